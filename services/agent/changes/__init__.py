@@ -1,0 +1,1 @@
+"""Changes to ServiceNow: proposed, shown, confirmed, made once, read back and undone."""
