@@ -1,0 +1,1 @@
+"""Scored runs and benchmarks, each beside its baseline."""

@@ -1,0 +1,1 @@
+"""Everything Deskhand does, with no front end."""

@@ -1,0 +1,100 @@
+"""What the modes are built from: the installation, and each person's desk in it."""
+
+import hashlib
+import threading
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+
+from services.models.catalog import Models
+from services.servicenow.instance import ServiceNow
+from services.servicenow.settings import InstanceSettings
+from services.settings import Environment, InstallationSettings, home_folder
+from services.store.conversations import Conversations
+from services.store.database import Database
+from services.turns import Turns
+
+if TYPE_CHECKING:
+    from services.servicenow.snapshot import Snapshot
+
+T = TypeVar("T")
+
+
+class _ServiceHolder:
+    def __init__(self) -> None:
+        self._services: dict[Callable[[Any], object], object] = {}
+        self._making = threading.RLock()
+
+    def service(self, make: Callable[[Self], T]) -> T:
+        """`make(self)`, made once. Keep constructors cheap: other callers wait for them."""
+        with self._making:
+            if make not in self._services:
+                self._services[make] = make(self)
+            return cast(T, self._services[make])
+
+
+class Installation(_ServiceHolder):
+    """What everyone in one process shares."""
+
+    def __init__(self, env: Environment) -> None:
+        super().__init__()
+        self.env = env
+        self.settings = InstallationSettings.read(env)
+        self.instance = InstanceSettings.read(env)
+        self.home = home_folder(env)
+        self.models = Models(env)
+        url = self.settings.database_url
+        self.database = Database(self.home, url.get_secret_value() if url else None)
+        self.turns = Turns(self.database)
+        self.indexer = ServiceNow(self.instance) if self.instance.has_account else None
+
+    @property
+    def is_demo(self) -> bool:
+        return self.env.get("SERVICENOW_INSTANCE_KEY") == "demo"
+
+    def close(self) -> None:
+        self.turns.close()
+        self.database.close()
+
+
+class Desk(_ServiceHolder):
+    """One person's view. `owner` keys all that is theirs; `account` is who ServiceNow sees."""
+
+    def __init__(
+        self,
+        installation: Installation,
+        servicenow: ServiceNow,
+        *,
+        person: str,
+        account: str,
+        is_admin: bool,
+    ) -> None:
+        super().__init__()
+        self.installation = installation
+        self.env = installation.env
+        self.database = installation.database
+        self.models = installation.models
+        self.servicenow = servicenow
+        self.owner = f"{servicenow.key}/{person}"
+        self.account = account
+        self.is_admin = is_admin
+        self.conversations = Conversations(self.database, self.owner)
+
+    @cached_property
+    def folder(self) -> Path:
+        """Private files that can be rebuilt, for this instance and account."""
+        name = hashlib.sha256(f"{self.owner}/{self.account}".encode()).hexdigest()[:24]
+        folder = self.installation.home / "people" / name
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    @property
+    def snapshot(self) -> "Snapshot":
+        return self.service(_open_snapshot)
+
+
+def _open_snapshot(desk: Desk) -> "Snapshot":
+    from services.servicenow.snapshot import Snapshot  # Loads pandas, which Ask does not need.
+
+    return Snapshot(desk.servicenow, desk.folder / "snapshot")

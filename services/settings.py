@@ -1,0 +1,130 @@
+"""Where settings come from, and those that concern the whole installation."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal, Self
+
+import platformdirs
+from dotenv import dotenv_values
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
+
+from services.errors import SettingsError
+
+Environment = Mapping[str, str]
+
+APP_FOLDER = Path(__file__).resolve().parent.parent
+"""Holds `st_app.py`, `README.md` and `docs/`, in a checkout and in an installed wheel alike."""
+
+# The libraries read these as they are imported, so the front ends set them first.
+NO_TELEMETRY = {
+    "OPENVINO_TELEMETRY_OPTOUT": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "LANGSMITH_TRACING": "false",
+    "LANGSMITH_TRACING_V2": "false",
+    "LANGCHAIN_TRACING_V2": "false",
+    "DO_NOT_TRACK": "1",
+}
+
+
+def switch_off_telemetry() -> None:
+    os.environ.update(NO_TELEMETRY)
+
+
+def load_environment(dotenv: Path = Path(".env")) -> dict[str, str]:
+    """The process's variables, over those in the working folder's `.env`."""
+    try:
+        # Passwords may contain `${`, so nothing is interpolated.
+        from_file = dotenv_values(dotenv, interpolate=False, encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise SettingsError(f"{dotenv} is not UTF-8 text.", "Save it again as UTF-8.") from error
+    return {name: value for name, value in from_file.items() if value} | dict(os.environ)
+
+
+class SettingsGroup(BaseModel):
+    """One package's settings. A field's alias is its variable; an empty variable is unset."""
+
+    model_config = ConfigDict(frozen=True, extra="ignore", populate_by_name=True)
+
+    @classmethod
+    def read(cls, env: Environment) -> Self:
+        names = [field.alias for field in cls.model_fields.values() if field.alias]
+        try:
+            return cls.model_validate({name: env[name] for name in names if env.get(name)})
+        except ValidationError as error:
+            # The values stay out of the message and of its cause: they may be secrets.
+            problems = [
+                ": ".join([*map(str, each["loc"][:1]), each["msg"].removeprefix("Value error, ")])
+                for each in error.errors()
+            ]
+            raise SettingsError(
+                " ".join(problem.rstrip(".") + "." for problem in problems),
+                "Correct it in .env or in the environment.",
+            ) from None
+
+
+class InstallationSettings(SettingsGroup):
+    home: Path = Field(
+        default_factory=lambda: platformdirs.user_data_path("deskhand", appauthor=False),
+        alias="DESKHAND_HOME",
+        description="This installation's data. Unset: the user's data folder.",
+    )
+    cache: Path = Field(
+        default_factory=lambda: platformdirs.user_cache_path("deskhand", appauthor=False),
+        alias="DESKHAND_CACHE",
+        description="Downloaded and converted models. Unset: the user's cache folder.",
+    )
+    database_url: SecretStr | None = Field(
+        None,
+        alias="DESKHAND_DATABASE_URL",
+        description="A `postgresql://` URL, for several servers. Unset: SQLite in the home folder.",
+    )
+    retention_days: int | None = Field(
+        None,
+        alias="DESKHAND_RETENTION_DAYS",
+        ge=1,
+        le=36_500,
+        description="Delete conversations that were last used this many days ago. Unset: keep all.",
+    )
+    sign_in: Literal["servicenow"] | None = Field(
+        None,
+        alias="DESKHAND_SIGN_IN",
+        description="`servicenow` makes each person sign in as themselves. Unset: one local user.",
+    )
+    admins: str = Field(
+        "",
+        alias="DESKHAND_ADMINS",
+        description="With sign-in: the ServiceNow user names of the admins, with commas between.",
+    )
+    public_url: str | None = Field(
+        None,
+        alias="DESKHAND_PUBLIC_URL",
+        pattern=r"^https?://[^/?#@\s]+/?$",
+        description="With sign-in: the address that people open, such as `https://desk.example.com`.",
+    )
+    secret_key: SecretStr | None = Field(
+        None,
+        alias="DESKHAND_SECRET_KEY",
+        min_length=32,
+        description="With sign-in: 32 or more random characters that encrypt the stored tokens.",
+    )
+
+
+def home_folder(env: Environment) -> Path:
+    return _own_folder(InstallationSettings.read(env).home, "DESKHAND_HOME")
+
+
+def cache_folder(env: Environment) -> Path:
+    return _own_folder(InstallationSettings.read(env).cache, "DESKHAND_CACHE")
+
+
+def _own_folder(path: Path, setting: str) -> Path:
+    folder = path.expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise SettingsError(
+            f"The folder {folder} cannot be used: {error.strerror}.",
+            f"Set {setting} to a folder that you can write to.",
+        ) from error
+    return folder

@@ -1,0 +1,1 @@
+"""What Deskhand keeps: SQLAlchemy tables and their queries, on SQLite or PostgreSQL."""

@@ -1,0 +1,150 @@
+"""Runs a request off the script thread and records its events, so that a rerun only draws."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import groupby
+
+from services.control import Control, TurnIds, as_failure, check_stop, controlled_by
+from services.errors import DeskhandError, Stopped
+from services.events import Event, Progress, Text, Turn, TurnStatus, new_id
+from services.store.conversations import Conversation, TurnRecords
+from services.store.database import Database
+
+Work = Callable[[str, list[Turn]], Iterable[Event]]
+
+MAX_REQUEST_CHARACTERS = 50_000
+HISTORY_TURNS = 20
+SAVE_TEXT_EVERY_SECONDS = 1.0
+
+log = logging.getLogger(__name__)
+
+
+def checked_request(text: str) -> str:
+    if len(text) > MAX_REQUEST_CHARACTERS:
+        raise DeskhandError(
+            f"The request has {len(text):,} characters; the limit is {MAX_REQUEST_CHARACTERS:,}.",
+            "Send only the part that matters.",
+        )
+    # PostgreSQL cannot store a NUL, which text pasted from a log can contain.
+    if not (request := text.replace("\0", "").strip()):
+        raise DeskhandError("The request is empty.", "Say what you need.")
+    return request
+
+
+class _LiveTurn:
+    """A turn that this process is working on. Pages read it from memory; the store trails it."""
+
+    def __init__(self, records: TurnRecords, conversation: Conversation, request: str) -> None:
+        self.turn = Turn(request=request, status="running")
+        self.control = Control(self.record, turn=TurnIds(conversation.id, self.turn.id))
+        self._records = records
+        self._guard = threading.Lock()
+        self._started = self._saved_at = time.monotonic()
+        self._unsaved: list[Event] = []
+        self._position = 0
+
+    def record(self, event: Event) -> None:
+        with self._guard:
+            self.turn.progress = event if isinstance(event, Progress) else None
+            if not isinstance(event, Progress):
+                self.turn.events.append(event)
+                self._unsaved.append(event)
+            due = time.monotonic() - self._saved_at > SAVE_TEXT_EVERY_SECONDS
+            if due or not isinstance(event, Text | Progress):
+                self._save("running")
+
+    def finish(self, status: TurnStatus) -> None:
+        with self._guard:
+            self._save(status)
+
+    def as_it_stands(self) -> Turn:
+        seconds = time.monotonic() - self._started
+        return replace(self.turn, events=list(self.turn.events), seconds=seconds)
+
+    def _save(self, status: TurnStatus) -> None:
+        batch = _with_text_joined(self._unsaved)
+        self._saved_at = time.monotonic()
+        seconds = self._saved_at - self._started
+        if not self._records.save(self.turn.id, self._position, batch, status, seconds):
+            self.control.stop.set()
+        self._position += len(batch)
+        self._unsaved = []
+
+
+def _with_text_joined(events: list[Event]) -> list[Event]:
+    joined: list[Event] = []
+    for is_text, run in groupby(events, lambda event: type(event) is Text):
+        joined += [Text(text=Turn(events=list(run)).text)] if is_text else run
+    return joined
+
+
+class Turns:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._records = TurnRecords(database)
+        self._live: dict[str, _LiveTurn] = {}
+        self._starting = threading.Lock()
+        self._process = ""
+        self._presence = ExitStack()
+
+    def start(self, conversation: Conversation, request: str, work: Work) -> Turn:
+        live = _LiveTurn(self._records, conversation, checked_request(request))
+        with self._starting:
+            history = self.of(conversation, last=HISTORY_TURNS)
+            if history and history[-1].status == "running":
+                raise DeskhandError("The last request is still running.", "Wait, or stop it.")
+            if not self._process:
+                # Others see by this lock that the process lives, and so that its turns still run.
+                self._process = f"process-{new_id()}"
+                self._presence.enter_context(self._database.lock(self._process))
+            self._records.add(conversation, live.turn, self._process)
+            self._live[live.turn.id] = live
+        threading.Thread(
+            target=self._run, args=(live, work, history), name=conversation.mode, daemon=True
+        ).start()
+        return live.as_it_stands()
+
+    def of(self, conversation: Conversation, *, last: int | None = None) -> list[Turn]:
+        return [
+            self._current(turn, process) for turn, process in self._records.load(conversation, last)
+        ]
+
+    def stop(self, turn: Turn) -> None:
+        self._records.request_stop(turn.id)
+        if live := self._live.get(turn.id):
+            live.control.stop.set()
+
+    def close(self) -> None:
+        for live in list(self._live.values()):
+            live.control.stop.set()
+        self._presence.close()
+
+    def _current(self, stored: Turn, process: str) -> Turn:
+        if stored.status != "running":
+            return stored
+        if live := self._live.get(stored.id):
+            return live.as_it_stands()
+        if process == self._process or self._database.is_locked(process):
+            return stored
+        return replace(stored, status="interrupted")
+
+    def _run(self, live: _LiveTurn, work: Work, history: list[Turn]) -> None:
+        status: TurnStatus = "done"
+        try:
+            with controlled_by(live.control):
+                for event in work(live.turn.request, history):
+                    live.record(event)
+                    check_stop()
+        except Stopped:
+            status = "stopped"
+        except Exception as error:
+            status = "failed"
+            live.record(as_failure(error))
+        finally:
+            live.finish(status)
+            del self._live[live.turn.id]
+        log.info("Turn %s %s in %.1f s", live.turn.id, status, live.as_it_stands().seconds)
