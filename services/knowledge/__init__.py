@@ -1,0 +1,1 @@
+"""Ask: the knowledge base read into passages, searched, and turned into checked answers."""

@@ -1,0 +1,1 @@
+"""From a request and its passages to sentences that were checked and cited."""
