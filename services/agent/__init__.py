@@ -1,0 +1,1 @@
+"""Action mode: the tools agent, its playbooks, changes to records, and triage."""
