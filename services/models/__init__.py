@@ -1,0 +1,1 @@
+"""Language models, embeddings and the reranker, whoever provides them."""

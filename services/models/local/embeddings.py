@@ -1,0 +1,65 @@
+"""Sentence embeddings from an ONNX or OpenVINO model."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from langchain_core.embeddings import Embeddings
+
+from services.models.local.lazy import Lazy
+
+if TYPE_CHECKING:
+    from services.models.local.encoder import Encoder, Floats
+
+MODEL_FILES = ("onnx/model.onnx", "model.onnx", "openvino_model.xml", "openvino/openvino_model.xml")
+POOLING = "1_Pooling/config.json"
+LIMITS = "sentence_bert_config.json"
+DEFAULT_MAX_TOKENS = 256
+
+
+class LocalEmbeddings(Embeddings):
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._by_first_token = False
+        self._encoder = Lazy("load-embeddings", self._load)
+
+    def embed_documents(self, texts: list[str]) -> list[list[float]]:
+        if not texts:
+            return []
+        vectors = self._encoder.get().run([[text] for text in texts], self._pool)
+        return [vector.tolist() for vector in vectors]
+
+    def embed_query(self, text: str) -> list[float]:
+        return self.embed_documents([text])[0]
+
+    def _pool(self, states: "Floats", mask: "Floats") -> "Floats":
+        sums = states[:, 0] if self._by_first_token else np.einsum("btd,bt->bd", states, mask)
+        vectors: Floats = sums / np.linalg.norm(sums, axis=1, keepdims=True)
+        return vectors
+
+    def _load(self) -> "Encoder":
+        from services.models.local.encoder import Encoder
+        from services.models.local.hub import fetch
+
+        folder = fetch(self._source, _wanted, lambda each: _model_file(each) is not None)
+        self._by_first_token = _options(folder / POOLING).get("pooling_mode_cls_token", False)
+        max_tokens = _options(folder / LIMITS).get("max_seq_length", DEFAULT_MAX_TOKENS)
+        return Encoder(_model_file(folder), folder, max_tokens)
+
+
+def _wanted(names: Sequence[str]) -> list[str]:
+    model = next((name for name in MODEL_FILES if name in names), "")
+    wanted = {"config.json", "tokenizer.json", POOLING, LIMITS, model, model[:-3] + "bin"}
+    return [name for name in names if name in wanted]
+
+
+def _model_file(folder: Path) -> Path | None:
+    if not (folder / "tokenizer.json").exists():
+        return None
+    return next((folder / name for name in MODEL_FILES if (folder / name).exists()), None)
+
+
+def _options(path: Path) -> dict[str, Any]:
+    return json.loads(path.read_bytes()) if path.exists() else {}

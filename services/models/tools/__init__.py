@@ -1,0 +1,1 @@
+"""Tool calling for models that do it imperfectly, or not at all."""

@@ -1,0 +1,120 @@
+"""Recognise tool calls that a model has written as text."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage
+
+from services.models.exchange import Call
+
+MARKERS = ("<tool_call>", "[TOOL_CALLS]", "<|python_tag|>", "<|tool_call|>")
+END_MARKS = ("</endoftext>", "<|endoftext|>", "<|eom_id|>")
+FINAL_ANSWER = "final answer"
+
+_MARKER = "|".join(map(re.escape, MARKERS))
+_END_MARK = "|".join(map(re.escape, END_MARKS))
+_OPENING = re.compile(
+    rf"{_MARKER}|{_END_MARK}|```|\{{\s*(?:\"|\Z)|\[\s*(?:\{{|\Z)|^Action:", re.MULTILINE
+)
+_OBJECT = re.compile(r'\{\s*"')
+_LOOKS_LIKE_CALL = re.compile(
+    rf'{_MARKER}|\{{\s*"(?:type"\s*:\s*"function"|action"\s*:\s*"[^"]*"\s*,\s*"action_input"'
+    r'|name"\s*:\s*"[^"]*"\s*,\s*"(?:arguments|parameters)")'
+)
+
+
+def safe_length(text: str) -> int:
+    """How much of a reply that is still being written cannot be part of a call."""
+    if opening := _OPENING.search(text):
+        return opening.start()
+    unfinished = (
+        length
+        for mark in (*MARKERS, *END_MARKS, "```", "Action:")
+        for length in range(1, len(mark))
+        if text.endswith(mark[:length])
+    )
+    return len(text) - max(unfinished, default=0)
+
+
+def without_end_marks(text: str) -> str:
+    return re.sub(_END_MARK, "", text)
+
+
+def calls_in(text: str) -> list[Call]:
+    return [call for blob in objects_in(text) if (call := _as_call(blob))]
+
+
+def objects_in(text: str) -> Iterator[dict[str, Any]]:
+    """The outermost JSON objects in a text."""
+    decoder = json.JSONDecoder(strict=False)
+    position = 0
+    while start := _OBJECT.search(text, position):
+        try:
+            blob, position = decoder.raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            position = start.end()
+        else:
+            yield blob
+
+
+def is_quoted(call: Call, messages: Sequence[BaseMessage]) -> bool:
+    """Whether the call stands in something that the model was given to read."""
+    return any(
+        call in _calls_within(message.text)
+        for message in messages
+        if not isinstance(message, AIMessage)
+    )
+
+
+def is_broken_call(text: str, messages: Sequence[BaseMessage]) -> bool:
+    """Whether text that holds no readable call was meant as one."""
+    found = _LOOKS_LIKE_CALL.search(text)
+    if not found:
+        return False
+    letters = _letters(found.group())
+    read = (message.text for message in messages if message.type in {"human", "tool"})
+    return not any(letters in _letters(source) for source in read if _has_marker(source))
+
+
+def _has_marker(source: str) -> bool:
+    return bool(_LOOKS_LIKE_CALL.search(source.replace('\\"', '"')))
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text)
+
+
+def _calls_within(value: Any) -> Iterator[Call]:
+    """Calls at any depth: a tool result holds a ticket's text as a JSON string."""
+    if isinstance(value, str):
+        for blob in objects_in(value):
+            yield from _calls_within(blob)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _calls_within(item)
+    elif isinstance(value, dict):
+        if call := _as_call(value):
+            yield call
+        yield from _calls_within(list(value.values()))
+
+
+def _as_call(blob: dict[str, Any]) -> Call | None:
+    if isinstance(blob.get("function"), dict):
+        blob = blob["function"]
+    for name, arguments in (
+        ("name", "arguments"),
+        ("name", "parameters"),
+        ("action", "action_input"),
+    ):
+        if isinstance(blob.get(name), str) and arguments in blob:
+            return Call(blob[name], decoded(blob[arguments]))
+    return None
+
+
+def decoded(arguments: Any) -> Any:
+    """Arguments may come as an object, or as a string that holds one."""
+    if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
+        return next(objects_in(arguments), {} if arguments.strip() == "{}" else arguments)
+    return arguments
