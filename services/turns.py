@@ -78,7 +78,8 @@ class _LiveTurn:
 def _with_text_joined(events: list[Event]) -> list[Event]:
     joined: list[Event] = []
     for is_text, run in groupby(events, lambda event: type(event) is Text):
-        joined += [Text(text=Turn(events=list(run)).text)] if is_text else run
+        alike = list(run)
+        joined += [Text(text=Turn(events=alike).text)] if is_text else alike
     return joined
 
 

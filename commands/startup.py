@@ -1,0 +1,70 @@
+"""Opens the installation for either front end, with the demo instance if no instance is set."""
+
+import logging
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from services.desk import Desk, Installation
+from services.errors import SettingsError
+from services.servicenow.settings import InstanceSettings
+from services.settings import Environment, home_folder
+
+LOG_BYTES = 2_000_000
+
+
+def open_installation(env: Environment) -> Installation:
+    if InstanceSettings.read(env).url is None:
+        env = {**env, **_start_demo(env)}
+    return Installation(env)
+
+
+def open_desk(env: Environment) -> Desk:
+    return local_desk(open_installation(env))
+
+
+def local_desk(installation: Installation) -> Desk:
+    """The desk of whoever runs the process, with the account in the settings."""
+    if installation.indexer is None:
+        raise SettingsError(
+            "No ServiceNow account is set, and the command line cannot use the browser's sign-in.",
+            "Set SERVICENOW_INSTANCE_USERNAME and SERVICENOW_INSTANCE_PASSWORD.",
+        )
+    account = installation.instance.username or installation.instance.client_id or "API key"
+    return Desk(installation, installation.indexer, person="local", account=account, is_admin=True)
+
+
+def start_log(home: Path) -> None:
+    """Log Deskhand's own records only: the libraries' can quote addresses and ticket text."""
+    handler = RotatingFileHandler(
+        home / "deskhand.log", maxBytes=LOG_BYTES, backupCount=2, encoding="utf-8", delay=True
+    )
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    for name in ("services", "web"):
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [handler], False
+        logger.setLevel(logging.INFO)
+
+
+def _start_demo(env: Environment) -> dict[str, str]:
+    """Serve the demo's one database from this process, and give the settings that reach it."""
+    from demo.server import DemoInstance
+
+    from demo.accounts import ANALYST
+
+    home = home_folder(env)
+    database, port_file = home / "demo.sqlite", home / "demo.port"
+    # Stored conversations link to the demo's pages, so it keeps its port where it can.
+    try:
+        demo = DemoInstance(database, port=int(port_file.read_text()))
+        demo.start()
+    except (OSError, ValueError):
+        demo = DemoInstance(database)
+        demo.start()
+        if not port_file.exists():
+            port_file.write_text(demo.url.rpartition(":")[2])
+    return {
+        "SERVICENOW_INSTANCE_URL": demo.url,
+        "SERVICENOW_INSTANCE_KEY": "demo",
+        "SERVICENOW_INSTANCE_USERNAME": ANALYST.user_name,
+        "SERVICENOW_INSTANCE_PASSWORD": ANALYST.password,
+    }

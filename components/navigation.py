@@ -1,0 +1,44 @@
+"""Puts the chosen page beside the sidebar."""
+
+import importlib
+from functools import partial
+
+import streamlit as st
+
+from components.problems import showing_errors
+from components.sidebar import draw_connection, draw_conversations
+from services.desk import Desk
+
+MODES = {"ask": "menu_book", "action": "task_alt", "analyze": "bar_chart"}
+
+
+def draw_navigation(desk: Desk) -> None:
+    # A tab that reconnects after someone else has signed in keeps nothing of the last person's.
+    if st.session_state.get("owner", desk.owner) != desk.owner:
+        st.session_state.clear()
+    st.session_state["owner"] = desk.owner
+
+    icons = MODES | ({"settings": "settings"} if desk.is_admin else {})
+    pages = [
+        st.Page(
+            partial(_draw_page, name, desk),
+            title=name.capitalize(),
+            icon=f":material/{icon}:",
+            url_path=name,
+            default=name == "ask",
+        )
+        for name, icon in icons.items()
+    ]
+    page = st.navigation(pages)
+    mode = page.title.lower()
+    with st.sidebar:
+        if mode in MODES:
+            draw_conversations(desk, page, mode)
+        draw_connection(desk)
+    with showing_errors():
+        page.run()
+
+
+def _draw_page(name: str, desk: Desk) -> None:
+    # Imported when first opened, so that Ask does not wait for pandas or the grid.
+    importlib.import_module(f"pages.{name}").render(desk)

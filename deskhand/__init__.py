@@ -1,0 +1,1 @@
+"""The installed entry point of Deskhand."""

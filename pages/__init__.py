@@ -1,0 +1,1 @@
+"""One module for each screen. They only wire components to services."""

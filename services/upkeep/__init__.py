@@ -1,0 +1,1 @@
+"""Keeping an installation in order: warm-up, retention, backup."""

@@ -1,0 +1,28 @@
+"""The app: page config, sign-in and navigation. Run it with `streamlit run st_app.py`."""
+
+import streamlit as st
+
+from components.navigation import draw_navigation
+from components.problems import draw_error
+from services.settings import APP_FOLDER, switch_off_telemetry
+from web.site import Site
+
+switch_off_telemetry()
+site = Site()
+
+
+def draw() -> None:
+    st.set_page_config(page_title="Deskhand", page_icon=":material/support_agent:", layout="wide")
+    st.logo(str(APP_FOLDER / "components" / "logo.svg"), size="large")
+    st.html(APP_FOLDER / "components" / "style.css")
+    draw_navigation(site.desk_for(st.context.cookies))
+
+
+# Given a function, Streamlit ignores the pages/ folder, so no deep link can go round `draw`.
+app = st.App(
+    draw,
+    routes=site.routes,
+    middleware=site.middleware,
+    lifespan=site.lifespan,
+    on_script_error=draw_error,
+)

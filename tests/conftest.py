@@ -1,0 +1,121 @@
+import io
+import json
+import shutil
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from demo.accounts import ANALYST
+from services.settings import switch_off_telemetry
+from tests.support.scripted_model import ScriptedModel
+
+switch_off_telemetry()
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def seeded_demo_file(tmp_path_factory):
+    from demo.server import DemoInstance
+
+    path = tmp_path_factory.mktemp("seed") / "demo.sqlite"
+    with DemoInstance(path):
+        pass
+    return path
+
+
+@pytest.fixture
+def demo(seeded_demo_file, tmp_path):
+    from demo.server import DemoInstance
+
+    (tmp_path / "instance").mkdir()
+    for part in seeded_demo_file.parent.glob("demo.sqlite*"):
+        shutil.copy(part, tmp_path / "instance")
+    with DemoInstance(tmp_path / "instance" / "demo.sqlite") as instance:
+        yield instance
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def env(demo, model, tmp_path):
+    """Settings for a temporary home, the demo instance as the analyst, and the scripted model."""
+    return model.env | {
+        "DESKHAND_HOME": str(tmp_path / "home"),
+        "SERVICENOW_INSTANCE_URL": demo.url,
+        "SERVICENOW_INSTANCE_USERNAME": ANALYST.user_name,
+        "SERVICENOW_INSTANCE_PASSWORD": ANALYST.password,
+    }
+
+
+@pytest.fixture
+def make_desk(env):
+    """Each desk has an installation of its own on the same home, as another process would.
+
+    With `user`, it is the desk of that demo account as if signed in, and not an admin's.
+    """
+    from commands.startup import open_desk
+    from services.desk import Desk
+    from services.servicenow.instance import ServiceNow
+    from services.servicenow.settings import InstanceSettings
+
+    installations = []
+
+    def make(user=None, **overrides):
+        desk = open_desk(env | overrides)
+        installations.append(desk.installation)
+        if user is None:
+            return desk
+        account = {
+            "SERVICENOW_INSTANCE_USERNAME": user.user_name,
+            "SERVICENOW_INSTANCE_PASSWORD": user.password,
+        }
+        servicenow = ServiceNow(InstanceSettings.read(env | overrides | account))
+        return Desk(
+            desk.installation,
+            servicenow,
+            person=user.sys_id,
+            account=user.user_name,
+            is_admin=False,
+        )
+
+    yield make
+    for installation in installations:
+        installation.close()
+
+
+@pytest.fixture
+def desk(make_desk):
+    return make_desk()
+
+
+@dataclass
+class Outcome:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def objects(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def cli(env, capsys, monkeypatch):
+    """`cli("ask", "--json", stdin="...", SETTING="...")`, in this process."""
+    from cli import main
+
+    def run(*arguments, stdin="", **overrides):
+        monkeypatch.setattr("sys.stdin", io.StringIO(stdin))
+        try:
+            code = main([str(argument) for argument in arguments], env | overrides)
+        except SystemExit as stop:
+            code = stop.code
+        return Outcome(code, *capsys.readouterr())
+
+    return run

@@ -1,0 +1,91 @@
+"""The app as a real process, and what a person does in its chat."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import requests
+from playwright.sync_api import expect
+
+from services.settings import APP_FOLDER
+
+SETTING_PREFIXES = ("DESKHAND_", "SERVICENOW_", "OPENAI_", "AZURE_", "WATSONX_", "CONFLUENCE_")
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def process_env(settings):
+    """This process's variables without the developer's own Deskhand settings."""
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(SETTING_PREFIXES)}
+    return kept | {"PYTHONPATH": str(APP_FOLDER), "STREAMLIT_SERVER_HEADLESS": "true"} | settings
+
+
+class App:
+    def __init__(self, env, folder, command=(sys.executable, "-m", "deskhand", "--port")):
+        self.env, self._folder, self._command = env, Path(folder), command
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log = self._folder / f"app-{self.port}.log"
+        self.process = None
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                [*self._command, str(self.port)],
+                env=process_env(self.env),
+                cwd=self._folder,
+                stdout=log,
+                stderr=log,
+            )
+        deadline = time.monotonic() + 120
+        while self.process.poll() is None and time.monotonic() < deadline:
+            try:
+                requests.get(f"{self.url}/health", timeout=60)
+                return self
+            except requests.ConnectionError:
+                time.sleep(0.1)
+        self.kill()
+        raise AssertionError(f"The app did not start:\n{self.log.read_text()}")
+
+    def kill(self):
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
+
+
+def send(page, text):
+    box = page.get_by_test_id("stChatInputTextArea")
+    box.fill(text)
+    box.press("Enter")
+
+
+def ended_turns(page):
+    return page.locator('[class*="st-key-ended-"]')
+
+
+def settled(page):
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def say(page, text, timeout=90_000):
+    """Send a request, wait for its turn to end, and give the reply's locator."""
+    expect(page.get_by_test_id("stChatInputTextArea")).to_be_visible()
+    settled(page)
+    before = ended_turns(page).count()
+    send(page, text)
+    expect(ended_turns(page)).to_have_count(before + 1, timeout=timeout)
+    settled(page)
+    return page.get_by_test_id("stChatMessage").last

@@ -1,0 +1,139 @@
+"""An OpenAI-compatible server on loopback, on which a function plays the model.
+
+    model.reply = lambda request: "text"      a reply; a dict is sent as JSON text
+    model.script(Call("calculator", expression="1+1"), "It is 2.")      one reply for each request
+
+A reply may also be `Refusal(status, message)`, or a generator of text pieces, which are streamed as
+they are yielded. `model.requests` holds the body of each chat request.
+"""
+
+import json
+import re
+import threading
+import zlib
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from uuid import uuid4
+
+DIMENSIONS = 384
+USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+
+
+class Call:
+    def __init__(self, name, /, **arguments):
+        function = {"name": name, "arguments": json.dumps(arguments)}
+        self.wire = {"index": 0, "id": uuid4().hex, "type": "function", "function": function}
+
+
+@dataclass
+class Refusal:
+    status: int
+    message: str
+    code: str | None = None
+
+
+def prompt_of(request):
+    return "\n".join(str(message.get("content") or "") for message in request["messages"])
+
+
+def word_vector(text):
+    """Texts that share words get similar vectors, which is enough to prove plumbing."""
+    vector = [0.0] * DIMENSIONS
+    for word in set(re.findall(r"\w{3,}", text.lower())) or {""}:
+        vector[zlib.crc32(word.encode()) % DIMENSIONS] += 1
+    length = sum(value * value for value in vector) ** 0.5
+    return [value / length for value in vector]
+
+
+class ScriptedModel:
+    def __init__(self):
+        self.requests = []
+        self.embedded = []
+        self.reply = lambda request: "A scripted reply."
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self._server.handle_error = lambda *_: None  # Stop hangs up in mid-reply.
+        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+
+    def script(self, *replies):
+        remaining = iter(replies)
+        self.reply = lambda request: next(remaining, Refusal(400, "The script has run out."))
+
+    @property
+    def env(self):
+        return {
+            "DESKHAND_MODEL": "openai:scripted",
+            "DESKHAND_EMBEDDINGS": "openai:scripted-words",
+            "OPENAI_BASE_URL": self.url,
+            "OPENAI_API_KEY": "sk-scripted",
+        }
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        self._send({"object": "list", "data": [{"id": "scripted", "object": "model"}]})
+
+    def do_POST(self):
+        model = self.server.model
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if self.path.endswith("/embeddings"):
+            texts = [request["input"]] if isinstance(request["input"], str) else request["input"]
+            model.embedded += texts
+            data = [{"index": n, "embedding": word_vector(text)} for n, text in enumerate(texts)]
+            return self._send({"object": "list", "data": data, "usage": USAGE})
+        model.requests.append(request)
+        reply = model.reply(request)
+        if isinstance(reply, Refusal):
+            error = {"message": reply.message, "type": "invalid_request_error", "code": reply.code}
+            return self._send({"error": error}, reply.status)
+        if isinstance(reply, dict):
+            reply = json.dumps(reply)
+        if isinstance(reply, str):
+            reply = re.findall(r"\s*\S+|\s+", reply)
+        self._complete(request, reply)
+
+    def _complete(self, request, reply):
+        is_call = isinstance(reply, Call)
+        finish = "tool_calls" if is_call else "stop"
+        head = {"id": f"chatcmpl-{uuid4().hex}", "created": 0, "model": request["model"]}
+        if not request.get("stream"):
+            message = {"tool_calls": [reply.wire]} if is_call else {"content": "".join(reply)}
+            message = {"role": "assistant", "content": None} | message
+            choice = {"index": 0, "message": message, "finish_reason": finish}
+            return self._send(
+                head | {"object": "chat.completion", "choices": [choice], "usage": USAGE}
+            )
+
+        def send(delta, finish_reason=None, **more):
+            choices = [{"index": 0, "delta": delta, "finish_reason": finish_reason}]
+            chunk = head | {"object": "chat.completion.chunk", "choices": choices} | more
+            self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode())
+
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        send({"role": "assistant", "content": ""})
+        for piece in [reply] if is_call else reply:
+            send({"tool_calls": [piece.wire]} if is_call else {"content": piece})
+        send({}, finish)
+        send({}, choices=[], usage=USAGE)
+        self.wfile.write(b"data: [DONE]\n\n")
+
+    def _send(self, body, status=200):
+        data = json.dumps(body).encode()
+        self.send_response(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        self.wfile.write(data)

@@ -1,0 +1,1 @@
+"""The HTTP side of the app: what runs before a request reaches a page."""
