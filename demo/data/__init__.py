@@ -1,0 +1,1 @@
+"""The demo instance's invented company, its tickets and its knowledge base."""

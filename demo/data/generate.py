@@ -1,0 +1,37 @@
+"""All of the demo instance's data. The same `now` always gives the same rows."""
+
+from collections import defaultdict
+from datetime import UTC, datetime
+from random import Random
+
+from demo.data import slas
+from demo.data.company import Company
+from demo.data.incidents import make_tickets
+from demo.data.knowledge import add_knowledge
+from demo.data.tasks import add_problems_and_changes, add_requests
+from demo.data.values import Row, Tables, flag
+
+SEED = 7
+
+
+def generate(now: datetime) -> dict[str, list[Row]]:
+    """Rows of raw ServiceNow values by table, dated back from `now` (UTC if it has no zone)."""
+    now = (now.astimezone(UTC) if now.tzinfo else now).replace(tzinfo=None, microsecond=0)
+    random, company = Random(SEED), Company()
+    tables: Tables = defaultdict(list)
+    company.add_rows(tables)
+    tickets = make_tickets(random, company, now)
+    add_problems_and_changes(tables, tickets, company, now)
+    add_requests(tables, random, company, now)
+    add_knowledge(tables, company, now)
+    tables["contract_sla"] = slas.definitions()
+    for ticket in tickets:
+        sla = slas.measure(ticket, now)
+        outcome = {
+            "made_sla": flag(sla["has_breached"] == "false"),
+            "sla_due": sla["planned_end_time"],
+        }
+        tables["incident"].append(ticket.row | outcome)
+        tables["task_sla"].append(sla)
+        tables["sys_journal_field"] += ticket.journal
+    return dict(tables)
