@@ -1,0 +1,1 @@
+"""The ServiceNow REST client, the local snapshot of incidents, and export files."""

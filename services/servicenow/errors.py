@@ -1,0 +1,59 @@
+"""What can go wrong with an instance, each with its cause and the next step.
+
+ServiceNowError
+├── BadQuery          a field, value or filter that would not mean what was asked
+├── Unavailable       no usable answer: unreachable, asleep, overloaded or rate-limited
+│   └── CutOff        the instance gave up part-way through its reply
+├── SignInFailed
+├── Forbidden         the account lacks a right
+├── NoSuchTable
+├── NotFound          missing, or hidden from this account
+├── Rejected          a data policy or business rule refused a write
+└── OutcomeUnknown    a write may or may not have been made
+
+After any error but `OutcomeUnknown`, a write has surely not been made.
+"""
+
+from services.errors import DeskhandError
+
+
+class ServiceNowError(DeskhandError):
+    def __init__(self, cause: str, next_step: str = "", status: int | None = None) -> None:
+        super().__init__(cause, next_step)
+        self.status = status
+
+
+class BadQuery(ServiceNowError):
+    pass
+
+
+class Unavailable(ServiceNowError):
+    pass
+
+
+class CutOff(Unavailable):
+    pass
+
+
+class SignInFailed(ServiceNowError):
+    pass
+
+
+class Forbidden(ServiceNowError):
+    pass
+
+
+class NoSuchTable(ServiceNowError):
+    pass
+
+
+class NotFound(ServiceNowError):
+    pass
+
+
+class Rejected(ServiceNowError):
+    pass
+
+
+class OutcomeUnknown(ServiceNowError):
+    """Look for the write, for instance by its `correlation_id`, before you send it again."""

@@ -1,0 +1,82 @@
+"""Turns copied rows into the typed frame that analysis and triage use."""
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from services.servicenow.columns import label_column
+from services.servicenow.query import TIME_FORMAT
+from services.servicenow.records import kind_of
+from services.servicenow.tables import INCIDENT, Kind
+
+SLA_STATUS = "sla_status"
+SLA_FIELDS = ("task", "stage", "has_breached")
+
+_SLA_OUTCOMES = ("Met", "Running", "Breached")
+_NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?"
+
+
+def incident_frame(incidents: pa.Table, slas: pa.Table | None) -> pd.DataFrame:
+    """A field that the account can read on no row has no column, rather than an empty one."""
+    incidents = incidents.take(pc.sort_indices(incidents, [("number", "ascending")]))
+    frame = pd.DataFrame(
+        {
+            name: _typed(incidents, name)
+            for name in incidents.column_names
+            if ":" not in name
+            and (incidents[name].null_count < len(incidents) or not len(incidents))
+        }
+    )
+    if slas is not None and len(slas):
+        frame[SLA_STATUS] = frame["sys_id"].map(_sla_status(slas)).astype(frame["sys_id"].dtype)
+    return frame
+
+
+def _typed(rows: pa.Table, name: str) -> "pd.Series":
+    values = _text(rows[name])
+    labels = _text(rows[label_column(name)]) if label_column(name) in rows.column_names else values
+    known = INCIDENT.fields.get(name)
+    match known.kind if known else _custom_kind(values, labels):
+        case "time":
+            return pd.to_datetime(values, format=TIME_FORMAT, utc=True, errors="coerce")
+        case "duration":
+            return pd.to_datetime(values, format=TIME_FORMAT, errors="coerce") - pd.Timestamp(0)
+        case "date":
+            return pd.to_datetime(values, format="%Y-%m-%d", errors="coerce")
+        case "number":
+            return pd.to_numeric(values, errors="coerce")
+        case "boolean":
+            return values.map({"true": True, "false": False}).astype("boolean")
+        case "reference":
+            return labels
+        case _:
+            return labels.where(labels.notna(), values)
+
+
+def _text(column: pa.ChunkedArray) -> "pd.Series":
+    series: pd.Series = pc.if_else(pc.equal(column, ""), None, column).to_pandas()
+    return series
+
+
+def _custom_kind(values: "pd.Series", labels: "pd.Series") -> Kind:
+    """With no access to `sys_dictionary`, the values themselves have to tell."""
+    pairs = pd.DataFrame({"value": values, "label": labels}).dropna(subset="value")
+    pairs = pairs.drop_duplicates().fillna("")
+    if pairs.empty:
+        return "text"
+    # A choice also has digits for values, but words for labels.
+    is_shown_as_number = pairs["label"].str.fullmatch(r"-?[\d.,' \xa0]+").all()
+    if is_shown_as_number and pairs["value"].str.fullmatch(_NUMBER).all():
+        return "number"
+    kinds = set(map(kind_of, pairs["value"], pairs["label"]))
+    return kinds.pop() if len(kinds) == 1 else "text"
+
+
+def _sla_status(slas: pa.Table) -> "pd.Series":
+    """The worst outcome among a ticket's SLAs. Cancelled ones do not count."""
+    rows = slas.select(SLA_FIELDS).drop_null().to_pandas()
+    rows = rows[rows["stage"] != "cancelled"]
+    is_running = rows["stage"].isin(["in_progress", "paused"]).astype(int)
+    rank = is_running.mask(rows["has_breached"] == "true", _SLA_OUTCOMES.index("Breached"))
+    worst: pd.Series = rank.groupby(rows["task"]).max().map(dict(enumerate(_SLA_OUTCOMES)))
+    return worst

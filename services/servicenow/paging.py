@@ -1,0 +1,154 @@
+"""Reads every readable row once.
+
+ServiceNow applies the limit before its access rules, so a short or empty page does not mean the
+end, and offsets slide when others write. Only `X-Total-Count` tells how many rows remain.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from services.servicenow.errors import CutOff, ServiceNowError
+from services.servicenow.query import Query, checked_name, greater_than
+from services.servicenow.records import Record
+from services.servicenow.transport import Transport
+
+PAGE_SIZE = 1000
+ID_PAGE_SIZE = 5000
+IDS_PER_QUERY = 150  # The instance refuses a URL of more than about 8,000 bytes.
+MAX_CUT_OFFS_IN_A_ROW = 12
+MAX_TIME_OUTS_IN_A_ROW = 3
+CLEAN_PAGES_BEFORE_GROWING = 8
+
+
+@dataclass(frozen=True)
+class Batch:
+    records: list[Record]
+    counted: int
+    """Rows that match the request, hidden ones included. Never show it to the user."""
+    size: int
+    """Rows that were asked for."""
+
+
+class Pager:
+    """Reads one table, and halves its page when the instance runs out of time.
+
+    Threads may share one, and with it what it has learnt about page sizes.
+    """
+
+    def __init__(
+        self,
+        transport: Transport,
+        table: str,
+        fields: Sequence[str],
+        *,
+        size: int = PAGE_SIZE,
+        labels: bool = True,
+        path: str = "",
+    ) -> None:
+        self._transport = transport
+        self._table = checked_name(table)
+        self._path = path or f"/api/now/table/{table}"
+        self._fields = ",".join(map(checked_name, dict.fromkeys([*fields, "sys_id"])))
+        self._labels = labels
+        self._size = self._full_size = size
+        self._clean_pages = 0
+        self._longest_page = 0
+
+    def by_sys_id(self, query: Query) -> Iterator[Batch]:
+        """Complete under writes: each page starts after the last sys_id that was seen."""
+        rest = query = query.unordered().order_by("sys_id")
+        offset, counted_before, last_id = 0, 0, ""
+        while True:
+            batch = self._request(rest, offset)
+            if any(record.sys_id == last_id for record in batch.records):
+                raise ServiceNowError(
+                    f"ServiceNow ignored the paging condition on {self._table}.",
+                    "Ask an admin to let this account filter and sort by sys_id.",
+                )
+            gone, counted_before = counted_before - batch.counted, batch.counted
+            if offset and gone > 0:
+                # Rows went away while hidden ones were stepped over, so the rest moved up.
+                offset = max(0, offset - gone)
+                continue
+            yield batch
+            if batch.counted <= offset + self._rows_covered(batch):
+                return
+            if batch.records:
+                last_id = batch.records[-1].sys_id
+                rest, offset = query & greater_than("sys_id", last_id), 0
+            else:
+                offset += self._step(batch)
+
+    def in_order(self, query: Query) -> Iterator[Record]:
+        """In the query's order, by offset. For the top of a list, not for copying a table."""
+        query = query.order_by("sys_id")
+        offset = 0
+        seen: set[str] = set()
+        while True:
+            batch = self._request(query, offset)
+            yield from (record for record in batch.records if record.sys_id not in seen)
+            seen.update(record.sys_id for record in batch.records)
+            if batch.counted <= offset + self._rows_covered(batch):
+                return
+            offset += self._step(batch)
+            if batch.size == self._full_size < PAGE_SIZE:
+                # A small page suits the first try; a long run of hidden rows needs long strides.
+                self._size = self._full_size = min(4 * batch.size, PAGE_SIZE)
+
+    def sample(self, query: Query, offset: int = 0) -> Batch:
+        """One page, whatever it holds."""
+        return self._request(query, offset)
+
+    def _rows_covered(self, batch: Batch) -> int:
+        """A short page may be one that the instance capped, unless it has sent a longer one."""
+        length = len(batch.records)
+        return length if length and length >= self._longest_page else batch.size
+
+    def _step(self, batch: Batch) -> int:
+        """Pages overlap, so that a row which moves up between two requests is still met."""
+        return max(1, self._rows_covered(batch) * 3 // 4)
+
+    def _request(self, query: Query, offset: int) -> Batch:
+        if self._clean_pages >= CLEAN_PAGES_BEFORE_GROWING:
+            self._size, self._clean_pages = min(2 * self._size, self._full_size), 0
+        cut_offs = 0
+        while True:
+            size = self._size
+            try:
+                batch = self._request_once(query, offset, size)
+            except CutOff as error:
+                cut_offs += 1
+                # With no status nothing came at all, and each try costs a whole time-out.
+                if cut_offs >= (MAX_CUT_OFFS_IN_A_ROW if error.status else MAX_TIME_OUTS_IN_A_ROW):
+                    raise
+                self._size, self._clean_pages = max(1, size // 2), 0
+            else:
+                self._clean_pages += 1
+                self._longest_page = max(self._longest_page, len(batch.records))
+                return batch
+
+    def _request_once(self, query: Query, offset: int, size: int) -> Batch:
+        reply = self._transport.read(
+            self._path,
+            {
+                "sysparm_query": query.encode(),
+                "sysparm_fields": self._fields,
+                "sysparm_limit": size,
+                "sysparm_offset": offset,
+                "sysparm_display_value": "all" if self._labels else "false",
+                "sysparm_exclude_reference_link": "true",
+                "sysparm_suppress_pagination_header": "true",
+            },
+        )
+        if reply.total is None or not isinstance(reply.result, list):
+            raise ServiceNowError(
+                "ServiceNow's reply has no X-Total-Count header, so rows could be missed.",
+                "Ask for the proxy or gateway in front of the instance to pass that header on.",
+            )
+        records = [Record.from_reply(self._table, row) for row in reply.result if row]
+        if not all(record.value("sys_id") for record in records):
+            raise ServiceNowError(
+                f"This account cannot read the sys_id field of {self._table}.",
+                "Ask a ServiceNow admin for access to it.",
+            )
+        return Batch(records, reply.total, size)

@@ -1,0 +1,168 @@
+"""HTTP to one instance: time-outs, bounded retries and a cap on requests in flight."""
+
+import random
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from http.cookiejar import DefaultCookiePolicy
+from typing import Any
+
+import requests
+from requests.auth import AuthBase
+
+from services.control import check_stop, stop_signal
+from services.servicenow import failures
+from services.servicenow.auth import RenewableAuth, auth_for
+from services.servicenow.errors import OutcomeUnknown, ServiceNowError, Unavailable
+from services.servicenow.failures import Json
+from services.servicenow.settings import InstanceSettings
+
+MAX_IN_FLIGHT = 4
+CONNECT_SECONDS = 10
+
+Parameters = Mapping[str, str | int]
+
+
+@dataclass(frozen=True)
+class Retries:
+    attempts: int = 8
+    attempts_to_connect: int = 3
+    first_pause: float = 0.1
+    longest_pause: float = 60
+    """A rate limit that lasts longer than this is reported, not waited for."""
+
+
+@dataclass(frozen=True)
+class Reply:
+    result: Any
+    total: int | None
+    """`X-Total-Count`, which includes rows that the account cannot read."""
+
+
+def open_session(settings: InstanceSettings) -> requests.Session:
+    """A session with the proxy and certificate authority of the settings, and no sign-in."""
+    session = requests.Session()
+    session.headers.update({"Accept": "application/json", "User-Agent": "Deskhand"})
+    # The instance runs requests that share a session cookie one at a time.
+    session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))
+    proxies = {"https": settings.proxy.get_secret_value()} if settings.proxy else {}
+    verify = str(settings.ca_bundle) if settings.ca_bundle else None
+    merged = session.merge_environment_settings(settings.url, proxies, None, verify, None)
+    # Merged once, so that the settings win over the environment and `.netrc` is never used.
+    session.trust_env = False
+    session.verify = merged["verify"]
+    session.proxies = proxies if settings.is_loopback else dict(merged["proxies"])
+    return session
+
+
+class Transport:
+    def __init__(self, settings: InstanceSettings, auth: AuthBase | None = None) -> None:
+        self.retries = Retries()
+        self._url = settings.url or ""
+        self._timeout = (min(CONNECT_SECONDS, settings.timeout), settings.timeout)
+        self._session = open_session(settings)
+        self._auth = auth or auth_for(settings, self._session)
+        self._slots = threading.BoundedSemaphore(MAX_IN_FLIGHT)
+
+    def read(self, path: str, parameters: Parameters) -> Reply:
+        response = self._send(requests.Request("GET", self._url + path, params=parameters))
+        total = response.headers.get("X-Total-Count", "")
+        return Reply(_result(response), int(total) if total.isdecimal() else None)
+
+    def download(self, path: str) -> bytes:
+        response = self._send(requests.Request("GET", self._url + path, {"Accept": "*/*"}))
+        is_file = "X-Attachment-Metadata" in response.headers
+        if response.status_code != 200 or (not is_file and failures.is_hibernating(response)):
+            raise failures.failure_in(response, failures.json_body(response))
+        return response.content
+
+    def write(self, method: str, path: str, parameters: Parameters, values: Json) -> Json:
+        """Sent again only when the instance surely did not act on it."""
+        response = self._send(
+            requests.Request(method, self._url + path, params=parameters, json=values)
+        )
+        status = response.status_code
+        try:
+            result = _result(response)
+        except ServiceNowError as error:
+            if 300 <= status < 500 or failures.is_hibernating(response):
+                raise
+            raise _outcome_unknown(status) from error
+        if not isinstance(result, dict) or "sys_id" not in result:
+            raise _outcome_unknown(status)
+        return result
+
+    def _send(self, request: requests.Request) -> requests.Response:
+        is_read = request.method == "GET"
+        attempt, renewed = 0, False
+        while True:
+            attempt += 1
+            is_last = attempt >= self.retries.attempts
+            try:
+                response = self._send_once(request)
+            except _Transient as lapse:
+                if is_last or (lapse.no_connection and attempt >= self.retries.attempts_to_connect):
+                    raise lapse.error from None
+                self._pause(attempt)
+                continue
+            status = response.status_code
+            if status == 401 and isinstance(self._auth, RenewableAuth) and not renewed:
+                self._auth.renew(response.request)
+                renewed = True
+                continue
+            header = response.headers.get("Retry-After", "")
+            asked_wait = float(header) if header.isdecimal() else 0
+            may_retry = status == 429 or (is_read and status in (500, 502, 503, 504))
+            if not may_retry or is_last or asked_wait > self.retries.longest_pause:
+                return response
+            self._pause(attempt, asked_wait)
+
+    def _send_once(self, request: requests.Request) -> requests.Response:
+        prepared = None
+        try:
+            with self._slots:
+                if request.method == "GET":
+                    check_stop()
+                request.auth = self._auth
+                prepared = self._session.prepare_request(request)  # This may fetch a token.
+                return self._session.send(prepared, timeout=self._timeout, allow_redirects=False)
+        except Unavailable as error:
+            raise _Transient(error, no_connection=False) from None
+        except OSError as error:
+            unsent = prepared is None or failures.never_left(error)
+            if request.method != "GET" and not unsent:
+                raise _outcome_unknown() from None
+            failure = failures.connection_failure(error, self._url)
+            if isinstance(error, requests.ReadTimeout):
+                raise failure from None  # Asking again for as much would only wait again.
+            raise _Transient(failure, no_connection=unsent) from None
+
+    def _pause(self, attempt: int, at_least: float = 0) -> None:
+        backoff = self.retries.first_pause * 2 ** (attempt - 1) * random.uniform(0.5, 1)
+        stop_signal().wait(max(at_least, backoff))
+        check_stop()
+
+
+class _Transient(Exception):
+    def __init__(self, error: ServiceNowError, *, no_connection: bool) -> None:
+        self.error = error
+        self.no_connection = no_connection
+
+
+def _result(response: requests.Response) -> Any:
+    # A transaction that ran out of time has status 200, and broken JSON or part of the result.
+    body = failures.json_body(response)
+    if response.status_code >= 300 or body is None or "error" in body or "result" not in body:
+        raise failures.failure_in(response, body)
+    result = body["result"]
+    if not all(isinstance(row, dict) for row in (result if isinstance(result, list) else [result])):
+        raise failures.cut_off(response.status_code)
+    return result
+
+
+def _outcome_unknown(status: int | None = None) -> OutcomeUnknown:
+    return OutcomeUnknown(
+        "ServiceNow did not confirm the change, so it may or may not have been made.",
+        "Check the record before you try again.",
+        status,
+    )
