@@ -21,6 +21,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+def open_store(env: Environment) -> Database:
+    url = InstallationSettings.read(env).database_url
+    return Database(home_folder(env), url.get_secret_value() if url else None)
+
+
 class _ServiceHolder:
     def __init__(self) -> None:
         self._services: dict[Callable[[Any], object], object] = {}
@@ -44,14 +49,13 @@ class Installation(_ServiceHolder):
         self.instance = InstanceSettings.read(env)
         self.home = home_folder(env)
         self.models = Models(env)
-        url = self.settings.database_url
-        self.database = Database(self.home, url.get_secret_value() if url else None)
+        self.database = open_store(env)
         self.turns = Turns(self.database)
         self.indexer = ServiceNow(self.instance) if self.instance.has_account else None
 
     @property
     def is_demo(self) -> bool:
-        return self.env.get("SERVICENOW_INSTANCE_KEY") == "demo"
+        return self.instance.key == "demo"
 
     def close(self) -> None:
         self.turns.close()

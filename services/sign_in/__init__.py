@@ -1,0 +1,1 @@
+"""Sign in with ServiceNow, so that each person reads and writes as themselves."""

@@ -1,0 +1,91 @@
+"""Signing in and out, and the desk that a browser's cookie leads to."""
+
+import hmac
+import logging
+import threading
+
+from services.desk import Desk, Installation
+from services.errors import DeskhandError
+from services.servicenow.errors import SignInFailed
+from services.servicenow.instance import ServiceNow
+from services.sign_in.oauth import Attempt, OAuthClient
+from services.sign_in.personal_token import PersonalToken, SignedOut
+from services.sign_in.seal import Seal
+from services.store.sign_ins import Person, SignInRecords
+
+ATTEMPT_SECONDS = 900
+
+log = logging.getLogger(__name__)
+
+
+class SignIn:
+    def __init__(self, installation: Installation) -> None:
+        self._installation = installation
+        self._seal = Seal(installation.settings.secret_key)
+        self._client = OAuthClient(installation.instance)
+        self._records = SignInRecords(installation.database)
+        self._admins = {name.strip().lower() for name in installation.settings.admins.split(",")}
+        self._desks: dict[Person, Desk] = {}
+        self._guard = threading.Lock()
+
+    def begin(self, redirect_uri: str, return_to: str) -> tuple[str, str]:
+        """ServiceNow's sign-in address, and the sealed attempt for the browser to keep."""
+        attempt = Attempt(redirect_uri=redirect_uri, return_to=return_to)
+        return self._client.sign_in_url(attempt), self._seal.close(attempt)
+
+    def complete(self, sealed_attempt: str, state: str, code: str) -> tuple[str, str]:
+        """The session's cookie, and the page that the person first asked for."""
+        attempt = self._seal.open(Attempt, sealed_attempt, ATTEMPT_SECONDS)
+        if attempt is None or not hmac.compare_digest(attempt.state.encode(), state.encode()):
+            raise SignInFailed("This sign-in has expired or was begun elsewhere.", "Sign in again.")
+        if not code:
+            raise SignInFailed("ServiceNow did not grant access.", "Sign in again and allow it.")
+        tokens = self._client.exchange(attempt, code)
+        user = ServiceNow(self._installation.instance, tokens).me()
+        person = Person(
+            f"{self._installation.instance.key}/{user.sys_id}", user.sys_id, user.user_name
+        )
+        log.info("User %s signed in", user.sys_id)
+        return self._records.add(person, self._seal.close(tokens)), attempt.return_to
+
+    def is_signed_in(self, cookie: str) -> bool:
+        return self._person_with(cookie) is not None
+
+    def desk_for(self, cookie: str) -> Desk:
+        person = self._person_with(cookie)
+        if person is None:
+            raise SignedOut
+        with self._guard:
+            if person not in self._desks:
+                self._desks[person] = Desk(
+                    self._installation,
+                    ServiceNow(self._installation.instance, self._token_of(person)),
+                    person=person.sys_id,
+                    account=person.sys_id,
+                    is_admin=person.user_name.lower() in self._admins - {""},
+                )
+            return self._desks[person]
+
+    def sign_out(self, cookie: str) -> None:
+        """Ends all of that person's sessions, since they share the token that is revoked."""
+        if person := self._person_with(cookie):
+            try:
+                tokens = self._token_of(person).stored()
+                self._records.remove(person.owner)
+                self._client.revoke(tokens)
+            except DeskhandError:
+                log.warning("The token of user %s was deleted but not revoked", person.sys_id)
+
+    def forget_expired(self) -> None:
+        remaining = self._records.remove_expired()
+        with self._guard:
+            self._desks = {who: desk for who, desk in self._desks.items() if who.owner in remaining}
+
+    def _person_with(self, cookie: str) -> Person | None:
+        person = self._records.person_with(cookie)
+        # After a change of instance, one instance's token must not be sent to the other.
+        is_here = person and person.owner == f"{self._installation.instance.key}/{person.sys_id}"
+        return person if is_here else None
+
+    def _token_of(self, person: Person) -> PersonalToken:
+        return PersonalToken(self._installation.database, self._seal, self._client, person.owner)
