@@ -1,14 +1,13 @@
-"""Files attached to records. Both calls raise `Forbidden` if the account may not read them."""
+"""Files attached to records. Every call raises `Forbidden` if the account may not read them."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from services.servicenow.paging import IDS_PER_QUERY, Pager
-from services.servicenow.query import one_of
+from services.servicenow.paging import ATTACHMENT_API, Pager, id_chunks
+from services.servicenow.query import Query, one_of
 from services.servicenow.transport import Transport
 
-_PATH = "/api/now/attachment"
 _FIELDS = ("table_sys_id", "file_name", "content_type", "size_bytes", "sys_updated_on")
 
 
@@ -28,8 +27,23 @@ class Attachments:
 
     def of(self, record_ids: Iterable[str]) -> list[Attachment]:
         """By sys_id alone, since a templated article's files are filed under its child table."""
-        ids = list(dict.fromkeys(record_ids))
-        pager = Pager(self._transport, "sys_attachment", _FIELDS, labels=False, path=_PATH)
+        return [
+            attachment
+            for chunk in id_chunks(record_ids)
+            for attachment in self._matching(one_of("table_sys_id", chunk))
+        ]
+
+    def of_tables(self, tables: Iterable[str]) -> list[Attachment]:
+        return self._matching(one_of("table_name", tables))
+
+    def download(self, attachment: Attachment) -> bytes:
+        """The whole file, in memory: look at `size` first."""
+        return self._transport.download(
+            f"{ATTACHMENT_API}/{quote(attachment.sys_id, safe='')}/file"
+        )
+
+    def _matching(self, query: Query) -> list[Attachment]:
+        batches = Pager(self._transport, "sys_attachment", _FIELDS, labels=False).by_sys_id(query)
         return [
             Attachment(
                 sys_id=row.sys_id,
@@ -39,11 +53,6 @@ class Attachments:
                 size=int(row.value("size_bytes") or 0),
                 updated=row.value("sys_updated_on"),
             )
-            for start in range(0, len(ids), IDS_PER_QUERY)
-            for batch in pager.by_sys_id(one_of("table_sys_id", ids[start : start + IDS_PER_QUERY]))
+            for batch in batches
             for row in batch.records
         ]
-
-    def download(self, attachment: Attachment) -> bytes:
-        """The whole file, in memory: look at `size` first."""
-        return self._transport.download(f"{_PATH}/{quote(attachment.sys_id, safe='')}/file")

@@ -11,6 +11,7 @@ from services.servicenow.instance import ServiceNow
 from services.servicenow.paging import Pager
 from services.servicenow.parallel import in_parallel
 from services.servicenow.query import EVERYTHING
+from services.servicenow.tables import TABLES
 
 SAMPLE_ROWS = 200
 
@@ -46,14 +47,11 @@ def check_connection(servicenow: ServiceNow) -> list[Check]:
 def _check_table(servicenow: ServiceNow, table: str) -> Check:
     name = f"Table {table}"
     ask = f"Ask a ServiceNow admin for read access to {table}; docs/servicenow.md lists the roles."
-    path = "/api/now/attachment" if table == "sys_attachment" else ""
     try:
-        fields = [] if path else servicenow.fields(table)
+        fields = servicenow.fields(table) if table in TABLES else []
         # The bodies of articles are long, and say nothing more about access.
         wanted = [each for each in fields if each not in ("text", "wiki")]
-        pager = Pager(
-            servicenow.transport, table, wanted, size=SAMPLE_ROWS, labels=False, path=path
-        )
+        pager = Pager(servicenow.transport, table, wanted, size=SAMPLE_ROWS, labels=False)
         rows = pager.sample(EVERYTHING).records
     except (Forbidden, NoSuchTable):
         detail = f"This account cannot read it. {_WITHOUT[table]}"

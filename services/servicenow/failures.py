@@ -32,6 +32,14 @@ def failure_in(response: requests.Response, body: Json | None) -> errors.Service
             "own, and use a local account, OAuth or an API key.",
             status,
         )
+    if is_hibernating(response):
+        return errors.Unavailable(
+            "The instance is hibernating.",
+            "Wake it at developer.servicenow.com, wait a few minutes and try again.",
+            status,
+        )
+    if status == 403 and body is None:
+        return _web_page_failure(status)
     if status == 401:
         return _sign_in_failure(response)
     if status == 403 and response.request.method != "GET" and not _is_about_rights(said):
@@ -67,7 +75,7 @@ def failure_in(response: requests.Response, body: Json | None) -> errors.Service
             f"ServiceNow failed with status {status}: {said}.", "Try again in a minute.", status
         )
     if body is None and (status >= 400 or "html" in response.headers.get("Content-Type", "")):
-        return _web_page_failure(response)
+        return _web_page_failure(status)
     if 400 <= status < 500:
         return errors.ServiceNowError(f"ServiceNow refused the request: {said}.", "", status)
     return cut_off(status)
@@ -119,18 +127,11 @@ def is_hibernating(response: requests.Response) -> bool:
     return is_page and b"hibernat" in response.content.lower()
 
 
-def _web_page_failure(response: requests.Response) -> errors.ServiceNowError:
-    if is_hibernating(response):
-        return errors.Unavailable(
-            "The instance is hibernating.",
-            "Wake it at developer.servicenow.com, wait a few minutes and try again.",
-            response.status_code,
-        )
+def _web_page_failure(status: int) -> errors.Unavailable:
     return errors.Unavailable(
-        f"The address answered with a web page (status {response.status_code}), not with "
-        "ServiceNow's API.",
-        "Check SERVICENOW_INSTANCE_URL, and that no sign-in portal or proxy is in the way.",
-        response.status_code,
+        f"The address answered with a web page (status {status}), not with ServiceNow's API.",
+        "Check SERVICENOW_INSTANCE_URL, and that no portal, proxy or IP rule is in the way.",
+        status,
     )
 
 

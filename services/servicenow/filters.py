@@ -5,8 +5,10 @@ for, so whatever is not understood here is refused.
 """
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 
+from services.servicenow.choices import Choice
 from services.servicenow.default_choices import default_choices
 from services.servicenow.errors import BadQuery
 from services.servicenow.query import (
@@ -72,6 +74,23 @@ def parse_filter(table: str, encoded: str) -> Query:
         else:
             branches[-1].append([_term(table, part)])
     return Query(tuple(tuple(map(tuple, branch)) for branch in branches), tuple(order))
+
+
+def refuse_labels(table: str, query: Query, choices_of: Callable[[str], list[Choice]]) -> None:
+    """The instance compares a choice's stored value, so its label would match nothing."""
+    fields = table_named(table).fields
+    for term in query.terms:
+        is_choice = term.field in fields and fields[term.field].kind == "choice"
+        if not is_choice or term.operator not in ("=", "!=", *_LISTS):
+            continue
+        for value in (each.casefold() for each in _values(term) if not each.isdecimal()):
+            choices = choices_of(term.field)
+            meant = [each.value for each in choices if each.label.casefold() == value]
+            if meant and all(each.value.casefold() != value for each in choices):
+                raise BadQuery(
+                    f"“{term.encode()}” uses a label, and ServiceNow filters on stored values.",
+                    f"Write {meant[0]} in its place.",
+                )
 
 
 def _term(table: str, text: str) -> Term:

@@ -16,9 +16,9 @@ from services.servicenow.attachments import Attachments
 from services.servicenow.choices import Choice, learn_choices
 from services.servicenow.errors import Forbidden, NotFound
 from services.servicenow.field_check import FieldCheck
-from services.servicenow.filters import parse_filter
+from services.servicenow.filters import parse_filter, refuse_labels
 from services.servicenow.journal import JOURNAL_FIELDS, JournalEntry, parse_journal
-from services.servicenow.paging import ID_PAGE_SIZE, IDS_PER_QUERY, PAGE_SIZE, Pager
+from services.servicenow.paging import ID_PAGE_SIZE, PAGE_SIZE, Pager, id_chunks
 from services.servicenow.query import (
     EVERYTHING,
     Query,
@@ -96,7 +96,9 @@ class ServiceNow:
 
     def filter(self, table: str, encoded: str) -> Query:
         """A user's own encoded query, checked, since the instance drops what it cannot read."""
-        return self._checked(table, parse_filter(table, encoded))
+        query = self._checked(table, parse_filter(table, encoded))
+        refuse_labels(table, query, lambda field: self.choices(table, field))
+        return query
 
     def records(
         self, table: str, query: Query = EVERYTHING, fields: Fields = None, size: int = PAGE_SIZE
@@ -160,10 +162,8 @@ class ServiceNow:
         ids = list(dict.fromkeys(sys_ids))
         found = {
             record.sys_id: record
-            for start in range(0, len(ids), IDS_PER_QUERY)
-            for record in self.records(
-                table, one_of("sys_id", ids[start : start + IDS_PER_QUERY]), fields
-            )
+            for chunk in id_chunks(ids)
+            for record in self.records(table, one_of("sys_id", chunk), fields)
         }
         return [found[sys_id] for sys_id in ids if sys_id in found]
 

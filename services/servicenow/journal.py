@@ -22,7 +22,7 @@ _KINDS: tuple[JournalKind, ...] = ("work_notes", "comments")
 _HEADER = re.compile(
     r"(?:\A|(?<=\n\n))"
     r"(?P<time>\d{1,4}[-/.]\w{1,3}[-/.]\d{1,4} \d{1,2}[:.]\d\d(?:[:.]\d\d)?(?: [AP]M)?)"
-    r" - (?P<author>[^\n]{0,200}) \([^()\n]{1,80}\)(?:\n|\Z)"
+    r" - (?P<author>[^\n]{0,200}) \((?P<field>[^()\n]{1,80})\)(?:\n|\Z)"
 )
 _DAYS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %m %y", "%m %d %y", "%d %b %y")
 _CLOCKS = ("%H %M %S", "%I %M %S %p", "%H %M", "%I %M %p")
@@ -56,7 +56,9 @@ def parse_journal(record: Record, zone: tzinfo) -> list[JournalEntry]:
 
 def _split(display: str) -> Iterator[tuple[str, str, str]]:
     display = display.replace("\r\n", "\n")
-    headers = list(_HEADER.finditer(display))
+    found = list(_HEADER.finditer(display))
+    # People paste other tickets' journals. A real header names this field, as the first one does.
+    headers = [header for header in found if header["field"] == found[0]["field"]]
     starts = [header.start() for header in headers] + [len(display)]
     if unheaded := display[: starts[0]].strip():
         yield "", "", unheaded

@@ -19,7 +19,7 @@ from pydantic import BaseModel
 from services.control import emit
 from services.events import Progress
 from services.servicenow.columns import Columns, Stamps, stamp_of, stamps_in
-from services.servicenow.paging import ID_PAGE_SIZE, IDS_PER_QUERY, Pager
+from services.servicenow.paging import ID_PAGE_SIZE, Pager, id_chunks
 from services.servicenow.parallel import in_parallel
 from services.servicenow.query import (
     EVERYTHING,
@@ -100,7 +100,7 @@ class Mirror:
     def apply(self, rows: pa.Table, suspects: set[str]) -> pa.Table:
         """Asks for each suspect by its sys_id, so no row is dropped on a count's word alone."""
         ids = sorted(suspects)
-        chunks = [ids[start : start + IDS_PER_QUERY] for start in range(0, len(ids), IDS_PER_QUERY)]
+        chunks = id_chunks(ids)
         fresh = []
         for part, _ in in_parallel(lambda chunk: self._read(one_of("sys_id", chunk)), chunks):
             fresh.append(part)

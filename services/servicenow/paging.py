@@ -4,7 +4,7 @@ ServiceNow applies the limit before its access rules, so a short or empty page d
 end, and offsets slide when others write. Only `X-Total-Count` tells how many rows remain.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from services.servicenow.errors import CutOff, ServiceNowError
@@ -12,6 +12,7 @@ from services.servicenow.query import Query, checked_name, greater_than
 from services.servicenow.records import Record
 from services.servicenow.transport import Transport
 
+ATTACHMENT_API = "/api/now/attachment"
 PAGE_SIZE = 1000
 ID_PAGE_SIZE = 5000
 IDS_PER_QUERY = 150  # The instance refuses a URL of more than about 8,000 bytes.
@@ -43,11 +44,10 @@ class Pager:
         *,
         size: int = PAGE_SIZE,
         labels: bool = True,
-        path: str = "",
     ) -> None:
         self._transport = transport
         self._table = checked_name(table)
-        self._path = path or f"/api/now/table/{table}"
+        self._path = ATTACHMENT_API if table == "sys_attachment" else f"/api/now/table/{table}"
         self._fields = ",".join(map(checked_name, dict.fromkeys([*fields, "sys_id"])))
         self._labels = labels
         self._size = self._full_size = size
@@ -140,7 +140,11 @@ class Pager:
                 "sysparm_suppress_pagination_header": "true",
             },
         )
-        if reply.total is None or not isinstance(reply.result, list):
+        total = reply.total
+        if total is None and self._path == ATTACHMENT_API:
+            # This API does not promise the header, so it is read until a page is empty.
+            total = offset + size + 1 if reply.result else 0
+        if total is None or not isinstance(reply.result, list):
             raise ServiceNowError(
                 "ServiceNow's reply has no X-Total-Count header, so rows could be missed.",
                 "Ask for the proxy or gateway in front of the instance to pass that header on.",
@@ -151,4 +155,10 @@ class Pager:
                 f"This account cannot read the sys_id field of {self._table}.",
                 "Ask a ServiceNow admin for access to it.",
             )
-        return Batch(records, reply.total, size)
+        return Batch(records, total, size)
+
+
+def id_chunks(sys_ids: Iterable[str]) -> list[list[str]]:
+    """Lists that each fit in one query, without repeats."""
+    ids = list(dict.fromkeys(sys_ids))
+    return [ids[start : start + IDS_PER_QUERY] for start in range(0, len(ids), IDS_PER_QUERY)]

@@ -13,7 +13,7 @@ from requests.auth import AuthBase
 from services.control import check_stop, stop_signal
 from services.servicenow import failures
 from services.servicenow.auth import RenewableAuth, auth_for
-from services.servicenow.errors import OutcomeUnknown, ServiceNowError, Unavailable
+from services.servicenow.errors import NotFound, OutcomeUnknown, ServiceNowError, Unavailable
 from services.servicenow.failures import Json
 from services.servicenow.settings import InstanceSettings
 
@@ -25,7 +25,7 @@ Parameters = Mapping[str, str | int]
 
 @dataclass(frozen=True)
 class Retries:
-    attempts: int = 8
+    attempts: int = 7
     attempts_to_connect: int = 3
     first_pause: float = 0.1
     longest_pause: float = 60
@@ -85,7 +85,9 @@ class Transport:
         try:
             result = _result(response)
         except ServiceNowError as error:
-            if 300 <= status < 500 or failures.is_hibernating(response):
+            # A new row that its creator may not read could be reported as not found.
+            may_exist = method == "POST" and isinstance(error, NotFound)
+            if (300 <= status < 500 and not may_exist) or failures.is_hibernating(response):
                 raise
             raise _outcome_unknown(status) from error
         if not isinstance(result, dict) or "sys_id" not in result:
