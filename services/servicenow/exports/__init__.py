@@ -1,0 +1,1 @@
+"""List exports (CSV, XLSX, JSON, XML) read into the same frame as an instance's snapshot."""
