@@ -1,19 +1,25 @@
-"""A change as it is stored and shown."""
+"""A change as it is stored and shown.
+
+proposed ── Confirm ──> applying ──> applied
+   ^  │                    │
+   │  └──> discarded       ├──> failed: surely not made; it can be edited and confirmed again
+   └───────────────────────┘    (back to proposed when the user must be asked again)
+"""
 
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
 Status = Literal["proposed", "applying", "applied", "failed", "discarded"]
-FieldKind = Literal[
-    "line", "text", "html", "choice", "reference", "work_note", "comment"
-]
-JOURNAL_KINDS = ("work_note", "comment")
+FieldKind = Literal["line", "text", "html", "choice", "reference", "derived", "journal"]
 
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True)
+
+    def having(self, **updates: object) -> Self:
+        return self.model_copy(update=updates)
 
 
 class Value(Frozen):
@@ -24,7 +30,7 @@ class Value(Frozen):
 
 
 class FieldChange(Frozen):
-    """One row of a card."""
+    """One row of a card. A `derived` one is not sent: the instance works it out."""
 
     name: str
     label: str
@@ -38,16 +44,12 @@ class FieldChange(Frozen):
     """The answers to offer for `question`."""
 
     @property
-    def is_journal(self) -> bool:
-        return self.kind in JOURNAL_KINDS
-
-    @property
     def differs(self) -> bool:
-        return self.after.raw != self.before.raw
+        return not self.question and self.after.raw != self.before.raw
 
 
 class Target(Frozen):
-    """The record that a change alters or made."""
+    """A record, as far as a link to it needs."""
 
     sys_id: str
     number: str
@@ -56,12 +58,16 @@ class Target(Frozen):
 
 
 class Attempt(Frozen):
-    """Noted just before a write is sent, to tell afterwards whether it arrived."""
+    """Stored just before a write is sent, to tell afterwards whether it arrived."""
 
-    sent_at: datetime
-    known_ids: tuple[str, ...] = ()
+    count: int
+    over_at: datetime
+    """Until then the instance may still be working on the request."""
+    namesakes: tuple[str, ...] = ()
+    """The sys_ids of the user's earlier records with the new one's title."""
     update_count: str = ""
     equal_entries: dict[str, int] = {}
+    values: dict[str, Value] = {}
 
 
 class Change(Frozen):
@@ -75,22 +81,30 @@ class Change(Frozen):
     proposed_at: datetime
     revision: int = 1
     """Rises whenever the card would look different. An approval holds for one revision."""
+    version: int = 1
+    """Rises with every save."""
     status: Status = "proposed"
     target: Target | None = None
     turn_id: str | None = None
-    """The turn that proposed it, or None for a button."""
+    on_desk: bool = False
+    """Made by a button, and not put away yet."""
     undoes: str | None = None
+    undone_by: str | None = None
+    duplicates: tuple[Target, ...] = ()
     notes: tuple[str, ...] = ()
-    """What to know before confirming."""
     problem: str = ""
-    """Why the last Confirm did not go through."""
+    """Why the last Confirm did not go through, or is taking long."""
     approved_by: str = ""
     approved_at: datetime | None = None
     attempt: Attempt | None = None
-    stored: dict[str, Value] = {}
-    """What the fields held when they were read back."""
-    not_kept: tuple[str, ...] = ()
-    """Names of the fields that ServiceNow dropped or altered."""
+    not_kept: tuple[FieldChange, ...] = ()
+    """Fields that did not stick: `before` is what was sent, and `after` what was read back."""
+    side_effects: tuple[FieldChange, ...] = ()
+    """Fields that the instance changed along with these."""
+
+    @property
+    def is_open(self) -> bool:
+        return self.status in ("proposed", "failed")
 
     @property
     def number(self) -> str | None:
@@ -104,17 +118,13 @@ class Change(Frozen):
     @property
     def writes(self) -> tuple[FieldChange, ...]:
         """The rows that Confirm sends."""
-        return tuple(
-            field for field in self.fields if field.differs and not field.question
-        )
+        return tuple(field for field in self.fields if field.differs and field.kind != "derived")
 
     @property
     def values(self) -> dict[str, str]:
         """Field names and their new values, in words."""
         return {
-            field.name: field.after.label
-            for field in self.fields
-            if field.differs or field.question
+            each.name: each.after.label for each in self.fields if each.differs or each.question
         }
 
     @property
@@ -129,5 +139,5 @@ class Change(Frozen):
     def field(self, name: str) -> FieldChange | None:
         return next((field for field in self.fields if field.name == name), None)
 
-    def having(self, **updates: object) -> "Change":
-        return self.model_copy(update=updates)
+    def new_value(self, name: str) -> str:
+        return field.after.raw if (field := self.field(name)) else ""

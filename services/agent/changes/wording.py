@@ -1,10 +1,102 @@
-"""A change in plain words."""
+"""A change in plain words, for cards, receipts and terminals alike."""
 
-from services.agent.changes.model import Change
+from services.agent.changes.fields import TITLE, TITLE_LENGTH
+from services.agent.changes.model import Change, FieldChange
+
+EMPTY = "(empty)"
+AUDIENCES = {
+    "comments": "The caller sees this, and may get it by email.",
+    "work_notes": "Internal. The caller does not see this.",
+}
+MAX_SHOWN = 120
 
 
 def describe(change: Change) -> str:
     """The card or receipt as plain text, for a terminal or a model."""
-    return "\n".join(
-        [change.title, *(f"{name}: {value}" for name, value in change.values.items())]
-    )
+    lines = [headline(change), *(f"  {line}" for line in rows(change))]
+    if change.is_open:
+        lines += [*map(_asked, change.fields), audience(change), *cautions(change)]
+        lines += [
+            f"May be a duplicate of {each.number}: {each.title}" for each in change.duplicates
+        ]
+    elif change.status == "applied":
+        lines += [*read_back(change), *change.notes, change.url or ""]
+    return "\n".join(filter(None, [*lines, change.problem]))
+
+
+def headline(change: Change) -> str:
+    if change.status == "applied":
+        verb = (
+            "Created" if change.action == "create" else "Undone on" if change.undoes else "Updated"
+        )
+        return f"{verb} {change.number or 'a record'}"
+    state = {"proposed": "Proposed", "applying": "Sending", "failed": "Not made"}
+    return f"{state.get(change.status, 'Discarded')}: {change.title}"
+
+
+def rows(change: Change) -> list[str]:
+    return [
+        f"{row.label}: {row.before.label} → {row.after.label or EMPTY}"
+        if row.before.label
+        else f"{row.label}: {row.after.label or EMPTY}"
+        for row in change.fields
+        if row.differs
+    ]
+
+
+def moved(row: FieldChange) -> str:
+    return f"{row.label} went from {_quoted(row.before.label)} to {_quoted(row.after.label)}"
+
+
+def audience(change: Change) -> str:
+    """Who will see the change."""
+    if change.table == "kb_knowledge":
+        return (
+            "Saved as a draft. Only its author and knowledge managers see it until it is published."
+        )
+    names = {row.name for row in change.fields if row.differs or row.required}
+    if len(change.fields) == 1:
+        names.add(change.fields[0].name)
+    told = []
+    if names - AUDIENCES.keys():
+        told.append("Everyone who can open the ticket sees its fields, and may be emailed.")
+    if "comments" in names:
+        told.append("The caller sees the comment, and may get it by email.")
+    if "close_notes" in names and change.table == "incident":
+        told.append("The caller may get the resolution notes by email.")
+    if "work_notes" in names:
+        told.append("The work note is internal: the caller does not see it.")
+    return " ".join(told)
+
+
+def cautions(change: Change) -> list[str]:
+    """What to know before confirming."""
+    if len(change.new_value(TITLE)) <= TITLE_LENGTH:
+        return list(change.notes)
+    return [*change.notes, f"ServiceNow cuts a short description at {TITLE_LENGTH} characters."]
+
+
+def read_back(change: Change) -> list[str]:
+    """Where the record differs from what was asked for."""
+    return [*map(_not_kept, change.not_kept), *(f"Also, {moved(x)}." for x in change.side_effects)]
+
+
+def _not_kept(row: FieldChange) -> str:
+    if row.kind == "journal":
+        return f"{row.label} did not stick: the journal does not show it."
+    if row.after.label and row.before.label.startswith(row.after.label):
+        return f"{row.label} did not stick whole: it was cut at {len(row.after.label)} characters."
+    return f"{row.label} did not stick: ServiceNow has {_quoted(row.after.label)}."
+
+
+def _asked(row: FieldChange) -> str:
+    if row.question:
+        offered = "; ".join(option.label for option in row.options)
+        return f"{row.question} One of: {offered}" if offered else row.question
+    return f"{row.label} is required." if row.required and not row.after.raw else ""
+
+
+def _quoted(text: str) -> str:
+    if not text:
+        return "nothing"
+    return f"“{text[:MAX_SHOWN]}…”" if len(text) > MAX_SHOWN else f"“{text}”"
