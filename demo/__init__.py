@@ -1,0 +1,1 @@
+"""The demo instance: a ServiceNow-compatible HTTP server and its generated data."""

@@ -1,0 +1,1 @@
+"""Encoded queries, from text to SQL."""

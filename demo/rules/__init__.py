@@ -1,0 +1,1 @@
+"""What the instance does to a write before it is stored."""

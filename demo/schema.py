@@ -1,0 +1,358 @@
+"""The demo instance's tables.
+
+Rows hold raw ServiceNow values, all strings: `"true"`, `"3"`, a 32-character sys_id for a
+reference, `"2025-02-28 23:59:59"` in UTC, `"1970-01-03 04:00:05"` for a duration.
+
+A row given to `DemoInstance.insert` may leave out any field: defaults, `sys_id`, `number`,
+`priority`, `active` and the time stamps are filled in. It may also have:
+
+- `_restricted`: `"true"` hides it from accounts without the `confidential` role. Restricting a
+  knowledge base hides its articles.
+- `_content`: on `sys_attachment`, the file's bytes in base64.
+
+Journal entries are `sys_journal_field` rows, written by the user name in `sys_created_by`.
+"""
+
+from demo import choices
+from demo.fields import (
+    Field,
+    Kind,
+    Table,
+    boolean,
+    choice,
+    duration,
+    html,
+    integer,
+    moment,
+    reference,
+    string,
+)
+
+RESTRICTED = "_restricted"
+CONTENT = "_content"
+
+TASK = Table(
+    "task",
+    "Task",
+    {
+        "number": string("Number", 40),
+        "short_description": string("Short description", 160),
+        "description": string("Description", 4000),
+        "state": choice("State", choices.TASK_STATES, "1"),
+        "active": boolean("Active", "true"),
+        "priority": choice("Priority", choices.PRIORITIES, "4"),
+        "impact": choice("Impact", choices.LEVELS, "3"),
+        "urgency": choice("Urgency", choices.LEVELS, "3"),
+        "assignment_group": reference("Assignment group", "sys_user_group"),
+        "assigned_to": reference("Assigned to", "sys_user"),
+        "cmdb_ci": reference("Configuration item", "cmdb_ci"),
+        "business_service": reference("Service", "cmdb_ci"),
+        "location": reference("Location", "cmn_location"),
+        "parent": reference("Parent", "task"),
+        "contact_type": choice("Channel", choices.CHANNELS),
+        "opened_at": moment("Opened"),
+        "opened_by": reference("Opened by", "sys_user"),
+        "closed_at": moment("Closed"),
+        "closed_by": reference("Closed by", "sys_user"),
+        "close_notes": string("Close notes", 4000),
+        "due_date": moment("Due date"),
+        "sla_due": moment("SLA due"),
+        "made_sla": boolean("Made SLA", "true"),
+        "knowledge": boolean("Knowledge"),
+        "reassignment_count": Field("Reassignment count", Kind.INTEGER, "0", read_only=True),
+        "correlation_id": string("Correlation ID", 100),
+        "correlation_display": string("Correlation display", 100),
+        "comments": Field("Additional comments", Kind.JOURNAL),
+        "work_notes": Field("Work notes", Kind.JOURNAL),
+        "comments_and_work_notes": Field("Comments and Work notes", Kind.JOURNAL_LIST),
+    },
+)
+INCIDENT = Table(
+    "incident",
+    "Incident",
+    {
+        "state": choice("State", choices.INCIDENT_STATES, "1"),
+        "incident_state": choice("Incident state", choices.INCIDENT_STATES, "1"),
+        "hold_reason": choice("On hold reason", choices.HOLD_REASONS),
+        "caller_id": reference("Caller", "sys_user"),
+        "category": choice("Category", choices.CATEGORIES, "inquiry"),
+        "subcategory": string("Subcategory", 40),
+        "close_code": choice("Resolution code", choices.CLOSE_CODES),
+        "close_notes": string("Resolution notes", 4000),
+        "resolved_at": moment("Resolved"),
+        "resolved_by": reference("Resolved by", "sys_user"),
+        "reopen_count": Field("Reopen count", Kind.INTEGER, "0", read_only=True),
+        "calendar_duration": duration("Duration"),
+        "calendar_stc": integer("Resolve time"),
+        "parent_incident": reference("Parent Incident", "incident"),
+        "problem_id": reference("Problem", "problem"),
+        "rfc": reference("Change Request", "change_request"),
+        "caused_by": reference("Caused by Change", "change_request"),
+        "u_site": choice("Site", choices.SITES),
+    },
+    TASK,
+    number_prefix="INC",
+)
+PROBLEM = Table(
+    "problem",
+    "Problem",
+    {
+        "state": choice("State", choices.PROBLEM_STATES, "101"),
+        "category": choice("Category", choices.CATEGORIES),
+        "known_error": boolean("Known error"),
+        "workaround": string("Workaround", 4000),
+        "cause_notes": html("Cause notes"),
+        "fix_notes": html("Fix notes"),
+        "resolved_at": moment("Resolved"),
+        "resolved_by": reference("Resolved by", "sys_user"),
+    },
+    TASK,
+    number_prefix="PRB",
+)
+CHANGE = Table(
+    "change_request",
+    "Change Request",
+    {
+        "state": choice("State", choices.CHANGE_STATES, "-5"),
+        "type": choice("Type", choices.CHANGE_TYPES, "normal"),
+        "risk": choice("Risk", choices.CHANGE_RISKS, "3"),
+        "category": string("Category", 40, "Other"),
+        "requested_by": reference("Requested by", "sys_user"),
+        "start_date": moment("Planned start date"),
+        "end_date": moment("Planned end date"),
+        "implementation_plan": string("Implementation plan", 4000),
+        "backout_plan": string("Backout plan", 4000),
+        "close_code": choice("Close code", choices.CHANGE_CLOSE_CODES),
+    },
+    TASK,
+    number_prefix="CHG",
+)
+REQUESTED_ITEM = Table(
+    "sc_req_item",
+    "Requested Item",
+    {
+        "cat_item": reference("Item", "sc_cat_item"),
+        "requested_for": reference("Requested for", "sys_user"),
+        "quantity": integer("Quantity", "1"),
+        "stage": string("Stage", 40),
+    },
+    TASK,
+    number_prefix="RITM",
+)
+TASK_SLA = Table(
+    "task_sla",
+    "Task SLA",
+    {
+        "task": reference("Task", "task"),
+        "sla": reference("SLA definition", "contract_sla"),
+        "stage": choice("Stage", choices.SLA_STAGES, "in_progress"),
+        "active": boolean("Active", "true"),
+        "has_breached": boolean("Has breached"),
+        "start_time": moment("Start time"),
+        "end_time": moment("Stop time"),
+        "planned_end_time": moment("Breach time"),
+        "duration": duration("Actual elapsed time"),
+        "time_left": duration("Actual time left"),
+        "business_time_left": duration("Business time left"),
+        "percentage": Field("Actual elapsed percentage", Kind.DECIMAL),
+        "business_percentage": Field("Business elapsed percentage", Kind.DECIMAL),
+    },
+    display_field="sys_id",
+)
+ARTICLE = Table(
+    "kb_knowledge",
+    "Knowledge",
+    {
+        "number": string("Number", 40),
+        "short_description": string("Short description", 160),
+        "text": html("Article body"),
+        "wiki": string("Wiki", 65000),
+        "article_type": choice("Article type", choices.ARTICLE_TYPES, "text"),
+        "workflow_state": choice("Workflow", choices.ARTICLE_STATES, "draft"),
+        "kb_knowledge_base": reference("Knowledge base", "kb_knowledge_base"),
+        "kb_category": reference("Category", "kb_category"),
+        "author": reference("Author", "sys_user"),
+        "source": reference("Source Task", "task"),
+        "version": reference("Version", "kb_version"),
+        "latest": boolean("Latest", "true"),
+        "active": boolean("Active", "true"),
+        "published": Field("Published", Kind.DATE),
+        "valid_to": Field("Valid to", Kind.DATE, "2100-01-01"),
+        "language": string("Language", 40, "en"),
+        "meta": string("Meta", 4000),
+        "sys_view_count": integer("View count", "0"),
+    },
+    number_prefix="KB",
+)
+
+
+def _article(name: str, label: str, **sections: str) -> Table:
+    fields = {section: html(title) for section, title in sections.items()}
+    return Table(name, label, fields, ARTICLE, number_prefix="KB")
+
+
+def _plain(name: str, label: str, display_field: str, /, **fields: Field) -> Table:
+    return Table(name, label, fields, display_field=display_field)
+
+
+_ALL = [
+    TASK,
+    INCIDENT,
+    PROBLEM,
+    CHANGE,
+    REQUESTED_ITEM,
+    TASK_SLA,
+    ARTICLE,
+    _article("kb_template_faq", "FAQ", kb_question="Question", kb_answer="Answer"),
+    _article(
+        "kb_template_how_to",
+        "How To",
+        kb_introduction="Introduction",
+        kb_instructions="Instructions",
+    ),
+    _article(
+        "kb_template_what_is",
+        "What Is",
+        kb_introduction="Introduction",
+        kb_explanation="Explanation",
+    ),
+    _article(
+        "kb_template_kcs_article",
+        "KCS Article",
+        kb_issue="Issue",
+        kb_environment="Environment",
+        kb_cause="Cause",
+        kb_resolution="Resolution",
+    ),
+    Table("kb_knowledge_block", "Knowledge Block", {}, ARTICLE, number_prefix="KBB"),
+    _plain(
+        "kb_version",
+        "Knowledge Version",
+        "version",
+        version=string("Version"),
+        knowledge=reference("Knowledge", "kb_knowledge"),
+    ),
+    _plain(
+        "kb_knowledge_base",
+        "Knowledge Base",
+        "title",
+        title=string("Title"),
+        description=string("Description", 4000),
+        active=boolean("Active", "true"),
+    ),
+    _plain(
+        "kb_category",
+        "Knowledge Category",
+        "label",
+        label=string("Label"),
+        full_category=string("Full category"),
+        parent_id=string("Parent ID", 32),
+        parent_table=string("Parent table"),
+        active=boolean("Active", "true"),
+    ),
+    _plain(
+        "contract_sla",
+        "SLA Definition",
+        "name",
+        name=string("Name"),
+        collection=string("Table", default="incident"),
+        target=choice("Target", choices.SLA_TARGETS, "resolution"),
+        duration=duration("Duration"),
+    ),
+    _plain("sc_cat_item", "Catalog Item", "name", name=string("Name")),
+    _plain("cmn_location", "Location", "name", name=string("Name")),
+    _plain("cmn_department", "Department", "name", name=string("Name")),
+    _plain(
+        "cmdb_ci",
+        "Configuration Item",
+        "name",
+        name=string("Name"),
+        short_description=string("Description", 1000),
+        category=string("Category"),
+        support_group=reference("Support group", "sys_user_group"),
+    ),
+    _plain(
+        "sys_user",
+        "User",
+        "name",
+        user_name=string("User ID", 100),
+        name=string("Name"),
+        first_name=string("First name"),
+        last_name=string("Last name"),
+        email=string("Email"),
+        phone=string("Business phone"),
+        title=string("Title"),
+        department=reference("Department", "cmn_department"),
+        location=reference("Location", "cmn_location"),
+        manager=reference("Manager", "sys_user"),
+        time_zone=string("Time zone"),
+        vip=boolean("VIP"),
+        active=boolean("Active", "true"),
+    ),
+    _plain(
+        "sys_user_group",
+        "Group",
+        "name",
+        name=string("Name"),
+        description=string("Description", 1000),
+        email=string("Group email"),
+        manager=reference("Manager", "sys_user"),
+        active=boolean("Active", "true"),
+    ),
+    _plain(
+        "sys_user_grmember",
+        "Group Member",
+        "sys_id",
+        user=reference("User", "sys_user"),
+        group=reference("Group", "sys_user_group"),
+    ),
+    _plain(
+        "sys_journal_field",
+        "Journal Entry",
+        "sys_id",
+        name=string("Name", default="task"),
+        element=string("Element"),
+        element_id=string("Element ID", 32),
+        value=string("Value", 65000),
+    ),
+    _plain(
+        "sys_attachment",
+        "Attachment",
+        "file_name",
+        file_name=string("File name"),
+        content_type=string("Content type", default="application/octet-stream"),
+        size_bytes=integer("Size bytes"),
+        hash=string("Hash"),
+        table_name=string("Table name"),
+        table_sys_id=string("Table sys ID", 32),
+    ),
+    _plain(
+        "sys_choice",
+        "Choice",
+        "label",
+        name=string("Table"),
+        element=string("Element"),
+        value=string("Value"),
+        label=string("Label"),
+        sequence=integer("Sequence"),
+        language=string("Language", default="en"),
+        inactive=boolean("Inactive"),
+    ),
+    _plain(
+        "sys_dictionary",
+        "Dictionary Entry",
+        "column_label",
+        name=string("Table"),
+        element=string("Column name"),
+        column_label=string("Column label"),
+        internal_type=string("Type"),
+        max_length=integer("Max length"),
+        reference=string("Reference"),
+    ),
+]
+TABLES = {table.name: table for table in _ALL}
+
+
+def family(name: str) -> list[Table]:
+    """The named table and every table that extends it."""
+    return [table for table in _ALL if name in table.lineage]
