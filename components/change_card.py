@@ -1,12 +1,96 @@
 """The before/after card of a change, which becomes its receipt."""
 
-from components.safe_text import draw_plain
+from collections.abc import Callable
+
+import streamlit as st
+
+from components.change_fields import draw_fields
+from components.change_form import ChangeForm
+from components.change_receipt import draw_receipt, draw_rows
+from components.problems import showing_errors
+from components.safe_text import draw_link, label
+from services.agent.changes import wording
+from services.agent.changes.model import Change
+from services.agent.changes.service import Changes
 from services.desk import Desk
 
-from services.agent.changes.service import Changes
-from services.agent.changes.wording import describe
+POLL_SECONDS = 1
+CONFIRM_LABELS = {"comments": "Confirm: send to caller", "work_notes": "Confirm: add work note"}
 
 
 def draw_change_card(desk: Desk, change_id: str) -> None:
     """Draw the change as it stands now, with Confirm, Discard or Undo."""
-    draw_plain(describe(desk.service(Changes).get(change_id)))
+    with showing_errors():
+        draw_change(desk, desk.service(Changes).get(change_id), "chat")
+
+
+def draw_change(
+    desk: Desk, change: Change, place: str, on_close: Callable[[], None] | None = None
+) -> None:
+    """`place` keeps the widgets apart when a page shows one change twice."""
+    form = ChangeForm.of(desk, change, place)
+    if change.status == "discarded":
+        st.caption(f":material/block: {label(wording.headline(change))}")
+        return
+    with st.container(border=True, gap="xsmall", key=f"card-{form.key}"), showing_errors():
+        if change.is_open:
+            _draw_open(desk, change, form)
+        elif change.status == "applying":
+            st.markdown(f":material/hourglass_top: **{label(wording.headline(change))}**")
+            draw_rows(change)
+            _follow(desk, change.id)
+        else:
+            draw_receipt(desk, change, form, on_close)
+    # A ticket's history lists an approved undo by itself.
+    undoing = desk.service(Changes).undoing(change)
+    if undoing and not (place == "history" and undoing.approved_at):
+        draw_change(desk, undoing, place)
+
+
+def _draw_open(desk: Desk, change: Change, form: ChangeForm) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{label(change.title)}**", width="stretch")
+        st.badge("Not sent yet", color="gray")
+    if change.target:
+        st.caption(label(change.target.title))
+    # Each part has a fixed container, so that a message which appears leaves the focus in place.
+    with st.container(gap="xsmall"):
+        draw_fields(desk, change, form)
+    with st.container(gap="xsmall"):
+        _draw_messages(change, form)
+    names = [row.name for row in change.fields]
+    with st.container(horizontal=True, gap="xsmall"):
+        st.button(
+            CONFIRM_LABELS.get(names[0], "Confirm") if len(names) == 1 else "Confirm",
+            key=f"confirm-{form.key}-{form.look}",
+            type="primary",
+            disabled=desk.service(Changes).read_only,
+            on_click=form.confirm,
+            args=(form.look,),
+        )
+        st.button("Discard", key=f"discard-{form.key}", on_click=form.discard)
+
+
+def _draw_messages(change: Change, form: ChangeForm) -> None:
+    if change.duplicates:
+        st.markdown(":orange-badge[:material/content_copy: May be a duplicate of]")
+        for ticket in change.duplicates:
+            draw_link(f"{ticket.number} {ticket.title}", ticket.url)
+    for note in wording.cautions(change):
+        st.caption(f":material/info: {label(note)}")
+    if change.problem:
+        st.warning(label(change.problem), icon=":material/warning:")
+    if form.error:
+        st.error(label(form.error), icon=":material/error:")
+    if audience := wording.audience(change):
+        st.caption(f":material/visibility: {label(audience)}")
+
+
+@st.fragment(run_every=POLL_SECONDS)
+def _follow(desk: Desk, change_id: str) -> None:
+    changes = desk.service(Changes)
+    changes.resume()
+    change = changes.get(change_id)
+    if change.status != "applying":
+        st.rerun()
+    st.caption(label(change.problem or "Waiting for ServiceNow."))

@@ -92,6 +92,7 @@ class Change(Frozen):
     undone_by: str | None = None
     duplicates: tuple[Target, ...] = ()
     notes: tuple[str, ...] = ()
+    """What to know before confirming."""
     problem: str = ""
     """Why the last Confirm did not go through, or is taking long."""
     approved_by: str = ""
@@ -101,6 +102,8 @@ class Change(Frozen):
     """Fields that did not stick: `before` is what was sent, and `after` what was read back."""
     side_effects: tuple[FieldChange, ...] = ()
     """Fields that the instance changed along with these."""
+    remarks: tuple[str, ...] = ()
+    """What could not be read back."""
 
     @property
     def is_open(self) -> bool:

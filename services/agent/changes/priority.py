@@ -16,7 +16,7 @@ def priority_of(impact: str, urgency: str) -> str | None:
 
 
 def levels_for(priority: str, now: dict[str, str], asked: set[str]) -> dict[str, str]:
-    """The impact and urgency that give `priority`. Those in `asked` stay, and others if they can."""
+    """The levels that give `priority`. Those in `asked` stay as they are, others if they can."""
     fitting = [
         pair
         for impact, urgency in product(LEVELS, LEVELS)

@@ -89,6 +89,7 @@ class Changes:
             raise CardChanged
         if change.is_open:
             self._claim(change)
+            self._jobs.pop(change_id, None)  # One that handed the card back may still be ending.
         job = self._carry_on(change_id)
         deadline = time.monotonic() + QUICK_SECONDS
         while job.running and (wait or time.monotonic() < deadline):
@@ -115,7 +116,7 @@ class Changes:
         """Propose the change that takes an applied one back. It needs confirming like any other."""
         with self._desk.database.lock(f"cards/{self._desk.owner}"):
             change = self.get(change_id)
-            if change.undone_by and (earlier := self.get(change.undone_by)).status != "discarded":
+            if earlier := self.undoing(change):
                 return earlier
             if change.status != "applied":
                 raise ChangeError("This change has not been made, so there is nothing to undo.")
@@ -132,6 +133,11 @@ class Changes:
             undoing = self.ledger.add(_with_effect(self._filled(blank, record, values)))
             self.ledger.save(change, undone_by=undoing.id)
             return undoing
+
+    def undoing(self, change: Change) -> Change | None:
+        """The undo of this change that is under way or done."""
+        found = self.get(change.undone_by) if change.undone_by else None
+        return found if found and found.status != "discarded" else None
 
     def log(self, *, everyone: bool = False, sys_id: str = "", limit: int = 200) -> list[Change]:
         """Approved changes, newest first: all of them, or those to one record."""
@@ -201,9 +207,7 @@ class Changes:
 
 def _with_effect(change: Change) -> Change:
     if not change.values:
-        raise ChangeError(
-            f"{change.number} already has those values, so there is nothing to change."
-        )
+        raise ChangeError(f"{change.number} already has those values, so nothing would change.")
     return change
 
 

@@ -10,6 +10,8 @@ AUDIENCES = {
 }
 MAX_SHOWN = 120
 
+_FINAL = ("7", "8")
+
 
 def describe(change: Change) -> str:
     """The card or receipt as plain text, for a terminal or a model."""
@@ -20,7 +22,7 @@ def describe(change: Change) -> str:
             f"May be a duplicate of {each.number}: {each.title}" for each in change.duplicates
         ]
     elif change.status == "applied":
-        lines += [*read_back(change), *change.notes, change.url or ""]
+        lines += [*not_kept(change), *side_effects(change), *change.remarks, change.url or ""]
     return "\n".join(filter(None, [*lines, change.problem]))
 
 
@@ -30,7 +32,7 @@ def headline(change: Change) -> str:
             "Created" if change.action == "create" else "Undone on" if change.undoes else "Updated"
         )
         return f"{verb} {change.number or 'a record'}"
-    state = {"proposed": "Proposed", "applying": "Sending", "failed": "Not made"}
+    state = {"proposed": "Proposed", "applying": "Sending", "failed": "Failed"}
     return f"{state.get(change.status, 'Discarded')}: {change.title}"
 
 
@@ -52,7 +54,7 @@ def audience(change: Change) -> str:
     """Who will see the change."""
     if change.table == "kb_knowledge":
         return (
-            "Saved as a draft. Only its author and knowledge managers see it until it is published."
+            "Saved as a draft. Readers of the knowledge base do not see it until it is published."
         )
     names = {row.name for row in change.fields if row.differs or row.required}
     if len(change.fields) == 1:
@@ -71,14 +73,24 @@ def audience(change: Change) -> str:
 
 def cautions(change: Change) -> list[str]:
     """What to know before confirming."""
-    if len(change.new_value(TITLE)) <= TITLE_LENGTH:
-        return list(change.notes)
-    return [*change.notes, f"ServiceNow cuts a short description at {TITLE_LENGTH} characters."]
+    told = list(change.notes)
+    if len(change.new_value(TITLE)) > TITLE_LENGTH:
+        told.append(f"ServiceNow cuts a short description at {TITLE_LENGTH} characters.")
+    if (
+        change.table == "incident"
+        and "state" in change.values
+        and change.new_value("state") in _FINAL
+    ):
+        told.append("Usually only an admin can reopen a closed or canceled incident.")
+    return told
 
 
-def read_back(change: Change) -> list[str]:
-    """Where the record differs from what was asked for."""
-    return [*map(_not_kept, change.not_kept), *(f"Also, {moved(x)}." for x in change.side_effects)]
+def not_kept(change: Change) -> list[str]:
+    return [_not_kept(row) for row in change.not_kept]
+
+
+def side_effects(change: Change) -> list[str]:
+    return [f"Also, {moved(row)}." for row in change.side_effects]
 
 
 def _not_kept(row: FieldChange) -> str:

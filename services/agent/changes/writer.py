@@ -123,9 +123,9 @@ class Writer:
     def _applied(self, change: Change, evidence: Evidence, record: Record | None) -> Change:
         done = change.having(status="applied", problem="", attempt=None)
         if record is None or change.attempt is None:
-            return self._ledger.save(done, notes=(*change.notes, _HIDDEN))
+            return self._ledger.save(done, remarks=(_HIDDEN,))
         if unread := evidence.unreadable(record):
-            done = done.having(notes=(*change.notes, _UNREAD.format(", ".join(unread))))
+            done = done.having(remarks=(_UNREAD.format(", ".join(unread)),))
         return self._ledger.save(
             done,
             target=target_of(self._servicenow, record),

@@ -25,14 +25,16 @@ class Sla:
 
 
 @dataclass(frozen=True)
-class Ticket:
+class PinnedTicket:
     record: Record
     url: str
     journal: list[JournalEntry]
     slas: list[Sla]
 
 
-def read_ticket(servicenow: ServiceNow, number: str, table: str = "", sys_id: str = "") -> Ticket:
+def read_pinned(
+    servicenow: ServiceNow, number: str, table: str = "", sys_id: str = ""
+) -> PinnedTicket:
     """By sys_id where it is known, because ServiceNow does not keep numbers unique."""
     number = number[:_MAX_NUMBER_LENGTH]
     table = table or table_of_number(number) or "incident"
@@ -42,7 +44,7 @@ def read_ticket(servicenow: ServiceNow, number: str, table: str = "", sys_id: st
     slas = [
         _sla(row) for row in servicenow.slas(record.sys_id) if row.value("stage") != "cancelled"
     ]
-    return Ticket(
+    return PinnedTicket(
         record,
         servicenow.link(table, record.sys_id),
         parse_journal(record, servicenow.zone),
