@@ -4,13 +4,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from services.events import Event
+from services.events import Event, Source, Sources, Turn
 
 
-class ToolUsed(Event):
+class ToolChosen(Event):
     """A call that passed the guards. `reason` answers "Why this tool?"."""
 
-    kind: Literal["tool_used"] = "tool_used"
+    kind: Literal["tool_chosen"] = "tool_chosen"
     tool: str
     input: dict[str, Any]
     reason: str
@@ -33,12 +33,18 @@ class ApprovalNeeded(Event):
     queries: list[OutgoingQuery]
 
 
-class Ticket(BaseModel):
-    """What later steps may rely on about a record that a tool returned."""
+class ApprovalAnswered(Event):
+    """Opens the turn that takes a paused run on."""
+
+    kind: Literal["approval_answered"] = "approval_answered"
+    sent: list[str]
+
+
+class Mention(BaseModel):
+    """What later requests may rely on about a record that a tool returned."""
 
     number: str
     title: str
-    description: str = ""
     people: list[str] = []
     priority: str = ""
 
@@ -47,5 +53,20 @@ class TicketsSeen(Event):
     """Lets a later request say "it". With `question_for`, the user was asked to pick one."""
 
     kind: Literal["tickets_seen"] = "tickets_seen"
-    tickets: list[Ticket]
+    tickets: list[Mention]
     question_for: str = ""
+
+
+class Draft(Event):
+    """Text that a playbook wrote for a field. One click puts it on a card."""
+
+    kind: Literal["agent_draft"] = "agent_draft"
+    number: str
+    field: Literal["comments", "close_notes"]
+    text: str
+
+
+def sources_of(turn: Turn) -> list[Source]:
+    """Those of all the turn's tools, each once."""
+    found = [source for event in turn.find(Sources) for source in event.sources]
+    return list({(source.number, source.title, source.url): source for source in found}.values())

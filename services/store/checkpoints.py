@@ -49,7 +49,7 @@ def forget(database: Database, turn_ids: Iterable[str]) -> None:
 
 def _set_up_postgres(database: Database, set_up: Callable[[], None]) -> None:
     # The set-up builds indexes concurrently, which waits for every running statement. A process
-    # blocked on the lock would be one, and the two would wait for each other, so the lock is polled.
+    # blocked on the lock would be one, and each would wait for the other, so the lock is polled.
     while True:
         with database.lock("checkpoint tables", wait=False) as taken:
             if taken:

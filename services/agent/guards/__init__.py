@@ -1,0 +1,1 @@
+"""Checks that every tool call passes before it runs, whoever wrote it."""

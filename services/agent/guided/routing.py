@@ -1,0 +1,115 @@
+"""Picks the tool or playbook for a request, before any argument is written."""
+
+import re
+from collections.abc import Collection
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+
+from services.agent.guided.likeness import REQUEST_CHARACTERS, Likeness, Match
+from services.agent.playbooks.registry import PLAYBOOKS
+from services.agent.settings import AgentSettings
+from services.agent.task import Route, Task
+from services.agent.ticket_text import clipped
+from services.agent.tools.base import lines
+from services.agent.tools.registry import TOOLS, offered_tools
+from services.desk import Desk, Installation
+
+NO_TOOL = "none"
+CLEAR_LEAD = 0.15
+SHORTLIST = 3
+SEARCHES = ("web_search", "search_knowledge", "similar_incidents", "confluence")
+
+NO_TOOL_EXAMPLES = """
+Hello
+Good morning!
+Thank you, that helped
+OK, great
+Goodbye, see you tomorrow
+Never mind
+How are you doing?
+Rewrite this more politely: send me the logs
+Translate "the server is back" into German
+Make that shorter
+Write a two-line apology for a late reply
+Fix the spelling: we recieved you're request
+Tell me a joke
+Sorry, my mistake
+Cheers, that will be all
+Say it in simpler words
+Suggest a friendly way to end a call
+Nice work
+"""
+
+_FOR_EACH = re.compile(r"(?:\b(?:and|then),? )*\bfor (?:each|every)\b(?: of)?", re.I)
+
+
+def choice_prefix() -> list[BaseMessage]:
+    purposes = [f"{name}: {tool.purpose.split('. ')[0]}" for name, tool in TOOLS.items()]
+    purposes.append(f"{NO_TOOL}: Small talk, or rewording text.")
+    return [SystemMessage("\n".join(["Name the tool for the request.", *purposes]))]
+
+
+def choose_route(desk: Desk, task: Task) -> Route:
+    if task.picked:
+        return Route(name="update_record", reason=f"You picked {task.picked}.")
+    offered = offered_tools(AgentSettings.read(desk.env))
+    # A tool that is switched off can still be picked, so that the user is told so.
+    tools = [
+        name
+        for name, tool in TOOLS.items()
+        if tool.fits(task) and (name in offered or tool.public or name in task.request.lower())
+    ]
+    listing, for_each = split_for_each(task.request)
+    if for_each and (search := _choose(desk, for_each, [*tools, NO_TOOL])).name in SEARCHES:
+        reason = "The request is for a list of records, and then for a search on each of them."
+        if _choose(desk, f"List {listing}", tools).name == "find_records":
+            return Route(name="find_records", reason=reason, then=search.name)
+    playbooks = [name for name, each in PLAYBOOKS.items() if task.subject or not each.needs_ticket]
+    return _choose(desk, task.request, [*tools, *playbooks, NO_TOOL])
+
+
+def split_for_each(request: str) -> tuple[str, str]:
+    """Which records are meant, and what to do for each; "" if the request is not of that kind."""
+    before, *after = _FOR_EACH.split(request, maxsplit=1)
+    if not after:
+        return request, ""
+    which, comma, action = after[0].partition(",")
+    if re.search(r"(?i)\b(?:incidents|tickets|problems|changes|p[1-5]s)\b", before):
+        return before, action if comma else which
+    return which, action if comma else before
+
+
+def likeness(installation: Installation) -> Likeness:
+    examples = {name: lines(tool.examples) for name, tool in TOOLS.items()}
+    examples |= {name: [name, *lines(playbook.examples)] for name, playbook in PLAYBOOKS.items()}
+    return Likeness(installation.models.embeddings(), examples | {NO_TOOL: lines(NO_TOOL_EXAMPLES)})
+
+
+def _choose(desk: Desk, request: str, possible: Collection[str]) -> Route:
+    ranked = [
+        it for it in desk.installation.service(likeness).rank(request) if it.label in possible
+    ]
+    close = [it for it in ranked[:SHORTLIST] if ranked[0].score - it.score < CLEAR_LEAD]
+    best, how = ranked[0], ""
+    if len(close) > 1:
+        best = _ask_model(desk, request, close)
+        others = " and ".join(_named(match.label) for match in close if match is not best)
+        how = f" The model preferred it to {others}."
+    reason = f"The request is like “{best.nearest[0]}”, an example for {_named(best.label)}.{how}"
+    return Route(name=None if best.label == NO_TOOL else best.label, reason=reason)
+
+
+def _ask_model(desk: Desk, request: str, close: list[Match]) -> Match:
+    prompt = choice_prefix()
+    for place in (1, 0):
+        for match in reversed(close):
+            prompt += [HumanMessage(match.nearest[place]), AIMessage(match.label)]
+    prompt.append(HumanMessage(clipped(request, REQUEST_CHARACTERS)))
+    by_label = {match.label: match for match in close}
+    return by_label[desk.models.choose(prompt, list(by_label))]
+
+
+def _named(label: str) -> str:
+    if label in PLAYBOOKS:
+        return f"the playbook {label}"
+    return "a reply with no tool" if label == NO_TOOL else label

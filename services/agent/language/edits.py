@@ -1,0 +1,164 @@
+"""Reads the change that a request asks for. Notes keep the user's own words."""
+
+import re
+from dataclasses import dataclass, field
+
+from services.agent.language.mentions import RECORD_NUMBER, TICKET, priorities
+
+_POLITE = r"(?:(?:please|kindly|also|now|just|go ahead and|(?:can|could|would|will) you|let's"
+_POLITE += r"|i(?:'d| would) like (?:you )?to|i (?:want|need) (?:you )?to|you can|we can),? )*"
+_HANDING_OVER = "(?:re)?assign|give|hand|route|transfer|escalate|pass|send|move|forward"
+_VERB = (
+    rf"(?:{_HANDING_OVER}|unassign|take|claim|add|append|leave|write|post|log|record|note|jot|tell"
+    r"|comment|let|inform|notify|ask|reply|message|resolve|close|cancel|reopen|re-open|resume"
+    r"|start|hold|park|pause|put|place|mark|set|change|update|make|raise|lower|bump|downgrade"
+    r"|upgrade|increase|rename|(?:re)?categori[sz]e|work ?notes?|internal note)\b"
+)
+_OBJECT = (
+    rf"(?:it|this|that|to|as|on hold|the (?:caller|user|customer)|(?:the|its) {TICKET}|inc\d+"
+    r"|(?:the |its )?(?:priority|state|status|category|urgency|impact)"
+    r"|(?:an? )?(?:work |internal )?(?:note|comment))\b"
+)
+_COMMAND = re.compile(rf"{_POLITE}(?={_VERB})", re.I)
+_NEXT_COMMAND = re.compile(
+    rf"(?:[,;.!]| and| then| so)(?: and)?(?: then)? (?={_POLITE}{_VERB}(?: {_OBJECT}|[.!]?$))", re.I
+)
+_VERBATIM = re.compile(r":\s+|\s(?=[\"\u201c])|\s(?='.*'\W?$)")
+_TEXT_STARTS = re.compile(
+    r",? (?:saying|stating|to say|which says|that says)(?: that)? |(?<=\w\w) (?:that|because|since) "
+    rf"(?!{TICKET}|one\b|to\b|on hold)|(?<=\bknow) |[,.;] | [-\u2013\u2014] "
+    r"|(?<=\bnote) (?=(?:i|we|user|caller)\b)",
+    re.I,
+)
+_SETTING = re.compile(
+    r"\b(state|status|category|subcategory|impact|urgency|caller|short description|title"
+    r"|description|assignment group|resolution code|close code)"
+    rf"(?: (?:of|on|for) (?:it|this|the)?(?: ?{TICKET})?)?(?: from \w+)? (?:to|as)\b ?(.*)",
+    re.I,
+)
+_FIELD_NAMES = {"status": "state", "title": "short_description", "resolution code": "close_code"}
+_STATES = {
+    "In Progress": r"\boff hold|^(?:re-?open|resume|start)|\bin progress",
+    "On Hold": r"^(?:hold|park|pause)|\bon[ -]hold|\bpending\b",
+    "Resolved": r"^(?:resolve|close)|\b(?:as|to|it) (?:resolved|fixed|solved|done|closed)\b",
+    "Canceled": r"^cancel|\b(?:as|to) cancell?ed",
+}
+_AWAITED = {
+    "Awaiting Vendor": r"vendor|supplier|manufacturer|third.party",
+    "Awaiting Change": r"(?:await\w*|for|on|pending) (?:an? |the )?change|\bchg\d",
+    "Awaiting Problem": r"(?:await\w*|for|on|pending) (?:an? |the )?problem|\bprb\d",
+    "Awaiting Caller": r"caller|user|customer|requester",
+}
+_TO_CALLER = r"\bcomment|^(?:tell|let|inform|notify|ask|reply|message)\b|customer.visible"
+_TO_TEAM = r"\b(?:work ?)?notes?\b|\binternal|^(?:log|record|jot)(?: down)?(?: on it)?$|work ?log"
+_ADDRESSEE = re.compile(
+    r"(?i)^(?:tell|inform|notify|ask) (?:the )?\w+(?: (?:on|of|in) \S+\d)? (.+)"
+)
+_DESCRIBED = re.compile(
+    rf"\b(?:my|the|\w+['\u2019]s)(?: (?!to\b|of\b|on\b|for\b|the\b)[\w'-]+){{1,4}} {TICKET}\b"
+    rf"|\b(?:(?:my|the) )?{TICKET} (?:about|regarding|from|for(?! me\b)) .+?(?= to | as | on hold|$)"
+    rf"|\bmy {TICKET}\b",
+    re.I,
+)
+
+
+@dataclass
+class Edit:
+    """`assignee` is a person or a group; only the instance can tell which."""
+
+    fields: dict[str, str] = field(default_factory=dict)
+    assignee: str | None = None
+    numbers: list[str] = field(default_factory=list)
+    described: str = ""
+    """How the request points to its record when it gives no number: "my printer ticket"."""
+
+
+def read_edit(request: str) -> Edit:
+    edit = Edit()
+    instructions, *quoted = _VERBATIM.split(request.strip(), maxsplit=1)
+    clauses = _NEXT_COMMAND.split(" ".join(instructions.split()))
+    if quoted and RECORD_NUMBER.fullmatch(instructions):  # "INC0010001: close it"
+        edit = read_edit(quoted[0])
+        edit.numbers = [instructions.upper()]
+        return edit
+    remarks = [clause for clause in clauses if not _COMMAND.match(clause)]
+    for clause in clauses:
+        if polite := _COMMAND.match(clause):
+            head, *rest = _TEXT_STARTS.split(clause[polite.end() :], maxsplit=1)
+            if quoted and clause is clauses[-1]:
+                rest = quoted
+            edit.numbers += RECORD_NUMBER.findall(head.upper())
+            if described := _DESCRIBED.search(head):
+                edit.described = described[0]
+                head = head.replace(described[0], "it")
+            _read_clause(edit, head.rstrip(".!?"), _unquoted(rest[0] if rest else ""), remarks)
+    named = edit.numbers or RECORD_NUMBER.findall(" ".join(remarks).upper())
+    edit.numbers = list(dict.fromkeys(named))
+    return edit
+
+
+def _read_clause(edit: Edit, head: str, text: str, remarks: list[str]) -> None:
+    fields, said = edit.fields, text or _unquoted(" ".join(remarks))
+    addressed = _ADDRESSEE.match(head)
+    command = head[: addressed.start(1)] if addressed else RECORD_NUMBER.sub("it", head)
+    state = next((name for name, cue in _STATES.items() if re.search(cue, command, re.I)), None)
+    to_team = re.search(_TO_TEAM, command, re.I)
+    to_caller = re.search(_TO_CALLER, command, re.I) and not to_team
+    setting = _SETTING.search(command)
+    if setting and not state:
+        name = setting[1].lower()
+        fields[_FIELD_NAMES.get(name, name.replace(" ", "_"))] = setting[2] or text
+        if not setting[2]:
+            return
+    elif not addressed and (named := priorities(command) or _bare_level(command)):
+        fields["priority"] = named[-1]
+    elif not (state or addressed or to_team or to_caller):
+        _read_assignee(edit, command)
+
+    if state:
+        fields["state"] = state
+    if state == "On Hold":
+        awaited = (name for name, cue in _AWAITED.items() if re.search(cue, f"{head} {said}", re.I))
+        if reason := next(awaited, None):
+            fields["hold_reason"] = reason
+    if state == "Resolved" and not to_caller:
+        if code := re.search(
+            r"(?i)\bas (?:an? )?(?!resolved|fixed|solved|done|closed)(.+)", command
+        ):
+            fields["close_code"] = re.split(r" (?:with|of) ", code[1])[0]
+        if said:
+            fields["close_notes"] = said
+    elif to_caller:
+        fields["comments"] = text or (_sentence(addressed[1]) if addressed else said)
+    elif to_team:
+        fields["work_notes"] = said
+    elif text and (fields or edit.assignee is not None or command.lower().startswith("update")):
+        fields["work_notes"] = text
+
+
+def _read_assignee(edit: Edit, command: str) -> None:
+    if re.match(r"(?i)unassign", command):
+        edit.assignee = ""
+    elif re.match(r"(?i)take|claim|assign (?:me|myself)\b|make me\b", command):
+        edit.assignee = "me"
+    elif handed := re.match(
+        rf"(?i)(?:{_HANDING_OVER})\b.*?\bto (?:the )?(.+?)(?: please)?$", command
+    ):
+        edit.assignee = "me" if handed[1].lower() == "myself" else handed[1]
+
+
+def _bare_level(command: str) -> list[str]:
+    """The level in "raise the priority on this ticket to 2", far from the word itself."""
+    level = re.search(r"(?i)\b(?:priority|(?:down|up)grade)\b.* to (\w+)$", command)
+    return priorities(f"priority {level[1]}") if level else []
+
+
+def _unquoted(text: str) -> str:
+    quoted = re.fullmatch(r"[\"'\u201c](.*)[\"'\u201d][.!]?", text.strip(), re.S)
+    return quoted[1] if quoted else _sentence(text.strip())
+
+
+def _sentence(text: str) -> str:
+    text = re.sub(r"^to (?=\w)", "please ", text)
+    starts_with_a_word = re.match(r"[a-z]+(?: |$)", text)
+    return text[0].upper() + text[1:] if starts_with_a_word else text

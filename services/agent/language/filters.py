@@ -1,0 +1,134 @@
+"""Reads which records a request is after. Words that fit no filter are searched for as text."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from services.agent.language.mentions import PERSON, PRIORITY, priorities
+from services.agent.language.numbers import with_digits
+from services.knowledge.words import STOP_WORDS
+
+_TABLES = {
+    "change_request": r"change (?:requests?|records?|tickets?)|changes",
+    "problem": r"problem (?:records?|tickets?)|problems(?! with)",
+    "sc_req_item": r"requested items?|ritms?|(?:service|catalog(?:ue)?) requests?",
+}
+_STATES = {
+    "open": r"(?:not|n't)(?: been| yet)* (?:resolved|closed|fixed)|unresolved|outstanding|active"
+    r"|(?<!^)open|backlog|ongoing",
+    "In Progress": r"in progress|being worked on",
+    "On Hold": r"on[ -]hold|pending",
+    "Resolved": r"resolved",
+    "Closed": r"closed",
+    "Canceled": r"cancell?ed",
+    "New": r"new",
+}
+_FILLER = """
+show list find get give fetch retrieve pull bring display see view look looking search check count
+tell want need like know many much number total every everything anything something up out now
+right currently current still yet ever far got come came servicenow service-now system table ticket
+tickets incident incidents record records case cases ones items issue issues mention mentions
+mentioning mentioned contain contains containing regarding related relating concerning involving
+talk opened logged raised created reported submitted assigned latest newest recent recently most
+last first top state status description descriptions word team group queue open marked set sitting
+there's what's let's i've i'm do don't us left around exist available work working since
+"""
+_NOT_SEARCHED = STOP_WORDS | set(_FILLER.split())
+_DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
+
+
+class _Request:
+    """The words of a request that no filter has claimed yet."""
+
+    def __init__(self, text: str) -> None:
+        self.left = text
+
+    def take(self, pattern: str, flags: int = re.I) -> re.Match[str] | None:
+        if match := re.search(rf"\b(?:{pattern})\b", self.left, flags):
+            self.left = f"{self.left[: match.start()]} | {self.left[match.end() :]}"
+        return match
+
+
+def read_filters(text: str, groups: Sequence[str], today: date) -> dict[str, object]:
+    """The arguments of `find_records`."""
+    request = _Request(with_digits(text.replace("\u2019", "'")))
+    found: dict[str, object] = {}
+    if table := next((name for name, cue in _TABLES.items() if request.take(cue)), None):
+        found["table"] = table
+    if levels := priorities(request.left):
+        found["priority"] = ",".join(levels)
+        request.left = PRIORITY.sub(" | ", request.left)
+    if states := [name for name, cue in _STATES.items() if request.take(cue)]:
+        found["state"] = ",".join(states[1:] if states[0] == "open" and states[1:] else states)
+    if period := _period(request, today):
+        event = "resolved" if states in (["Resolved"], ["Closed"]) else "opened"
+        found |= {f"{event}_{end}": day.isoformat() for end, day in period.items()}
+    found |= _people(request, groups)
+    if count := request.take(
+        r"(?:top|first|last|latest|newest) (\d+)|(\d+) (?:most|latest|newest)"
+    ):
+        found["limit"] = int(count[1] or count[2])
+    if request.take("oldest"):
+        found["oldest_first"] = True
+    if category := request.take(r"(?:in )?(?:the )?(?:(\w+) category|category (?:is )?(\w+))"):
+        found["category"] = category[1] or category[2]
+    left = re.findall(r"\w(?:[\w'.-]*\w)?", request.left)
+    if searched := [word for word in left if word.lower() not in _NOT_SEARCHED]:
+        found["text"] = " ".join(searched)
+    return found
+
+
+def _people(request: _Request, groups: Sequence[str]) -> dict[str, object]:
+    found: dict[str, object] = {}
+    if request.take(r"unassigned|not assigned|(?:nobody|no 1) (?:\w+ )?(?:picked|owns|assigned)"):
+        found["assigned_to"] = "nobody"
+    if request.take(r"(?:my|our) (?:team|group)s?(?:'s)?"):
+        found["assignment_group"] = "mine"
+    for group in sorted(groups, key=len, reverse=True):
+        # "Network incidents" may be about the network; "the Network team" is a group.
+        name = re.escape(group)
+        named = rf"{name}(?:'s)? (?:team|group|queue)|(?:assigned to|group|with) (?:the )?{name}"
+        if request.take(f"{named}|{name}" if " " in group else named):
+            found["assignment_group"] = group
+            break
+    if request.take(r"assigned to (?:me|myself)|my (?:queue|plate|list)|(?:am i|i am|i'm) working"):
+        found["assigned_to"] = "me"
+    elif request.take(r"my|mine|(?:do|did|have) i|i (?:have|opened|raised|logged|own)"):
+        found["mine"] = True
+    elif person := request.take(
+        rf"(?i:assigned to|owned by) ({PERSON}|[a-z.]+)", 0
+    ) or request.take(rf"({PERSON}) (?:is )?working on", 0):
+        found["assigned_to"] = person[1]
+    if caller := request.take(
+        rf"(?i:by|from|caller(?: is)?) ({PERSON})|(?:did|has) ({PERSON}) (?:raise|report|log|open)\w*"
+        rf"|([A-Z][a-z]+(?: [A-Z][a-z]+)?)(?<!What)(?<!There)'s|for (?=\S+ [A-Z])({PERSON})",
+        0,
+    ):
+        name = next(group for group in caller.groups() if group)
+        found["caller"] = re.sub(rf"^(?i:{'|'.join(_NOT_SEARCHED)}) ", "", name)
+    return found
+
+
+def _period(request: _Request, today: date) -> dict[str, date]:
+    """`from` and `until` are both included."""
+    monday, first = today - timedelta(today.weekday()), today.replace(day=1)
+    yesterday, last_month = today - timedelta(1), first - timedelta(1)
+    if span := request.take(
+        r"(older than|more than|last|past) (\d{1,3}|a) (hour|day|week|month|year)s?(?: old| ago)?"
+    ):
+        count = 1 if span[2] == "a" else int(span[2])
+        days = count * _DAYS[span[3].lower()] if span[3].lower() in _DAYS else -(-count // 24)
+        return {"until" if "than" in span[1] else "from": today - timedelta(days)}
+    named = {
+        r"today|this (?:morning|afternoon)": {"from": today},
+        r"since yesterday|overnight|last night": {"from": yesterday},
+        r"yesterday": {"from": yesterday, "until": yesterday},
+        r"this week": {"from": monday},
+        r"(?:the last|past) week": {"from": today - timedelta(7)},
+        r"last week": {"from": monday - timedelta(7), "until": monday - timedelta(1)},
+        r"this month": {"from": first},
+        r"(?:the last|past) month": {"from": today - timedelta(30)},
+        r"last month": {"from": last_month.replace(day=1), "until": last_month},
+        r"this year": {"from": first.replace(month=1)},
+    }
+    return next((period for cue, period in named.items() if request.take(cue)), {})

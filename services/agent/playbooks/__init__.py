@@ -1,0 +1,1 @@
+"""Jobs whose steps are code: one file each, listed in `registry.py`."""

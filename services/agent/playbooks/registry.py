@@ -1,0 +1,20 @@
+"""The playbooks. To add one, write its file and list it here."""
+
+from services.agent.playbooks import (
+    draft_article,
+    draft_reply,
+    find_a_fix,
+    resolution_notes,
+    shift_handover,
+    summarise,
+)
+
+_ALL = [
+    summarise.PLAYBOOK,
+    find_a_fix.PLAYBOOK,
+    draft_reply.PLAYBOOK,
+    resolution_notes.PLAYBOOK,
+    draft_article.PLAYBOOK,
+    shift_handover.PLAYBOOK,
+]
+PLAYBOOKS = {playbook.title: playbook for playbook in _ALL}

@@ -1,0 +1,124 @@
+"""Drives the graph, and turns what it streams into events."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from langchain.agents.middleware.tool_call_limit import ToolCallLimitExceededError
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.types import Command, StreamMode
+
+from services.agent.errors import AgentError
+from services.agent.events import ApprovalNeeded, OutgoingQuery, ToolChosen
+from services.agent.graph import Graph, build_graph
+from services.agent.guards.outgoing import text_of, values_of
+from services.agent.language.mentions import record_numbers
+from services.agent.messages import verdict_on
+from services.agent.task import Task
+from services.agent.tools.registry import TOOLS
+from services.desk import Desk
+from services.events import Event, Notice, Text
+
+Saver = BaseCheckpointSaver[Any]
+Start = dict[str, Any] | Command[Any]
+
+
+def run(desk: Desk, task: Task, start: Start, saver: Saver, run_id: str) -> Iterator[Event]:
+    """Go on to the end or to a pause. Only a paused run is kept."""
+    graph, config, paused = build_graph(desk, task, saver), _config(run_id), False
+    try:
+        yield from stream(graph, task, start, config)
+        state = graph.get_state(config)
+        messages = state.values["messages"]
+        if paused := bool(state.interrupts):
+            queries = _waiting_queries(messages[-1])
+            yield ApprovalNeeded(run_id=run_id, pause_id=state.interrupts[0].id, queries=queries)
+        elif task.route is None and (unfounded := _unfounded_numbers(messages)):
+            yield Notice(
+                text=f"No tool returned {', '.join(unfounded)}. Check before relying on it."
+            )
+    finally:
+        if not paused:
+            saver.delete_thread(run_id)
+
+
+def stream(graph: Graph, task: Task, start: Start, config: RunnableConfig) -> Iterator[Event]:
+    # A flow reports its own text; the tokens of the calls that it makes are not for the user.
+    modes: list[StreamMode] = (
+        ["updates", "custom"] if task.route else ["updates", "custom", "messages"]
+    )
+    durability = {"durability": "exit"} if graph.checkpointer else {}
+    parts: Iterator[Any] = graph.stream(start, config, stream_mode=modes, **durability)
+    try:
+        for mode, part in parts:
+            if mode == "custom":
+                yield part
+            elif mode == "messages" and isinstance(part[0], AIMessageChunk) and part[0].text:
+                yield Text(text=part[0].text)
+            elif mode == "updates" and "model" in part:
+                yield from _chosen(part["model"]["messages"][-1])
+    except ToolCallLimitExceededError as error:
+        raise AgentError(
+            f"The request was ended at its limit of {error.thread_limit} steps.",
+            "The steps show what was found. Ask for less, or raise DESKHAND_AGENT_STEPS.",
+        ) from error
+
+
+def paused_task(saver: Saver, approval: ApprovalNeeded) -> Task | None:
+    """None once this pause has been answered, here or in another process."""
+    saved = saver.get_tuple(_config(approval.run_id))
+    if saved is None:
+        return None
+    pauses = [
+        value[0].id for _, kind, value in saved.pending_writes or [] if kind == "__interrupt__"
+    ]
+    if approval.pause_id not in pauses:
+        return None
+    return Task.model_validate_json(saved.checkpoint["channel_values"]["task"])
+
+
+def resumption(approval: ApprovalNeeded, texts: Sequence[str | None]) -> Command[Any]:
+    decisions: list[dict[str, Any]] = []
+    for query, text in zip(approval.queries, texts, strict=True):
+        service = TOOLS[query.tool].public
+        if not text or not service:
+            decisions.append({"type": "reject"})
+        elif text == query.text:
+            decisions.append({"type": "approve"})
+        else:
+            action = {"name": query.tool, "args": values_of(service, text)}
+            decisions.append({"type": "edit", "edited_action": action})
+    return Command(resume={"decisions": decisions})
+
+
+def _config(run_id: str) -> RunnableConfig:
+    return {"configurable": {"thread_id": run_id}}
+
+
+def _chosen(message: AIMessage) -> Iterator[Event]:
+    if message.tool_calls and message.text and not message.text.endswith("\n"):
+        yield Text(text="\n\n")
+    for call in message.tool_calls:
+        if not (verdict := verdict_on([message], call)).refusal:
+            yield ToolChosen(tool=call["name"], input=call["args"], reason=verdict.reason)
+
+
+def _waiting_queries(message: AIMessage) -> list[OutgoingQuery]:
+    return [
+        OutgoingQuery(
+            tool=call["name"],
+            service=service.name,
+            text=text_of(service, call["args"]),
+            removed=verdict.removed,
+        )
+        for call in message.tool_calls
+        if (verdict := verdict_on([message], call)).needs_approval
+        and (service := TOOLS[call["name"]].public)
+    ]
+
+
+def _unfounded_numbers(messages: Sequence[BaseMessage]) -> list[str]:
+    *earlier, answer = messages
+    known = record_numbers(" ".join(message.text for message in earlier))
+    return [number for number in record_numbers(answer.text) if number not in known]

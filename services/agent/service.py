@@ -1,0 +1,101 @@
+"""The agent of Action mode, as front ends see it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from services.agent import runs
+from services.agent.changes.events import ChangeProposed
+from services.agent.changes.service import Changes
+from services.agent.errors import AgentError
+from services.agent.events import ApprovalAnswered, ApprovalNeeded, Draft, ToolChosen
+from services.agent.graph import build_graph
+from services.agent.guided.flows import plan_for
+from services.agent.guided.routing import choose_route
+from services.agent.playbooks.registry import PLAYBOOKS
+from services.agent.prompt import opening_messages
+from services.agent.settings import AgentSettings
+from services.agent.task import Route, Task, make_task
+from services.control import current_turn
+from services.desk import Desk
+from services.events import Event, Turn, new_id
+from services.servicenow.records import Record
+from services.store.checkpoints import open_checkpoints
+
+ANSWERED = "That query is no longer waiting for approval."
+
+
+@dataclass(frozen=True)
+class Choice:
+    tool: str | None
+    reason: str
+
+
+class Agent:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        AgentSettings.read(desk.env)  # A half-filled setting is reported before any work starts.
+
+    def act(
+        self, request: str, history: Sequence[Turn] = (), pinned: Record | None = None
+    ) -> Iterator[Event]:
+        """Work on a request. A playbook's title runs that playbook.
+
+        Changes are only proposed. If the last event is `ApprovalNeeded`, go on with `resume`.
+        """
+        task = self._task(request, history, pinned)
+        start = {"messages": opening_messages(self._desk, task, history)}
+        run_id = turn.turn_id if (turn := current_turn()) else new_id()
+        with open_checkpoints(self._desk.database) as saver:
+            yield from runs.run(
+                self._desk, task, start | {"task": task.model_dump_json()}, saver, run_id
+            )
+
+    def resume(self, approval: ApprovalNeeded, texts: Sequence[str | None]) -> Iterator[Event]:
+        """Answer a pause, once. For each query give the text to send, or None to send nothing."""
+        database = self._desk.database
+        with database.lock(f"run-{approval.run_id}"), open_checkpoints(database) as saver:
+            task = runs.paused_task(saver, approval)
+            if task is None or task.owner != self._desk.owner:
+                raise AgentError(ANSWERED, "Ask again if you still need it.")
+            yield ApprovalAnswered(sent=[text for text in texts if text])
+            answer = runs.resumption(approval, texts)
+            yield from runs.run(self._desk, task, answer, saver, approval.run_id)
+
+    def is_waiting(self, approval: ApprovalNeeded) -> bool:
+        with open_checkpoints(self._desk.database) as saver:
+            return runs.paused_task(saver, approval) is not None
+
+    def use_draft(self, draft: Draft) -> Iterator[Event]:
+        """Put a playbook's text on a card."""
+        resolving = {"state": "Resolved"} if draft.field == "close_notes" else {}
+        changes = self._desk.service(Changes)
+        change = changes.propose_update(draft.number, resolving | {draft.field: draft.text})
+        yield ChangeProposed(change_id=change.id)
+
+    def why(self, request: str, pinned: Record | None = None) -> Choice:
+        """The tool that `act` would call first. None is run."""
+        task = self._task(request, (), pinned)
+        if task.route:
+            plan = plan_for(self._desk, task, task.route)
+            return Choice(plan.first_tool, plan.reason)
+        # The graph takes a step only when asked for its next event, so leaving here runs no tool.
+        start = {"messages": opening_messages(self._desk, task, ())}
+        for event in runs.stream(build_graph(self._desk, task), task, start, {}):
+            if isinstance(event, ToolChosen):
+                return Choice(event.tool, event.reason)
+        return Choice(None, "The model would answer without a tool.")
+
+    def _task(self, request: str, history: Sequence[Turn], pinned: Record | None) -> Task:
+        task = make_task(self._desk, request, history, pinned)
+        named = request.strip(" .").casefold()
+        if playbook := next(
+            (it for it in PLAYBOOKS.values() if it.title.casefold() == named), None
+        ):
+            if playbook.needs_ticket and not task.subject:
+                raise AgentError(
+                    f"{playbook.title} needs a ticket.", "Select one, or give --incident."
+                )
+            task.route = Route(name=playbook.title, reason=f"The playbook is {playbook.title}.")
+        elif self._desk.models.small:
+            task.route = choose_route(self._desk, task)
+        return task

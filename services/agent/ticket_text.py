@@ -1,0 +1,102 @@
+"""A record in the words that the agent works with."""
+
+from datetime import tzinfo
+
+from pydantic import BaseModel
+
+from services.agent.events import Mention
+from services.events import Source
+from services.servicenow.instance import ServiceNow
+from services.servicenow.journal import JOURNAL_FIELDS, JournalEntry, parse_journal
+from services.servicenow.records import Record, format_time
+from services.servicenow.tables import field_label, table_named
+
+NEWEST_ENTRIES = 12
+_NOT_FACTS = {"number", "short_description", "description", "text", "wiki", "active", "impact"}
+_NOT_FACTS |= {"urgency", "correlation_id", "reassignment_count", "reopen_count", "contact_type"}
+
+
+class Entry(BaseModel):
+    heading: str
+    text: str
+    for_caller: bool
+
+
+class Ticket(Mention):
+    table: str
+    url: str
+    description: str = ""
+    facts: dict[str, str] = {}
+    """By field name. Empty fields are left out."""
+    journal: list[Entry] = []
+    """The newest entries, oldest first."""
+    earlier_entries: int = 0
+
+    @property
+    def source(self) -> Source:
+        return Source(number=self.number, title=self.title, url=self.url)
+
+    @property
+    def status(self) -> str:
+        owner = self.facts.get("assigned_to") or self.facts.get("assignment_group")
+        parts = [self.facts.get("state"), self.facts.get("hold_reason")]
+        parts += [self.priority and f"P{self.priority}", owner and f"with {owner}"]
+        return ", ".join(filter(None, parts))
+
+    @property
+    def row(self) -> str:
+        return f"- **{self.number}** {self.title} ({self.status})"
+
+    def in_full(self) -> str:
+        lines = [f"**{self.number}** {self.title}", "", self.description, ""]
+        lines += [f"- {field_label(self.table, name)}: {text}" for name, text in self.facts.items()]
+        if self.earlier_entries:
+            lines += ["", f"{self.earlier_entries} earlier journal entries are left out."]
+        lines += [f"\n**{entry.heading}**\n{entry.text}" for entry in self.journal]
+        return "\n".join(lines).strip()
+
+
+def read_ticket(servicenow: ServiceNow, table: str, number: str) -> Ticket:
+    """As it is now, with its journal."""
+    fields = dict.fromkeys([*servicenow.fields(table), *JOURNAL_FIELDS])
+    record = servicenow.get(table, number, list(fields))
+    entries = parse_journal(record, servicenow.zone)
+    return ticket_of(servicenow, record).model_copy(
+        update={
+            "journal": [_entry(each, servicenow.zone) for each in entries[:NEWEST_ENTRIES][::-1]],
+            "earlier_entries": max(len(entries) - NEWEST_ENTRIES, 0),
+        }
+    )
+
+
+def ticket_of(servicenow: ServiceNow, record: Record) -> Ticket:
+    known = table_named(record.table).fields.values()
+    shown = [
+        name
+        for name in servicenow.fields(record.table)
+        if name not in _NOT_FACTS and not name.startswith("sys_")
+    ]
+    people = [record.label(field.name) for field in known if field.refers_to == "sys_user"]
+    return Ticket(
+        number=record.number,
+        title=record.title,
+        table=record.table,
+        url=servicenow.link(record.table, record.sys_id),
+        description=record.value("description"),
+        people=list(dict.fromkeys(filter(None, people))),
+        priority=record.value("priority"),
+        facts={name: text for name in shown if (text := record.text(name, servicenow.zone))},
+    )
+
+
+def clipped(text: str, characters: int) -> str:
+    """One line, cut between words."""
+    line = " ".join(text.split())
+    return line if len(line) <= characters else line[:characters].rsplit(" ", 1)[0] + " …"
+
+
+def _entry(entry: JournalEntry, zone: tzinfo) -> Entry:
+    for_caller = entry.kind == "comments"
+    parts = ["Comment" if for_caller else "Work note", entry.author]
+    parts.append(format_time(entry.time, zone) if entry.time else "")
+    return Entry(heading=", ".join(filter(None, parts)), text=entry.text, for_caller=for_caller)

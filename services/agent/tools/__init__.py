@@ -1,0 +1,1 @@
+"""The tools of the agent: one file each, listed in `registry.py`."""

@@ -1,0 +1,106 @@
+"""Searches the company's Confluence, Cloud or Data Center."""
+
+import re
+from base64 import b64encode
+
+from pydantic import Field
+
+from services.agent.errors import ToolError
+from services.agent.guided.extraction import topic_of
+from services.agent.settings import AgentSettings
+from services.agent.ticket_text import clipped
+from services.agent.tools.base import Arguments, Query, Result, Tool, quoted
+from services.agent.tools.outside import get, reading
+from services.desk import Desk
+from services.events import Source
+from services.knowledge.reading.chunking import chunk
+from services.knowledge.reading.markup import from_html
+from services.knowledge.words import terms
+
+PAGES = 3
+PASSAGE_CHARACTERS = 700
+
+EXAMPLES = """
+Find the on-call rota in Confluence
+Is there a runbook for restarting the billing service on our wiki?
+What do the team's pages say about the office move?
+Search Confluence for the firewall design
+Look in the engineering space for the deployment checklist
+Get the meeting notes of the migration project
+Check the internal wiki for the escalation contacts
+Where is the architecture page for the data warehouse?
+Confluence: disaster recovery plan
+Did the platform team document their backup schedule on the wiki?
+Show the post-mortem page of the spring outage
+Which Confluence page lists the test environments?
+Look up the project roadmap in our team space
+Anything about this in Confluence?
+Pull the operations runbook for certificate renewal
+What does the company wiki have on naming conventions?
+"""
+
+
+class Search(Arguments):
+    query: Query = Field(description="A few words to search for.")
+
+
+def search(desk: Desk, arguments: Search) -> Result:
+    settings = AgentSettings.read(desk.env)
+    site, authorization = _site_and_authorization(settings)
+    # Only words go between the quotes, and in lower case, where AND and NOT are no operators.
+    words = " ".join(re.findall(r"\w+", arguments.query.lower()))
+    if not words:
+        raise ToolError("The Confluence query has no words in it.")
+    reply = get(
+        "Confluence",
+        f"{site}/rest/api/content/search",
+        {"cql": f'type = page AND text ~ "{words}"', "limit": PAGES, "expand": "body.view"},
+        {"Authorization": authorization, "Accept": "application/json"},
+    )
+    if reply.status_code in (401, 403) or reply.is_redirect:
+        raise ToolError(
+            "Confluence did not accept the token.",
+            "Check CONFLUENCE_TOKEN, and for Confluence Cloud also CONFLUENCE_EMAIL.",
+        )
+    if reply.status_code == 404:
+        raise ToolError("There is no Confluence at that address.", "Check CONFLUENCE_URL.")
+    with reading("Confluence", reply):
+        sources = [
+            Source(
+                number="Confluence",
+                title=page["title"],
+                url=site + page["_links"]["webui"],
+                passage=_best_passage(page["body"]["view"]["value"], words),
+            )
+            for page in reply.json()["results"]
+        ]
+    return quoted(sources, f"No Confluence page matches “{arguments.query}”.")
+
+
+def _site_and_authorization(settings: AgentSettings) -> tuple[str, str]:
+    if not (settings.confluence_url and settings.confluence_token):
+        raise ToolError("Confluence is not set up.", "Set CONFLUENCE_URL and CONFLUENCE_TOKEN.")
+    site, token = settings.confluence_url.rstrip("/"), settings.confluence_token.get_secret_value()
+    if not settings.confluence_email:
+        return site, f"Bearer {token}"
+    credentials = b64encode(f"{settings.confluence_email}:{token}".encode()).decode()
+    return f"{site.removesuffix('/wiki')}/wiki", f"Basic {credentials}"
+
+
+def _best_passage(html: str, query: str) -> str:
+    wanted = set(terms(query))
+    parts = [f"{part.heading}\n{part.text}".strip() for part in chunk(from_html(html))]
+    best = max(parts, key=lambda part: len(wanted & set(terms(part))), default="")
+    return best if len(best) <= PASSAGE_CHARACTERS else clipped(best, PASSAGE_CHARACTERS)
+
+
+TOOL = Tool(
+    name="confluence",
+    title="Search Confluence",
+    purpose="Search Confluence, the company's wiki, for runbooks, designs and teams' pages.",
+    examples=EXAMPLES,
+    arguments=Search,
+    run=search,
+    fill=lambda desk, task: {"query": topic_of(desk, task)},
+    offered=lambda settings: settings.confluence_url is not None,
+)

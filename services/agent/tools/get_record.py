@@ -1,0 +1,72 @@
+"""Reads one record."""
+
+from pydantic import Field
+
+from services.agent.ticket_text import clipped, read_ticket
+from services.agent.tools.base import Arguments, Needed, Result, Tool, quoted
+from services.desk import Desk
+from services.events import Source
+from services.knowledge.reading.markup import from_html, from_wiki
+from services.servicenow.tables import table_of_number
+
+ARTICLE_CHARACTERS = 6000
+
+EXAMPLES = """
+Show me INC0012345
+Who is working on PRB0040012?
+When is CHG0030007 scheduled?
+What did the last work note on this ticket say?
+Open RITM0010044
+Pull up INC0017781
+INC0011209
+Has INC0013090 been resolved yet?
+Any news on INC0015512?
+Read me the description of PRB0041100
+Who reported this?
+What priority does it have?
+Which group has INC0010876?
+Why is this ticket on hold?
+How was INC0014400 resolved?
+Give me everything on CHG0031234
+Where do we stand with RITM0012001?
+Tell me about INC0016003
+Look up KB0010020
+When was this one opened?
+What were the latest comments in INC0012777?
+"""
+
+
+class Lookup(Arguments):
+    number: Needed = Field(description="Such as INC0012345. Never guess one.")
+
+
+def look_up(desk: Desk, arguments: Lookup) -> Result:
+    table = table_of_number(arguments.number) or "incident"
+    if table == "kb_knowledge":
+        return _article(desk, arguments.number)
+    ticket = read_ticket(desk.servicenow, table, arguments.number)
+    return Result(text=ticket.in_full(), sources=[ticket.source], tickets=[ticket])
+
+
+def _article(desk: Desk, number: str) -> Result:
+    record = desk.servicenow.get("kb_knowledge", number)
+    body = from_html(record.value("text")) or from_wiki(record.value("wiki"))
+    source = Source(
+        number=record.number,
+        title=f"{record.title} ({record.label('workflow_state')})",
+        url=desk.servicenow.article_link(record.number),
+        passage=body if len(body) <= ARTICLE_CHARACTERS else clipped(body, ARTICLE_CHARACTERS),
+    )
+    return quoted([source], "")
+
+
+TOOL = Tool(
+    name="get_record",
+    title="Read the record",
+    purpose="Read one record by its number: its status, owner, details and journal.",
+    examples=EXAMPLES,
+    arguments=Lookup,
+    run=look_up,
+    fill=lambda desk, task: {"number": task.subject},
+    fits=lambda task: task.subject is not None,
+)

@@ -1,0 +1,44 @@
+"""The agent's tools. To add one, write its file and list it here."""
+
+from typing import Any
+
+from services.agent.settings import AgentSettings
+from services.agent.tools import (
+    about_assistant,
+    calculator,
+    confluence,
+    create_incident,
+    find_records,
+    get_record,
+    search_knowledge,
+    similar_incidents,
+    update_record,
+    weather,
+    web_search,
+    wikipedia,
+)
+from services.agent.tools.base import Tool
+
+_ALL: list[Tool[Any]] = [
+    search_knowledge.TOOL,
+    find_records.TOOL,
+    get_record.TOOL,
+    similar_incidents.TOOL,
+    create_incident.TOOL,
+    update_record.TOOL,
+    web_search.TOOL,
+    wikipedia.TOOL,
+    confluence.TOOL,
+    calculator.TOOL,
+    weather.TOOL,
+    about_assistant.TOOL,
+]
+TOOLS = {tool.name: tool for tool in _ALL}
+
+
+def offered_tools(settings: AgentSettings) -> dict[str, Tool[Any]]:
+    return {
+        name: tool
+        for name, tool in TOOLS.items()
+        if tool.offered(settings) and not (tool.public and settings.public_tools == "off")
+    }

@@ -1,0 +1,107 @@
+"""Proposes a change to a record. The card's Confirm is what makes it."""
+
+import re
+
+from pydantic import Field
+
+from services.agent.changes.service import Changes
+from services.agent.changes.wording import describe
+from services.agent.errors import ToolError
+from services.agent.language.edits import read_edit
+from services.agent.language.mentions import words
+from services.agent.task import Task
+from services.agent.tools.base import Arguments, Needed, Result, Tool, Values
+from services.agent.tools.find_records import group_names
+from services.desk import Desk
+
+PROPOSED = "Proposed. Nothing is saved in ServiceNow until it is confirmed."
+
+EXAMPLES = """
+Add a work note to INC0012345: swapped the cable
+Assign this to the Database team
+Put it on hold until the vendor replies
+Resolve INC0013090, a restart fixed it
+Tell the caller that a replacement is on its way
+Close this ticket
+Give INC0015512 to Lena Fischer
+Raise the priority to 2
+Mark PRB0040012 as in progress
+Note that I left a voicemail
+Reopen INC0014400
+Change the category of INC0010876 to software
+I'll take this one, assign it to me
+Leave a comment on RITM0010044 asking for the cost centre
+Cancel CHG0030007
+Escalate INC0016003 to second line
+Downgrade it to P4
+The user confirmed that it works, so we can close it
+Set the state of INC0011209 to on hold
+Update INC0017781 with what I found: the disk is full
+Resolve my ticket about the projector
+Hand the scanner incident over to Omar
+"""
+
+
+class Update(Arguments):
+    number: Needed = Field(description="From the user, the pinned ticket or a search. Never guess.")
+    work_notes: str | None = Field(None, description="A note that only the team sees.")
+    comments: str | None = Field(None, description="A comment that the caller sees.")
+    state: str | None = Field(None, description="A label, such as On Hold or Resolved.")
+    hold_reason: str | None = None
+    close_code: str | None = None
+    close_notes: str | None = Field(None, description="How it was resolved.")
+    assigned_to: str | None = Field(None, description="A name, or `me`. `nobody` unassigns.")
+    assignment_group: str | None = None
+    priority: str | None = Field(None, description="1 to 5, only if the user gave one.")
+    impact: str | None = None
+    urgency: str | None = None
+    category: str | None = None
+    subcategory: str | None = None
+    caller: str | None = None
+    short_description: str | None = None
+    description: str | None = None
+
+
+def propose(desk: Desk, update: Update) -> Result:
+    # Models fill unused fields with "", which must not wipe them.
+    given = update.model_dump(exclude={"number"}, exclude_none=True)
+    values = {
+        name: "" if (name, value.lower()) == ("assigned_to", "nobody") else value
+        for name, value in given.items()
+        if value.strip()
+    }
+    if not values:
+        raise ToolError(
+            f"No change to {update.number} was given.",
+            "Say what to change, as in “Add a work note: called the user” or “Assign it to me”.",
+        )
+    change = desk.service(Changes).propose_update(update.number, values)
+    return Result(text=f"{PROPOSED}\n\n{describe(change)}", change_id=change.id)
+
+
+def assignee_field(desk: Desk, said: str) -> Values:
+    """Whether the words name a group or a person. The card asks if several fit."""
+    name = re.sub(r"(?i) (?:team|group|queue)$", "", said)
+    groups = [group for group in group_names(desk) if set(words(name)) <= set(words(group))]
+    if name and (groups or name != said):
+        return {"assignment_group": groups[0] if len(groups) == 1 else name}
+    return {"assigned_to": name or "nobody"}
+
+
+def fill(desk: Desk, task: Task) -> Values:
+    edit = read_edit(task.request)
+    assignee = {} if edit.assignee is None else assignee_field(desk, edit.assignee)
+    return {"number": task.subject} | edit.fields | assignee
+
+
+TOOL = Tool(
+    name="update_record",
+    title="Propose a change",
+    purpose="Change an existing record: note, comment, assign, hold, resolve or set a field. "
+    "The user sees it on a card and confirms it.",
+    examples=EXAMPLES,
+    arguments=Update,
+    run=propose,
+    fill=fill,
+    writes=True,
+)
