@@ -26,7 +26,7 @@ class AmbiguousDates(ExportError):
 
     def __init__(self, column: str, example: str, readings: dict[DateOrder, str]) -> None:
         super().__init__(
-            f"The dates in “{column}” could be day-first or month-first: is {example} "
+            f"The dates in “{column}” could be day-first or month-first: does “{example}” mean "
             f"{readings['day-first']} or {readings['month-first']}?",
             "Say which with --date-order day-first or --date-order month-first.",
         )

@@ -1,0 +1,79 @@
+"""Which ServiceNow field a header names, whether by its name or by its label."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from services.servicenow.tables import TABLES, TICKET_TABLES, Field, table_named
+
+# Any ticket number, since instances choose their own prefixes.
+TICKET_NUMBER = re.compile(r"[A-Za-z]{2,8}[-_]?\d{4,}")
+
+# Fields that people export but the snapshot does not keep, and labels from other releases.
+_MORE_FIELDS = (
+    Field("incident_state", "Incident state", "choice"),
+    Field("made_sla", "Made SLA", "boolean"),
+    Field("knowledge", "Knowledge", "boolean"),
+    Field("sla_due", "SLA due", "time"),
+    Field("due_date", "Due date", "time"),
+    Field("reopened_time", "Last reopened at", "time"),
+    Field("closed_by", "Closed by", "reference"),
+    Field("rfc", "Change Request", "reference"),
+    Field("caused_by", "Caused by Change", "reference"),
+    Field("calendar_stc", "Resolve time", "number"),
+    Field("business_stc", "Business resolve time", "number"),
+    Field("calendar_duration", "Duration", "duration"),
+    Field("business_duration", "Business duration", "duration"),
+    Field("comments", "Additional comments"),
+    Field("work_notes", "Work notes"),
+    Field("contact_type", "Contact type", "choice"),
+    Field("close_code", "Close code", "choice"),
+    Field("close_notes", "Close notes"),
+    Field("business_service", "Business service", "reference"),
+)
+# "Duration" holds seconds in a ServiceNow list, but anything at all in someone's own table.
+_ONLY_IN_SERVICENOW = {"duration", "resolvetime"}
+
+
+def field_named(header: str, table: str) -> Field | None:
+    """With no `table`, the file is not known to be ServiceNow's, and is read as incidents."""
+    key = _key(header)
+    if not table and key in _ONLY_IN_SERVICENOW:
+        return None
+    return _fields_by_key(table or "incident").get(key)
+
+
+def count_known(cells: Iterable[str]) -> int:
+    """How many different cells name a field of any table."""
+    return len({_key(cell) for cell in cells if len(cell) < 60} & _all_keys())
+
+
+def assign_fields(headers: list[str], table: str) -> list[Field | None]:
+    """A field goes to one column only: the one with its exact name, or else the first."""
+    taken = set(headers)
+    fields: list[Field | None] = []
+    seen = set()
+    for header in headers:
+        known = field_named(header, table)
+        if known and (known.name in seen or (known.name != header and known.name in taken)):
+            known = None
+        if known:
+            seen.add(known.name)
+        fields.append(known)
+    return fields
+
+
+def _key(header: str) -> str:
+    return re.sub(r"[\s_-]+", "", header).casefold()
+
+
+@cache
+def _fields_by_key(table: str) -> dict[str, Field]:
+    known = table_named(table)
+    fields = [*(_MORE_FIELDS if known in TICKET_TABLES else ()), *known.fields.values()]
+    return {_key(each.label): each for each in fields} | {_key(each.name): each for each in fields}
+
+
+@cache
+def _all_keys() -> set[str]:
+    return {key for table in TABLES for key in _fields_by_key(table)}
