@@ -47,24 +47,30 @@ def start_log(home: Path) -> None:
 
 def _start_demo(env: Environment) -> dict[str, str]:
     """Serve the demo's one database from this process, and give the settings that reach it."""
-    from demo.server import DemoInstance
+    from commands.demo import open_demo
+    from demo import accounts
 
-    from demo.accounts import ANALYST
-
-    home = home_folder(env)
-    database, port_file = home / "demo.sqlite", home / "demo.port"
+    shared = bool(InstallationSettings.read(env).sign_in)
+    demo = open_demo(env, require_login=shared)
     # Stored conversations link to the demo's pages, so it keeps its port where it can.
+    port_file = home_folder(env) / "demo.port"
     try:
-        demo = DemoInstance(database, port=int(port_file.read_text()))
+        demo.port = int(port_file.read_text())
         demo.start()
     except (OSError, ValueError):
-        demo = DemoInstance(database)
+        demo.port = 0
         demo.start()
         if not port_file.exists():
-            port_file.write_text(demo.url.rpartition(":")[2])
-    return {
+            port_file.write_text(str(demo.port))
+    # A shared index is built by an account that reads every article.
+    account = accounts.SENIOR if shared else accounts.ANALYST
+    settings = {
         "SERVICENOW_INSTANCE_URL": demo.url,
         "SERVICENOW_INSTANCE_KEY": "demo",
-        "SERVICENOW_INSTANCE_USERNAME": ANALYST.user_name,
-        "SERVICENOW_INSTANCE_PASSWORD": ANALYST.password,
+        "SERVICENOW_INSTANCE_USERNAME": account.user_name,
+        "SERVICENOW_INSTANCE_PASSWORD": account.password,
     }
+    if shared:
+        settings["SERVICENOW_CLIENT_ID"] = accounts.OAUTH_CLIENT_ID
+        settings["SERVICENOW_CLIENT_SECRET"] = accounts.OAUTH_CLIENT_SECRET
+    return settings

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import shutil
 from dataclasses import dataclass
 
@@ -92,6 +93,31 @@ def make_desk(env):
 @pytest.fixture
 def desk(make_desk):
     return make_desk()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.support.postgres import postgres_programs, postgres_server
+
+    if not postgres_programs():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed.")
+    with postgres_server() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """An empty database, for `DESKHAND_DATABASE_URL`."""
+    from tests.support.postgres import new_database
+
+    return new_database(postgres)
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_store(request):
+    """Settings that run a test once on each kind of store."""
+    url = request.getfixturevalue("postgres_url") if request.param == "postgres" else ""
+    return {"DESKHAND_DATABASE_URL": url}
 
 
 @dataclass

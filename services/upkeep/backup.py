@@ -42,7 +42,7 @@ def restore(database: Database, source: Path) -> int:
         if any(connection.execute(select(table).limit(1)).first() for table in _tables()):
             raise DeskhandError(
                 "This store already holds data, which a restore would overwrite.",
-                "Point DESKHAND_HOME at a new folder, or DESKHAND_DATABASE_URL at an empty database.",
+                "Use a new DESKHAND_HOME, or an empty database in DESKHAND_DATABASE_URL.",
             )
     with tempfile.TemporaryDirectory() as folder:
         shutil.copyfile(source, Path(folder) / SQLITE_FILE)
