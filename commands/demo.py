@@ -5,6 +5,7 @@ import json
 import time
 from contextlib import suppress
 
+from commands.serve import port_number
 from demo.accounts import ACCOUNTS, ANALYST, OAUTH_CLIENT_ID, OAUTH_CLIENT_SECRET
 from demo.server import DemoInstance
 from demo.store.seeding import UnreadableDatabase
@@ -14,7 +15,7 @@ from services.settings import Environment, home_folder
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--port", type=int, default=argparse.SUPPRESS, help="the port to use (default: a free one)"
+        "--port", type=port_number, default=argparse.SUPPRESS, help="default: any free port"
     )
     parser.add_argument(
         "--require-login", action="store_true", help="ask for a sign-in on record and article pages"
@@ -26,7 +27,7 @@ def run(args: argparse.Namespace, env: Environment) -> int:
     demo.port = args.port or 0
     try:
         demo.start()
-    except (OSError, OverflowError) as error:
+    except OSError as error:
         raise DeskhandError(
             f"The demo instance cannot listen on port {demo.port}: it is taken or not allowed.",
             "Choose another with --port.",

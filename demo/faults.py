@@ -93,12 +93,15 @@ class Faults:
             self._rules.append(rule)
 
     def around(
-        self, request: Request, serve: Callable[[], Response], wait: Callable[[float], object]
+        self, request: Request, serve: Callable[[], Response], wait: Callable[[float], bool]
     ) -> Response | None:
-        """Serve a request, or fail to. None stands for a connection closed without a reply."""
-        is_api = request.path.startswith("/api/")
-        if is_api:
-            wait(self.request_latency)
+        """Serve a request, or fail to. None stands for a connection closed without a reply.
+
+        `wait` sleeps, and returns True if the server was stopped meanwhile.
+        """
+        if request.path.startswith("/api/"):
+            if wait(self.request_latency):
+                return None
             if self.before_request:
                 self.before_request(request)
         time_outs = {Fault.CUT_OFF, Fault.PARTIAL_RESULT}

@@ -13,6 +13,7 @@ from demo.query.paths import FieldPath
 from demo.schema import family
 from demo.session import Session
 
+_IDENTIFIERS = ("sys_id", "number", "correlation_id")
 _RANGES = ("<=", ">=", "<", ">")
 _PATTERNS = {"LIKE": "%{}%", "NOT LIKE": "%{}%", "STARTSWITH": "{}%", "ENDSWITH": "%{}"}
 _FIELD_COMPARISONS = {
@@ -128,7 +129,11 @@ class Condition:
         column = self.path.sql()
         listed = ", ".join(self.bind(value) for text in texts for value in self._values(text))
         if not negated:
-            return f"{column} IN ({listed})"
+            # Without the hint SQLite walks the whole table in ORDER BY order to save a sort.
+            rare = self.path.name in _IDENTIFIERS or self.path.field.reference
+            return (
+                f"likelihood({column} IN ({listed}), 0.0001)" if rare else f"{column} IN ({listed})"
+            )
         if self.path.field.kind is Kind.BOOLEAN:
             return f"{column} NOT IN ({listed})"
         # An empty field is NULL in a real instance's database, so it fails this test too.

@@ -4,35 +4,8 @@ import re
 
 _PIECE = re.compile(r'"[^"]*"|[^\s"]+')
 _WORD = re.compile(r"[^\W_]+")
-_STOP_WORDS = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "by",
-        "for",
-        "from",
-        "how",
-        "i",
-        "in",
-        "is",
-        "it",
-        "not",
-        "of",
-        "on",
-        "or",
-        "that",
-        "the",
-        "this",
-        "to",
-        "was",
-        "what",
-        "with",
-    ]
+_STOP_WORD = re.compile(
+    "a|an|and|are|as|at|be|by|for|from|how|i|in|is|it|not|of|on|or|that|the|this|to|was|what|with"
 )
 
 
@@ -46,7 +19,7 @@ def match_expression(text: str, any_word: bool = False) -> str:
             operator = piece
             continue
         words = " ".join(_WORD.findall(piece))
-        if words and words.lower() not in _STOP_WORDS:
+        if words and not _STOP_WORD.fullmatch(words.lower()):
             phrase = f'"{words}"' + ("*" if piece.endswith("*") else "")
             if operator == "NOT":
                 excluded.append(phrase)

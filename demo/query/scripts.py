@@ -61,8 +61,8 @@ def _moment(name: str, arguments: list[str], now: datetime) -> datetime:
         day, clock = arguments
         return times.parse(f"{day} {_DAY_EDGES.get(clock, clock)}", now.tzinfo or UTC)
     if ago := _AGO.fullmatch(name):
-        [count] = arguments
-        then = shift(now, ago[1], -int(count))
+        [distance] = arguments
+        then = shift(now, ago[1], -int(distance))
         return _edge(then, ago[1], ago[2] == "End") if ago[2] else then
     if edge := _EDGE.fullmatch(name):
         end, direction, unit = edge[1] == "end", _DIRECTIONS[edge[2]], edge[4].lower()

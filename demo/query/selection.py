@@ -115,7 +115,8 @@ class Selection:
         if not (expression := match_expression(text, any_word)):
             return "0"
         index = f"{table.root}_text"
-        return f"{alias}._row IN (SELECT rowid FROM {index} WHERE {index} MATCH {self.bind(expression)})"
+        matches = f"SELECT rowid FROM {index} WHERE {index} MATCH {self.bind(expression)}"
+        return f"{alias}._row IN ({matches})"
 
     def _related(self, alias: str, term: re.Match[str]) -> str:
         name, reference, sign, count, encoded = term.groups()

@@ -36,12 +36,11 @@ def _raw_value(session: Session, table: Table, name: str, text: str, as_displaye
         raise ValueError("not a sys_id")
     if field.kind is Kind.BOOLEAN:
         return "true" if text.lower() in ("true", "1") else "false"
-    if not text:
-        if field.choices and field.default:
-            raise ValueError("this choice list has no empty entry")
-        return ""
+    # Choices come first: an empty value clears any field but these.
     if field.choices:
         return _choice(session.choices(table, name, active_only=True), text, as_displayed)
+    if not text:
+        return ""
     match field.kind:
         case Kind.REFERENCE:
             return _named_record(session, field, text) if as_displayed else text[:_SYS_ID_LENGTH]

@@ -47,8 +47,8 @@ def serve_page(
 
 def _linked_record(session: Session, name: str, params: Mapping[str, str]) -> records.Cells | None:
     if name == "nav_to.do":
-        name, _, query = params.get("uri", "").lstrip("/").partition("?")
-        params = dict(parse_qsl(query))
+        name, _, inner = params.get("uri", "").lstrip("/").partition("?")
+        params = dict(parse_qsl(inner))
     if name in ("kb", "kb_view.do"):
         if sys_id := params.get("sys_kb_id"):
             return records.find(session, ARTICLE, exact("sys_id", sys_id))

@@ -8,7 +8,8 @@ FORMAT_VERSION = 1
 SEARCHABLE = ("task", "kb_knowledge")
 
 _TASK_INDEXES = (
-    "sys_id",
+    # With the two extra columns, listing ids and finding changes never touch the rows.
+    f"sys_id, sys_updated_on, {RESTRICTED}",
     "number",
     "sys_updated_on",
     "opened_at",
