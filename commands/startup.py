@@ -7,7 +7,7 @@ from pathlib import Path
 from services.desk import Desk, Installation
 from services.errors import SettingsError
 from services.servicenow.settings import InstanceSettings
-from services.settings import Environment, home_folder
+from services.settings import Environment, InstallationSettings, home_folder
 
 LOG_BYTES = 2_000_000
 

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from components.open_conversation import NEW, open_conversation
+from components.pin import pinned_number
 from components.progress import draw_progress
 from components.safe_text import label
 from services.desk import Desk
@@ -19,7 +20,7 @@ RECENT = 6
 def draw_conversations(desk: Desk, page: st.Page, mode: str) -> None:
     if st.button("New chat", icon=":material/edit_square:", width="stretch"):
         _open(page, NEW)
-    subject = st.query_params.get("ticket", "") if mode == "action" else ""
+    subject = pinned_number() if mode == "action" else ""
     current = open_conversation(desk, mode, subject)
     shown = st.session_state.get(f"recent-{mode}", RECENT)
     recent = desk.conversations.recent(mode, limit=shown + 1)
