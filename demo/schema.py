@@ -27,6 +27,7 @@ from demo.fields import (
     reference,
     string,
 )
+from demo.supporting_tables import SUPPORTING_TABLES
 
 RESTRICTED = "_restricted"
 CONTENT = "_content"
@@ -191,10 +192,6 @@ def _article(name: str, label: str, **sections: str) -> Table:
     return Table(name, label, fields, ARTICLE, number_prefix="KB")
 
 
-def _plain(name: str, label: str, display_field: str, /, **fields: Field) -> Table:
-    return Table(name, label, fields, display_field=display_field)
-
-
 _ALL = [
     TASK,
     INCIDENT,
@@ -225,130 +222,7 @@ _ALL = [
         kb_resolution="Resolution",
     ),
     Table("kb_knowledge_block", "Knowledge Block", {}, ARTICLE, number_prefix="KBB"),
-    _plain(
-        "kb_version",
-        "Knowledge Version",
-        "version",
-        version=string("Version"),
-        knowledge=reference("Knowledge", "kb_knowledge"),
-    ),
-    _plain(
-        "kb_knowledge_base",
-        "Knowledge Base",
-        "title",
-        title=string("Title"),
-        description=string("Description", 4000),
-        active=boolean("Active", "true"),
-    ),
-    _plain(
-        "kb_category",
-        "Knowledge Category",
-        "label",
-        label=string("Label"),
-        full_category=string("Full category"),
-        parent_id=string("Parent ID", 32),
-        parent_table=string("Parent table"),
-        active=boolean("Active", "true"),
-    ),
-    _plain(
-        "contract_sla",
-        "SLA Definition",
-        "name",
-        name=string("Name"),
-        collection=string("Table", default="incident"),
-        target=choice("Target", choices.SLA_TARGETS, "resolution"),
-        duration=duration("Duration"),
-    ),
-    _plain("sc_cat_item", "Catalog Item", "name", name=string("Name")),
-    _plain("cmn_location", "Location", "name", name=string("Name")),
-    _plain("cmn_department", "Department", "name", name=string("Name")),
-    _plain(
-        "cmdb_ci",
-        "Configuration Item",
-        "name",
-        name=string("Name"),
-        short_description=string("Description", 1000),
-        category=string("Category"),
-        support_group=reference("Support group", "sys_user_group"),
-    ),
-    _plain(
-        "sys_user",
-        "User",
-        "name",
-        user_name=string("User ID", 100),
-        name=string("Name"),
-        first_name=string("First name"),
-        last_name=string("Last name"),
-        email=string("Email"),
-        phone=string("Business phone"),
-        title=string("Title"),
-        department=reference("Department", "cmn_department"),
-        location=reference("Location", "cmn_location"),
-        manager=reference("Manager", "sys_user"),
-        time_zone=string("Time zone"),
-        vip=boolean("VIP"),
-        active=boolean("Active", "true"),
-    ),
-    _plain(
-        "sys_user_group",
-        "Group",
-        "name",
-        name=string("Name"),
-        description=string("Description", 1000),
-        email=string("Group email"),
-        manager=reference("Manager", "sys_user"),
-        active=boolean("Active", "true"),
-    ),
-    _plain(
-        "sys_user_grmember",
-        "Group Member",
-        "sys_id",
-        user=reference("User", "sys_user"),
-        group=reference("Group", "sys_user_group"),
-    ),
-    _plain(
-        "sys_journal_field",
-        "Journal Entry",
-        "sys_id",
-        name=string("Name", default="task"),
-        element=string("Element"),
-        element_id=string("Element ID", 32),
-        value=string("Value", 65000),
-    ),
-    _plain(
-        "sys_attachment",
-        "Attachment",
-        "file_name",
-        file_name=string("File name"),
-        content_type=string("Content type", default="application/octet-stream"),
-        size_bytes=integer("Size bytes"),
-        hash=string("Hash"),
-        table_name=string("Table name"),
-        table_sys_id=string("Table sys ID", 32),
-    ),
-    _plain(
-        "sys_choice",
-        "Choice",
-        "label",
-        name=string("Table"),
-        element=string("Element"),
-        value=string("Value"),
-        label=string("Label"),
-        sequence=integer("Sequence"),
-        language=string("Language", default="en"),
-        inactive=boolean("Inactive"),
-    ),
-    _plain(
-        "sys_dictionary",
-        "Dictionary Entry",
-        "column_label",
-        name=string("Table"),
-        element=string("Column name"),
-        column_label=string("Column label"),
-        internal_type=string("Type"),
-        max_length=integer("Max length"),
-        reference=string("Reference"),
-    ),
+    *SUPPORTING_TABLES,
 ]
 TABLES = {table.name: table for table in _ALL}
 
