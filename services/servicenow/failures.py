@@ -1,5 +1,6 @@
 """Turns a failed request into an error that names the cause and the next step."""
 
+import re
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -124,7 +125,7 @@ def never_left(error: OSError) -> bool:
 
 def is_hibernating(response: requests.Response) -> bool:
     is_page = "html" in response.headers.get("Content-Type", "")
-    return is_page and b"hibernat" in response.content.lower()
+    return is_page and bool(re.search(rb"(?i)<title>[^<]*instance hibernating", response.content))
 
 
 def _web_page_failure(status: int) -> errors.Unavailable:

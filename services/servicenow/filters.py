@@ -29,11 +29,13 @@ _ONE_VALUE = ("=", "!=", "<", "<=", ">", ">=")
 _LISTS = ("IN", "NOT IN")
 _TEXT = ("LIKE", "NOT LIKE", "STARTSWITH", "ENDSWITH", "INSTANCEOF")
 _RELATIVE = r"@(minute|hour|dayofweek|day|month|quarter|year)@(ago|ahead)@\d+"
+_IS_ME = "90d1921e5f510100a9ad2572f2b477fe"
+_IS_ONE_OF_MY_GROUPS = "d6435e965f510100a9ad2572f2b47744"
 _SHAPED = {
     "BETWEEN": r"[^@]+@[^@]+",
     "ON": r"[^@]+@[^@]+@[^@]+",
     "NOTON": r"[^@]+@[^@]+@[^@]+",
-    "DYNAMIC": r"[0-9a-f]{32}",
+    "DYNAMIC": f"{_IS_ME}|{_IS_ONE_OF_MY_GROUPS}",
     **{f"RELATIVE{test}": _RELATIVE for test in ("GT", "GE", "LT", "LE", "EE")},
 }
 _OPERATORS = sorted(
@@ -103,8 +105,8 @@ def _term(table: str, text: str) -> Term:
     term = Term(*found.groups())
     if not _is_well_formed(term):
         raise BadQuery(
-            f"“{text}” does not have the kind of value that {term.operator} takes.",
-            "Build the filter in a ServiceNow list, and use Copy query.",
+            f"“{text}” lacks the kind of value that Deskhand can check for {term.operator}.",
+            "Give a plain value, as in priority=1, or none after ISEMPTY and ISNOTEMPTY.",
         )
     field = table_named(table).fields.get(term.field)
     for value in _values(term):

@@ -14,13 +14,14 @@ from requests.auth import AuthBase
 from services.errors import SettingsError
 from services.servicenow.attachments import Attachments
 from services.servicenow.choices import Choice, learn_choices
-from services.servicenow.errors import Forbidden, NotFound
+from services.servicenow.errors import BadQuery, Forbidden, NotFound
 from services.servicenow.field_check import FieldCheck
 from services.servicenow.filters import parse_filter, refuse_labels
 from services.servicenow.journal import JOURNAL_FIELDS, JournalEntry, parse_journal
 from services.servicenow.paging import ID_PAGE_SIZE, PAGE_SIZE, Pager, id_chunks
 from services.servicenow.query import (
     EVERYTHING,
+    TEXT_INDEX,
     Query,
     Value,
     checked_name,
@@ -30,7 +31,7 @@ from services.servicenow.query import (
 )
 from services.servicenow.records import Record
 from services.servicenow.settings import InstanceSettings, zone_named
-from services.servicenow.tables import table_named, table_of_number
+from services.servicenow.tables import TABLES, table_named, table_of_number
 from services.servicenow.transport import Transport
 from services.servicenow.users import User, signed_in_user
 
@@ -38,7 +39,7 @@ COUNT_UP_TO = 5000
 REMEMBER_SECONDS = 600
 
 Fields = Sequence[str] | None
-"""None means the table's standard fields and those added in the settings."""
+"""None means the table's standard and added fields; of a table that is not covered, all."""
 
 
 @dataclass(frozen=True)
@@ -202,10 +203,13 @@ class ServiceNow:
         """Opens the article's newest version."""
         return f"{self.url}/kb_view.do?{urlencode({'sysparm_article': number})}"
 
-    def _or_standard(self, table: str, fields: Fields) -> Sequence[str]:
-        return self.fields(table) if fields is None else fields
+    def _or_standard(self, table: str, fields: Fields) -> Fields:
+        return self.fields(table) if fields is None and table in TABLES else fields
 
     def _checked(self, table: str, query: Query) -> Query:
+        is_indexed = table in TABLES and TABLES[table].number_prefix
+        if not is_indexed and any(term.field == TEXT_INDEX for term in query.terms):
+            raise BadQuery(f"{table} may have no text index.", "Search in one of its fields.")
         self._field_check.require(table, query.fields)
         return query
 

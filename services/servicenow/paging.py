@@ -16,6 +16,7 @@ ATTACHMENT_API = "/api/now/attachment"
 PAGE_SIZE = 1000
 ID_PAGE_SIZE = 5000
 IDS_PER_QUERY = 150  # The instance refuses a URL of more than about 8,000 bytes.
+MAX_OVERLAP = 50
 MAX_CUT_OFFS_IN_A_ROW = 12
 MAX_TIME_OUTS_IN_A_ROW = 3
 CLEAN_PAGES_BEFORE_GROWING = 8
@@ -40,7 +41,7 @@ class Pager:
         self,
         transport: Transport,
         table: str,
-        fields: Sequence[str],
+        fields: Sequence[str] | None,
         *,
         size: int = PAGE_SIZE,
         labels: bool = True,
@@ -48,7 +49,8 @@ class Pager:
         self._transport = transport
         self._table = checked_name(table)
         self._path = ATTACHMENT_API if table == "sys_attachment" else f"/api/now/table/{table}"
-        self._fields = ",".join(map(checked_name, dict.fromkeys([*fields, "sys_id"])))
+        names = () if fields is None else dict.fromkeys([*fields, "sys_id"])
+        self._fields = ",".join(map(checked_name, names))  # Naming none asks for all.
         self._labels = labels
         self._size = self._full_size = size
         self._clean_pages = 0
@@ -106,7 +108,8 @@ class Pager:
 
     def _step(self, batch: Batch) -> int:
         """Pages overlap, so that a row which moves up between two requests is still met."""
-        return max(1, self._rows_covered(batch) * 3 // 4)
+        covered = self._rows_covered(batch)
+        return covered - min(covered // 4, MAX_OVERLAP)
 
     def _request(self, query: Query, offset: int) -> Batch:
         if self._clean_pages >= CLEAN_PAGES_BEFORE_GROWING:

@@ -1,6 +1,7 @@
 """Which instance to use, how to reach it and as whom."""
 
 import ipaddress
+import re
 from collections.abc import Iterable
 from typing import Literal, Self
 from urllib.parse import urlsplit
@@ -68,7 +69,6 @@ class InstanceSettings(SettingsGroup):
     extra_fields: str = Field(
         "",
         alias="SERVICENOW_EXTRA_FIELDS",
-        pattern=rf"^({_EXTRA_FIELD}(,{_EXTRA_FIELD})*)?$",
         description="More fields to read, as `u_site,problem:u_cost`. No table means incident.",
     )
     sign_in: str | None = Field(None, alias="DESKHAND_SIGN_IN")
@@ -121,6 +121,13 @@ class InstanceSettings(SettingsGroup):
             raise ValueError(f"{name} is not a zone name such as Europe/Paris")
         return name
 
+    @field_validator("extra_fields")
+    @classmethod
+    def _field_names(cls, names: str) -> str:
+        if not all(re.fullmatch(_EXTRA_FIELD, name) for name in names.split(",") if name.strip()):
+            raise ValueError("give field names with commas between, such as u_site,problem:u_cost")
+        return names
+
     @field_validator("api_key")
     @classmethod
     def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
@@ -132,8 +139,8 @@ class InstanceSettings(SettingsGroup):
     def _nothing_half_filled(self) -> Self:
         for pair in (("username", "password"), ("client_id", "client_secret")):
             if any(getattr(self, name) for name in pair):
-                self._require(pair)
-        if self.has_account:
+                self._require(["url", *pair])
+        if self.api_key:
             self._require(["url"])
         if self.api_key and self.username:
             raise ValueError("Set SERVICENOW_API_KEY or SERVICENOW_INSTANCE_USERNAME, not both")
@@ -144,8 +151,6 @@ class InstanceSettings(SettingsGroup):
                 "SERVICENOW_INSTANCE_USERNAME and SERVICENOW_INSTANCE_PASSWORD are missing "
                 "(or SERVICENOW_API_KEY, or SERVICENOW_CLIENT_ID and SERVICENOW_CLIENT_SECRET)"
             )
-        elif self.client_id:
-            self._require(["url"])
         return self
 
     def _require(self, names: Iterable[str]) -> None:

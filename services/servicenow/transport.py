@@ -71,8 +71,7 @@ class Transport:
 
     def download(self, path: str) -> bytes:
         response = self._send(requests.Request("GET", self._url + path, {"Accept": "*/*"}))
-        is_file = "X-Attachment-Metadata" in response.headers
-        if response.status_code != 200 or (not is_file and failures.is_hibernating(response)):
+        if response.status_code != 200 or failures.is_hibernating(response):
             raise failures.failure_in(response, failures.json_body(response))
         return response.content
 
