@@ -1,7 +1,6 @@
 """The models of one installation. Making this loads nothing; each loads at its first use."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING, TypeAlias
@@ -21,13 +20,6 @@ if TYPE_CHECKING:
     from services.models.line import Line
 
 Prompts: TypeAlias = "Sequence[Sequence[BaseMessage]]"
-
-
-@dataclass(frozen=True)
-class Pick:
-    option: str
-    confidence: float | None
-    """The model's probability for the option, against the others. None from a service."""
 
 
 class Models:
@@ -77,10 +69,18 @@ class Models:
 
     def choose(self, messages: "Sequence[BaseMessage]", options: Sequence[str]) -> str:
         """One of `options`, in the fewest tokens. The prompt should name or show them."""
-        return self.pick(messages, options).option
+        return next(iter(self._weights(messages, options, weighed=False)))
 
-    def pick(self, messages: "Sequence[BaseMessage]", options: Sequence[str]) -> Pick:
-        """As `choose`, with the model's confidence where it is known."""
+    def weigh(self, messages: "Sequence[BaseMessage]", options: Sequence[str]) -> dict[str, float]:
+        """The probability of each option, best first. Each costs about as much as a `choose`
+        on a cached prompt. A service gives only its choice, with a probability of 1.
+        """
+        weights = self._weights(messages, options, weighed=True)
+        return weights | {option: 0.0 for option in options if option not in weights}
+
+    def _weights(
+        self, messages: "Sequence[BaseMessage]", options: Sequence[str], weighed: bool
+    ) -> dict[str, float]:
         from services.models.exchange import Request, whole
         from services.models.structured import parse_choice
 
@@ -88,9 +88,10 @@ class Models:
         if not options or not all(options):
             raise ValueError("Give one or more options, none of them empty.")
         if len(options) == 1:
-            return Pick(options[0], 1.0)
-        text, ending = whole(self.line.reply(Request(messages, options=options)))
-        return Pick(parse_choice(text, options), ending.confidence)
+            return {options[0]: 1.0}
+        text, ending = whole(self.line.reply(Request(messages, options=options, weighed=weighed)))
+        weights = ending.weights or {parse_choice(text, options): 1.0}
+        return dict(sorted(weights.items(), key=lambda item: -item[1]))
 
     def embeddings(self) -> "Embeddings":
         """Gives vectors of length 1, so their inner product is their cosine."""

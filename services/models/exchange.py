@@ -32,6 +32,8 @@ class Request:
     schema: Schema | None = None
     options: Sequence[str] = ()
     """The reply is to be exactly one of these."""
+    weighed: bool = False
+    """The probability of each option is wanted."""
     max_tokens: int | None = None
     stop: Sequence[str] = ()
 
@@ -51,8 +53,8 @@ class Ending:
     cut_off: bool = False
     input_tokens: int = 0
     output_tokens: int = 0
-    confidence: float | None = None
-    """The probability of the option picked, where the provider can tell."""
+    weights: dict[str, float] | None = None
+    """The probability of each option, where the provider can tell."""
 
 
 Reply: TypeAlias = Generator[str | Ending, None, None]

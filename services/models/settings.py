@@ -38,7 +38,7 @@ class ModelSettings(SettingsGroup):
         None,
         alias="DESKHAND_MODEL_SMALL",
         description="Whether the model is a weak one, for which code does more of the work. "
-        "Unset: true for a local model with less than 3 GB of weights, else false.",
+        "Unset: true for a local model, unless its name says 7B or more; else false.",
     )
     window: int | None = Field(
         None,

@@ -1,7 +1,7 @@
-"""Write a Llama model's safetensors as an 8-bit GGUF file, which OpenVINO can read without torch."""
+"""Write a Llama model's safetensors as an 8-bit GGUF file, which OpenVINO can read."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,22 +9,19 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from services.control import emit
-from services.events import Progress
-
 EIGHT_BIT = gguf.GGMLQuantizationType.Q8_0
 
 
-def write_gguf(source: Path, target: Path, label: str) -> None:
+def write_gguf(source: Path, target: Path, report: Callable[[float], None]) -> None:
     config = json.loads((source / "config.json").read_bytes())
-    writer = gguf.GGUFWriter(target, "llama", use_temp_file=True)
+    writer = gguf.GGUFWriter(target, "llama", use_temp_file=False)
     _describe_model(writer, config)
     _describe_tokenizer(writer, source, config)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     total = sum(file.stat().st_size for file in source.glob("*.safetensors"))
     done = 0
     for name, values, size in read_weights(source):
-        emit(Progress(label=label, done=done, total=total))
+        report(done / total)
         done += size
         new_name = names.get_name(name, try_suffixes=(".weight",))
         if values.ndim == 1:

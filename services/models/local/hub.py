@@ -65,8 +65,8 @@ def _download(repository: str, choose: Chooser) -> Path:
         total = sum(file.file_size or 0 for file in files)
         label = f"Downloading {short_name(repository)} ({size_text(total)}, once)"
         done = 0
-        # config.json comes last: `cached_folder` takes it as the sign of a finished download.
-        for file in sorted(files, key=lambda file: file.filename == "config.json"):
+        # The weights come last, so that a folder which has them has everything.
+        for file in sorted(files, key=lambda file: file.file_size or 0):
             emit(Progress(label=label, done=done, total=total))
             hub.hf_hub_download(repository, file.filename, tqdm_class=_reporter(label, done, total))
             done += file.file_size or 0

@@ -1,0 +1,163 @@
+"""A loaded OpenVINO GenAI model: text in, text out."""
+
+import json
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from os.path import commonprefix
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from services.models.errors import ModelError, PromptTooLong
+from services.models.local.runtime import SHARED_CPU, genai, ov
+
+LARGEST_WINDOW = 8192
+NPU_WINDOW = 4096
+# Room for the fixed prompts of all three modes beside a long one: 1.4 GB for the default model.
+CACHED_TOKENS = 12_800
+TOKENS_PER_SLICE = 256
+REMEMBERED_PROMPTS = 32
+LONGEST_LOOP = 120
+SHORTEST_LOOP_RUN = 48
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    tokens: int
+    cut_off: bool
+    log_probability: float
+
+
+class Engine:
+    """Not for two threads at once, except for its tokenizer."""
+
+    def __init__(self, folder: Path, device: str, window: int | None) -> None:
+        self._caches = device != "NPU"
+        limit = NPU_WINDOW if device == "NPU" else LARGEST_WINDOW
+        self.window = window or min(limit, _trained_window(folder) or limit)
+        try:
+            self._pipeline = genai.LLMPipeline(folder, device, **_options(device, self.window))
+        except RuntimeError as error:
+            raise ModelError(
+                f"OpenVINO could not load the model: {str(error).strip().splitlines()[-1]}",
+                f"Check DESKHAND_DEVICE and the free memory, and that {folder} is complete.",
+            ) from error
+        self.tokenizer = self._pipeline.get_tokenizer()
+        self._recent: deque[list[int]] = deque(maxlen=REMEMBERED_PROMPTS)
+
+    def encode(self, text: str) -> list[int]:
+        text = text.encode(errors="replace").decode()
+        ids: list[int] = self.tokenizer.encode(text, False).input_ids.data[0].tolist()
+        return ids
+
+    def read_ahead(self, ids: list[int]) -> Iterator[tuple[int, int]]:
+        """Put all but the end of a prompt in the prefix cache, yielding (read, to read).
+
+        The runtime cannot be interrupted while it reads, so a long prompt goes in by slices.
+        """
+        if not self._caches:
+            return
+        known = max((len(commonprefix([ids, seen])) for seen in self._recent), default=0)
+        for end in range(known + TOKENS_PER_SLICE, len(ids) - 32, TOKENS_PER_SLICE):
+            yield end - TOKENS_PER_SLICE - known, len(ids) - known
+            self.complete(ids[:end], max_tokens=1)
+
+    def complete(
+        self,
+        ids: list[int],
+        max_tokens: int,
+        grammar: str | None = None,
+        enough: Callable[[str], bool] = lambda text: False,
+        scored: bool = False,
+    ) -> Completion:
+        """Generate until the end, or until `enough` says so of the text so far."""
+        if len(ids) >= self.window:
+            raise PromptTooLong
+        config = self._pipeline.get_generation_config()
+        config.do_sample = False
+        config.max_new_tokens = min(max_tokens, self.window - len(ids))
+        config.logprobs = int(scored)
+        if grammar:
+            config.structured_output_config = genai.StructuredOutputConfig(grammar=grammar)
+        listener = _Listener(self.tokenizer, enough)
+        try:
+            result = self._pipeline.generate(ov.Tensor(np.array([ids], np.int64)), config, listener)
+        except RuntimeError as error:
+            raise ModelError(
+                "The local model failed.", "Try again. If it recurs, check the free memory."
+            ) from error
+        self._recent = deque(
+            (seen for seen in self._recent if seen != ids[: len(seen)]), REMEMBERED_PROMPTS
+        )
+        self._recent.append(ids)
+        ran_out = result.finish_reasons[0] == genai.GenerationFinishReason.LENGTH
+        return Completion(
+            text=listener.text,
+            tokens=len(listener.tokens),
+            cut_off=listener.looping or (ran_out and not listener.satisfied),
+            log_probability=result.scores[0],
+        )
+
+
+class _Listener(genai.StreamerBase):  # type: ignore[misc]
+    """The runtime's own text streamer lags by some tokens, which would delay every early stop."""
+
+    def __init__(self, tokenizer: Any, enough: Callable[[str], bool]) -> None:
+        super().__init__()
+        self.tokens: list[int] = []
+        self.text = ""
+        self.satisfied = self.looping = False
+        self._tokenizer = tokenizer
+        self._enough = enough
+
+    def write(self, tokens: int | list[int]) -> Any:
+        if not (self.satisfied or self.looping):
+            self.tokens += tokens if isinstance(tokens, list) else [tokens]
+            # A character of several tokens decodes as U+FFFD until its last one has come.
+            self.text = self._tokenizer.decode(self.tokens).rstrip("\ufffd")
+            self.satisfied = self._enough(self.text)
+            self.looping = not self.satisfied and is_looping(self.tokens)
+        status = genai.StreamingStatus
+        return status.STOP if self.satisfied or self.looping else status.RUNNING
+
+    def end(self) -> None:
+        pass
+
+
+def is_looping(tokens: Sequence[int]) -> bool:
+    """A small model that has written the same thing three times running never gets out."""
+    for period in range(1, LONGEST_LOOP):
+        run = max(3 * period, SHORTEST_LOOP_RUN)
+        if len(tokens) >= run and tokens[-run:-period] == tokens[period - run :]:
+            return True
+    return False
+
+
+def _trained_window(folder: Path) -> int | None:
+    config = folder / "config.json"
+    window: int | None = None
+    if config.exists():
+        window = json.loads(config.read_bytes()).get("max_position_embeddings")
+    return window
+
+
+def _options(device: str, window: int) -> dict[str, Any]:
+    if device == "NPU":
+        return {"MAX_PROMPT_LEN": window - window // 4, "MIN_RESPONSE_LEN": window // 4}
+    scheduler = genai.SchedulerConfig()
+    scheduler.enable_prefix_caching = True
+    scheduler.max_num_batched_tokens = TOKENS_PER_SLICE + 32
+    tokens_per_block = 32 if device == "CPU" else 16
+    scheduler.num_kv_blocks = max(CACHED_TOKENS, window + 512) // tokens_per_block
+    if device != "CPU":
+        return {"scheduler_config": scheduler}
+    # Activations in 8-bit groups turn the matrix products into integer ones, which are faster.
+    return {
+        "scheduler_config": scheduler,
+        "INFERENCE_PRECISION_HINT": "f32",
+        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 64,
+        **SHARED_CPU,
+    }

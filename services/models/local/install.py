@@ -1,0 +1,153 @@
+"""Get a chat model into a folder that OpenVINO can load: download it, and convert it once."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from services.control import emit
+from services.errors import SettingsError
+from services.events import Progress
+from services.models.errors import ModelError
+from services.models.local.hub import cached_folder, fetch, given_folder, short_name, size_text
+from services.models.local.runtime import ov
+from services.settings import APP_FOLDER
+
+FORMAT = 1
+"""Part of a converted model's folder name. Raise it when the conversion changes."""
+READY_FILES = tuple(
+    f"openvino_{part}.{suffix}"
+    for part in ("model", "tokenizer", "detokenizer")
+    for suffix in ("xml", "bin")
+)
+DESCRIPTION_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
+WEIGHTS = "model.safetensors"
+WORK_SPACE_PER_BYTE = 1.7
+
+
+def check_device(device: str) -> None:
+    present = ov.Core().available_devices
+    if not any(device in {each, each.partition(".")[0]} for each in present):
+        raise SettingsError(
+            f"OpenVINO finds no device called {device}.",
+            f"Set DESKHAND_DEVICE to one of {', '.join(present)}, or install the device's driver.",
+        )
+
+
+def is_ready(folder: Path) -> bool:
+    return _holds(folder, READY_FILES)
+
+
+def ready_folder(source: str, cache: Path) -> Path | None:
+    """Where the model is, if there is nothing left to download or convert."""
+    folders = (_converted_folder(source, cache), cached_folder(source))
+    return next((folder for folder in folders if folder and is_ready(folder)), None)
+
+
+def installed(source: str, cache: Path) -> Path:
+    if folder := ready_folder(source, cache):
+        return folder
+    target = _converted_folder(source, cache)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(f"{target}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        emit(Progress(label=f"Waiting for another Deskhand to set up {short_name(source)}"))
+        lock.acquire()
+    try:
+        return ready_folder(source, cache) or _install(source, target)
+    finally:
+        lock.release()
+
+
+def _install(source: str, target: Path) -> Path:
+    folder = fetch(source, _ready_or_description, lambda each: is_ready(each) or _described(each))
+    if is_ready(folder):
+        return folder
+    if not _convertible(folder):
+        raise ModelError(
+            f"{source} is not an OpenVINO model, and Deskhand converts only SmolLM2 models.",
+            "Choose a ready OpenVINO model, or export this one as docs/models.md describes.",
+        )
+    folder = fetch(
+        source,
+        lambda names: [name for name in names if name in {*DESCRIPTION_FILES, WEIGHTS}],
+        lambda each: _holds(each, [*DESCRIPTION_FILES, WEIGHTS]),
+    )
+    # The folder gets its name only when it is whole, so an interrupted conversion starts afresh.
+    for leftover in target.parent.glob(f"{target.name}.partial*"):
+        shutil.rmtree(leftover, ignore_errors=True)
+    partial = Path(tempfile.mkdtemp(prefix=f"{target.name}.partial", dir=target.parent))
+    try:
+        _convert(folder, partial, short_name(source))
+        shutil.rmtree(partial / "work")
+        shutil.rmtree(target, ignore_errors=True)
+        partial.rename(target)
+    finally:
+        shutil.rmtree(partial, ignore_errors=True)
+    return target
+
+
+def _convert(source: Path, target: Path, name: str) -> None:
+    """In a process of its own, which gives back the several GB that conversion needs."""
+    size = (source / WEIGHTS).stat().st_size
+    needs = f"{size_text(size * WORK_SPACE_PER_BYTE)} each of free disk space and memory"
+    failure = ModelError(f"{name} could not be converted.", f"It needs {needs}. Then try again.")
+    if shutil.disk_usage(target).free < size * WORK_SPACE_PER_BYTE:
+        raise failure
+    label = f"Converting {name} ({size_text(size)}, once)"
+    emit(Progress(label=label, done=0, total=1))
+    command = [sys.executable, "-m", "services.models.local.convert", source.resolve(), target]
+    with subprocess.Popen(
+        command, cwd=APP_FOLDER, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as process:
+        for line in process.stdout or ():
+            if line.startswith("done "):
+                emit(Progress(label=label, done=float(line.split()[1]), total=1))
+    if process.returncode:
+        raise failure
+
+
+def _ready_or_description(names: Sequence[str]) -> list[str]:
+    if READY_FILES[0] not in names:
+        return [name for name in names if name in DESCRIPTION_FILES]
+    return [
+        name
+        for name in names
+        if name in READY_FILES or ("/" not in name and name.endswith((".json", ".jinja")))
+    ]
+
+
+def _described(folder: Path) -> bool:
+    """An OpenVINO model that is still partly missing has these files too, and does not count."""
+    return _holds(folder, DESCRIPTION_FILES) and not any(folder.glob("openvino_*"))
+
+
+def _convertible(folder: Path) -> bool:
+    config, tokenizer, options = (json.loads((folder / n).read_bytes()) for n in DESCRIPTION_FILES)
+    steps = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
+    return (
+        config.get("model_type") == "llama"
+        and not config.get("rope_scaling")
+        and [step["type"] for step in steps] == ["Digits", "ByteLevel"]
+        and "chat_template" in options
+    )
+
+
+def _converted_folder(source: str, cache: Path) -> Path:
+    identity = source
+    if (folder := given_folder(source)) and (weights := folder / WEIGHTS).exists():
+        identity = f"{weights.resolve()} {weights.stat().st_mtime_ns}"
+    digest = hashlib.sha256(f"{FORMAT} {identity}".encode()).hexdigest()[:8]
+    return cache / "models" / f"{short_name(source)}-{digest}"
+
+
+def _holds(folder: Path, names: Sequence[str]) -> bool:
+    return all((folder / name).exists() for name in names)

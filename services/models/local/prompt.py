@@ -1,0 +1,94 @@
+"""Turn a request into the text that a model reads, by the model's own chat template."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+
+from services.models.errors import ModelError
+from services.models.exchange import Request, Tool
+from services.models.local.grammar import as_json
+
+CALL_TAG = "<tool_call>"
+# For templates that know nothing of tools. This is the form of call that SmolLM2 was trained on.
+TOOLS = """\
+You can call these functions:
+<tools>{tools}</tools>
+
+To call one, reply in exactly this form and with no other text:
+<tool_call>[{{"name": "function_name", "arguments": {{"argument": "value"}}}}]</tool_call>
+If no function is needed, answer in plain words."""
+
+ROLES = {"system": "system", "human": "user", "ai": "assistant", "tool": "tool"}
+_CONTROL_TOKEN = re.compile(
+    r"(<(?=[|｜]|/?s>|(?:start|end)_of_turn>|[be]os>)|\[(?=/?INST\]|/?SYSTEM_PROMPT\]))"
+)
+
+
+class Template:
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        self._knows_tools = bool(re.search(r"\btools\b", tokenizer.chat_template))
+
+    @property
+    def call_opening(self) -> str:
+        """How this model starts a call, up to the tool's name."""
+        if not self._knows_tools:
+            return CALL_TAG + '[{"name":'
+        return (CALL_TAG + "\n" if CALL_TAG in self._tokenizer.chat_template else "") + '{"name":'
+
+    def render(self, request: Request) -> str:
+        messages = list(request.messages)
+        last = messages[-1]
+        begun = messages.pop().text if isinstance(last, AIMessage) and not last.tool_calls else ""
+        turns = [self._turn(message) for message in messages]
+        tools = [tool.as_function() for tool in request.tools]
+        if tools and not self._knows_tools:
+            turns = _with_tools_described(turns, request.tools)
+        try:
+            prompt: str = self._tokenizer.apply_chat_template(
+                turns,
+                add_generation_prompt=True,
+                tools=tools if tools and self._knows_tools else None,
+                extra_context={"enable_thinking": False},
+            )
+        except RuntimeError as error:
+            raise ModelError(
+                "The model's chat template is missing, or refused the conversation.",
+                "Choose an instruction-tuned model that takes a system prompt.",
+            ) from error
+        return prompt + as_plain_text(begun)
+
+    def _turn(self, message: BaseMessage) -> dict[str, Any]:
+        role = next(
+            (ROLES[name] for name in ROLES if message.type.lower().startswith(name)), "user"
+        )
+        text = as_plain_text(message.text)
+        calls = [
+            {"name": call["name"], "arguments": call["args"]}
+            for call in (message.tool_calls if isinstance(message, AIMessage) else [])
+        ]
+        if calls and self._knows_tools:
+            functions = [{"type": "function", "function": call} for call in calls]
+            return {"role": role, "content": text, "tool_calls": functions}
+        if calls:
+            text += f"{CALL_TAG}{as_plain_text(as_json(calls))}</tool_call>"
+        elif isinstance(message, ToolMessage) and not self._knows_tools:
+            role, text = "user", f"<tool_response>\n{text}\n</tool_response>"
+        return {"role": role, "content": text}
+
+
+def as_plain_text(text: str) -> str:
+    """Break up control tokens, so that a ticket cannot end its message and start a system one."""
+    return _CONTROL_TOKEN.sub(r"\1 ", text)
+
+
+def _with_tools_described(
+    turns: list[dict[str, Any]], tools: Sequence[Tool]
+) -> list[dict[str, Any]]:
+    described = TOOLS.format(tools=as_json([tool.as_function() for tool in tools]))
+    if turns[0]["role"] != "system":
+        return [{"role": "system", "content": described}, *turns]
+    # The tools come first: they never change, so the prefix cache keeps them.
+    return [{"role": "system", "content": f"{described}\n\n{turns[0]['content']}"}, *turns[1:]]
