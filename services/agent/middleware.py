@@ -43,7 +43,9 @@ class FollowFlow(AgentMiddleware[Any, Any]):
             if isinstance(event, Text):
                 message.content = message.text + event.text
         for planned in move.calls:
-            call = ToolCall(name=planned.tool, args=planned.values, id=uuid4().hex)
+            call = ToolCall(
+                name=planned.tool, args=planned.values, id=uuid4().hex, type="tool_call"
+            )
             message.tool_calls.append(call)
             set_verdict(message, call, Verdict(reason=planned.reason))
         return ModelResponse([message])

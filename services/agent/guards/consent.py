@@ -12,7 +12,6 @@ from langchain_core.messages import HumanMessage, SystemMessage
 from services.agent.language.edits import read_edit
 from services.agent.task import Task
 from services.agent.tools.base import Values
-from services.agent.tools.create_incident import ASKS_TO_CREATE
 from services.agent.tools.registry import TOOLS
 from services.desk import Desk
 from services.models.errors import BadReply
@@ -37,10 +36,6 @@ _ACTION_OF_FIELD = {
     **dict.fromkeys(["assigned_to", "assignment_group"], ASSIGN),
     **dict.fromkeys(["priority", "impact", "urgency"], PRIORITISE),
 }
-_ASKS_OUTSIDE = re.compile(
-    r"(?i)\b(?:(?:the|search) (?:web|internet)|web search|online|google|duckduckgo|wikipedia"
-    r"|weather|forecast|find a (?:fix|solution))\b"
-)
 _DECLINES = re.compile(r"(?i)\b(?:don['\u2019]?t|do not|never|without)\b")
 
 
@@ -92,6 +87,6 @@ def _plainly_asked(request: str) -> list[str]:
     if edit.fields.get("state") == "On Hold":
         asked.append(COMMENT)  # ServiceNow wants one when the caller is awaited.
     if not _DECLINES.search(request):
-        asked += [CREATE] if ASKS_TO_CREATE.search(request) else []
-        asked += [LOOK_OUTSIDE] if _ASKS_OUTSIDE.search(request) else []
+        asked += [CREATE] if TOOLS["create_incident"].cue(request) else []
+        asked += [LOOK_OUTSIDE for tool in TOOLS.values() if tool.public and tool.cue(request)]
     return asked

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from langchain_core.embeddings import Embeddings
@@ -71,4 +72,4 @@ def _plain(text: str) -> str:
 
 def _wording(text: str) -> set[str]:
     said = ["^", *words(re.sub(r"\d+", "0", text))]
-    return {*said, *map(" ".join, zip(said, said[1:], strict=False))}
+    return {*said, *map(" ".join, pairwise(said))}

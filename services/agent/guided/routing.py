@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from dataclasses import replace
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
@@ -12,10 +13,14 @@ from services.agent.task import Route, Task
 from services.agent.ticket_text import clipped
 from services.agent.tools.base import lines
 from services.agent.tools.registry import TOOLS, offered_tools
+from services.control import emit
 from services.desk import Desk, Installation
+from services.events import Notice
 
 NO_TOOL = "none"
+CUE_BONUS = 0.3
 CLEAR_LEAD = 0.15
+PLAIN_SCORE = 0.4
 SHORTLIST = 3
 SEARCHES = ("web_search", "search_knowledge", "similar_incidents", "confluence")
 
@@ -40,6 +45,7 @@ Suggest a friendly way to end a call
 Nice work
 """
 
+_THEN = re.compile(r"(?:,| and|, and|\.) then,? ", re.I)
 _FOR_EACH = re.compile(r"(?:\b(?:and|then),? )*\bfor (?:each|every)\b(?: of)?", re.I)
 
 
@@ -50,6 +56,7 @@ def choice_prefix() -> list[BaseMessage]:
 
 
 def choose_route(desk: Desk, task: Task) -> Route:
+    """If the request holds two different jobs, it is cut down to the first."""
     if task.picked:
         return Route(name="update_record", reason=f"You picked {task.picked}.")
     offered = offered_tools(AgentSettings.read(desk.env))
@@ -65,7 +72,15 @@ def choose_route(desk: Desk, task: Task) -> Route:
         if _choose(desk, f"List {listing}", tools).name == "find_records":
             return Route(name="find_records", reason=reason, then=search.name)
     playbooks = [name for name, each in PLAYBOOKS.items() if task.subject or not each.needs_ticket]
-    return _choose(desk, task.request, [*tools, *playbooks, NO_TOOL])
+    possible = [*tools, *playbooks, NO_TOOL]
+    # Words after a colon or a quotation mark are a note's text, whatever they say.
+    if second := _THEN.search(re.split(r":\s|[\"\u201c]", task.request)[0]):
+        now, later = task.request[: second.start()], task.request[second.end() :]
+        first, other = (ranking(desk, part, possible)[0] for part in (now, later))
+        if first.label != other.label and min(first.score, other.score) > PLAIN_SCORE:
+            emit(Notice(text=f"This model does one job at a time. Ask again for: {later}"))
+            task.request = now
+    return _choose(desk, task.request, possible)
 
 
 def split_for_each(request: str) -> tuple[str, str]:
@@ -79,16 +94,28 @@ def split_for_each(request: str) -> tuple[str, str]:
     return which, action if comma else before
 
 
-def likeness(installation: Installation) -> Likeness:
+def all_examples() -> dict[str, list[str]]:
     examples = {name: lines(tool.examples) for name, tool in TOOLS.items()}
     examples |= {name: [name, *lines(playbook.examples)] for name, playbook in PLAYBOOKS.items()}
-    return Likeness(installation.models.embeddings(), examples | {NO_TOOL: lines(NO_TOOL_EXAMPLES)})
+    return examples | {NO_TOOL: lines(NO_TOOL_EXAMPLES)}
+
+
+def likeness(installation: Installation) -> Likeness:
+    return Likeness(installation.models.embeddings(), all_examples())
+
+
+def ranking(desk: Desk, request: str, possible: Collection[str]) -> list[Match]:
+    cued = {name for name, tool in TOOLS.items() if tool.cue(request)}
+    matches = [
+        replace(match, score=match.score + CUE_BONUS * (match.label in cued))
+        for match in desk.installation.service(likeness).rank(request)
+        if match.label in possible
+    ]
+    return sorted(matches, key=lambda match: -match.score)
 
 
 def _choose(desk: Desk, request: str, possible: Collection[str]) -> Route:
-    ranked = [
-        it for it in desk.installation.service(likeness).rank(request) if it.label in possible
-    ]
+    ranked = ranking(desk, request, possible)
     close = [it for it in ranked[:SHORTLIST] if ranked[0].score - it.score < CLEAR_LEAD]
     best, how = ranked[0], ""
     if len(close) > 1:

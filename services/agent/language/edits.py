@@ -23,6 +23,9 @@ _COMMAND = re.compile(rf"{_POLITE}(?={_VERB})", re.I)
 _NEXT_COMMAND = re.compile(
     rf"(?:[,;.!]| and| then| so)(?: and)?(?: then)? (?={_POLITE}{_VERB}(?: {_OBJECT}|[.!]?$))", re.I
 )
+_FOR_MYSELF = re.compile(
+    r"(?i)(?:tell|let|give|send|write) (?:me|us)\b|hold on\b|(?:start|make|raise|log) an? (?!note|work|comment|internal)"
+)
 _VERBATIM = re.compile(r":\s+|\s(?=[\"\u201c])|\s(?='.*'\W?$)")
 _TEXT_STARTS = re.compile(
     r",? (?:saying|stating|to say|which says|that says)(?: that)? |(?<=\w\w) (?:that|because|since) "
@@ -72,6 +75,10 @@ class Edit:
     described: str = ""
     """How the request points to its record when it gives no number: "my printer ticket"."""
 
+    @property
+    def is_complete(self) -> bool:
+        return self.assignee is not None or (bool(self.fields) and all(self.fields.values()))
+
 
 def read_edit(request: str) -> Edit:
     edit = Edit()
@@ -83,7 +90,7 @@ def read_edit(request: str) -> Edit:
         return edit
     remarks = [clause for clause in clauses if not _COMMAND.match(clause)]
     for clause in clauses:
-        if polite := _COMMAND.match(clause):
+        if (polite := _COMMAND.match(clause)) and not _FOR_MYSELF.match(clause, polite.end()):
             head, *rest = _TEXT_STARTS.split(clause[polite.end() :], maxsplit=1)
             if quoted and clause is clauses[-1]:
                 rest = quoted
@@ -139,7 +146,10 @@ def _read_clause(edit: Edit, head: str, text: str, remarks: list[str]) -> None:
 def _read_assignee(edit: Edit, command: str) -> None:
     if re.match(r"(?i)unassign", command):
         edit.assignee = ""
-    elif re.match(r"(?i)take|claim|assign (?:me|myself)\b|make me\b", command):
+    elif re.match(
+        r"(?i)(?:take (?:it|this|that|ownership|over)|claim|assign me|assign myself|make me)\b",
+        command,
+    ):
         edit.assignee = "me"
     elif handed := re.match(
         rf"(?i)(?:{_HANDING_OVER})\b.*?\bto (?:the )?(.+?)(?: please)?$", command

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+from services.agent.errors import ToolError
 from services.agent.language.mentions import PERSON, PRIORITY, priorities
 from services.agent.language.numbers import with_digits
 from services.knowledge.words import STOP_WORDS
@@ -14,12 +15,12 @@ _TABLES = {
     "sc_req_item": r"requested items?|ritms?|(?:service|catalog(?:ue)?) requests?",
 }
 _STATES = {
-    "open": r"(?:not|n't)(?: been| yet)* (?:resolved|closed|fixed)|unresolved|outstanding|active"
-    r"|(?<!^)open|backlog|ongoing",
+    "open": r"(?:not|\w+n't)(?: been| yet)* (?:resolved|closed|fixed)|unresolved|outstanding|active"
+    r"|(?<!^)open|open(?! (?:my|the|a|up)\b)|backlog|ongoing",
     "In Progress": r"in progress|being worked on",
     "On Hold": r"on[ -]hold|pending",
-    "Resolved": r"resolved",
-    "Closed": r"closed",
+    "Resolved": r"resolved?",
+    "Closed": r"closed?",
     "Canceled": r"cancell?ed",
     "New": r"new",
 }
@@ -34,6 +35,10 @@ last first top state status description descriptions word team group queue open 
 there's what's let's i've i'm do don't us left around exist available work working since
 """
 _NOT_SEARCHED = STOP_WORDS | set(_FILLER.split())
+_WORKLOAD = re.compile(r"(?i)\b(?:queue|plate|workload|working on)\b")
+_UNASSIGNED = (
+    r"unassigned|(?:not|\w+n't)(?: been| yet)* assigned|(?:nobody|no 1) (?:\w+ )?(?:picked|owns)"
+)
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 
 
@@ -58,16 +63,23 @@ def read_filters(text: str, groups: Sequence[str], today: date) -> dict[str, obj
     if levels := priorities(request.left):
         found["priority"] = ",".join(levels)
         request.left = PRIORITY.sub(" | ", request.left)
-    if states := [name for name, cue in _STATES.items() if request.take(cue)]:
-        found["state"] = ",".join(states[1:] if states[0] == "open" and states[1:] else states)
-    if period := _period(request, today):
-        event = "resolved" if states in (["Resolved"], ["Closed"]) else "opened"
-        found |= {f"{event}_{end}": day.isoformat() for end, day in period.items()}
+    states = [name for name, cue in _STATES.items() if request.take(cue)]
+    event = "opened"
+    if (period := _period(request, today)) and states in (["Resolved"], ["Closed"]):
+        event, states = "resolved", []  # Most of what was resolved then has been closed since.
+    found |= {f"{event}_{end}": day.isoformat() for end, day in period.items()}
     found |= _people(request, groups)
+    if "open" in states and set(states) & {"New", "In Progress", "On Hold"}:
+        states.remove("open")
+    is_workload = _WORKLOAD.search(text) or found.get("assigned_to") == "nobody"
+    if states or (is_workload and not period):
+        found["state"] = ",".join(states) or "open"
+    if re.search(r"(?i)(?:\bnot|n't|\bexcept|\bexcluding|\bother than) +\|", request.left):
+        raise ToolError("A list cannot leave things out.", "Say which records it should have.")
     if count := request.take(
         r"(?:top|first|last|latest|newest) (\d+)|(\d+) (?:most|latest|newest)"
     ):
-        found["limit"] = int(count[1] or count[2])
+        found["limit"] = max(int(count[1] or count[2]), 1)
     if request.take("oldest"):
         found["oldest_first"] = True
     if category := request.take(r"(?:in )?(?:the )?(?:(\w+) category|category (?:is )?(\w+))"):
@@ -80,7 +92,7 @@ def read_filters(text: str, groups: Sequence[str], today: date) -> dict[str, obj
 
 def _people(request: _Request, groups: Sequence[str]) -> dict[str, object]:
     found: dict[str, object] = {}
-    if request.take(r"unassigned|not assigned|(?:nobody|no 1) (?:\w+ )?(?:picked|owns|assigned)"):
+    if request.take(_UNASSIGNED):
         found["assigned_to"] = "nobody"
     if request.take(r"(?:my|our) (?:team|group)s?(?:'s)?"):
         found["assignment_group"] = "mine"

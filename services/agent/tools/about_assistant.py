@@ -6,7 +6,7 @@ from pydantic import Field
 
 from services.agent.changes.settings import ChangeSettings
 from services.agent.settings import AgentSettings
-from services.agent.tools.base import Arguments, Query, Result, Tool, quoted
+from services.agent.tools.base import Arguments, Query, Result, Tool, quoted, saying
 from services.desk import Desk
 from services.events import Source
 from services.knowledge.reading.chunking import chunk
@@ -111,5 +111,6 @@ TOOL = Tool(
     examples=EXAMPLES,
     arguments=Question,
     run=answer,
+    cue=saying("deskhand|this (?:app|assistant)"),
     fill=lambda desk, task: {"query": task.request[:500]},
 )

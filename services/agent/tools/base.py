@@ -1,5 +1,6 @@
 """What a tool is made of."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
@@ -62,6 +63,8 @@ class Tool(Generic[A]):
     """Finds the arguments when the model is too weak to write the call."""
     fits: Callable[[Task], bool] = lambda task: True
     """False rules the tool out for a weak model, as when the request lacks what it needs."""
+    cue: Callable[[str], object] = lambda request: False
+    """Whether a request's words point to this tool, as by naming it. It tips a close choice."""
     offered: Callable[[AgentSettings], bool] = lambda settings: True
     writes: bool = False
     public: PublicService | None = None
@@ -84,6 +87,10 @@ class Tool(Generic[A]):
             ]
             raise ToolError(f"{self.name} was not run: {'; '.join(problems)}.") from error
         return self.run(desk, arguments)
+
+
+def saying(pattern: str) -> Callable[[str], object]:
+    return re.compile(rf"\b(?:{pattern})\b", re.I).search
 
 
 def lines(text: str) -> list[str]:

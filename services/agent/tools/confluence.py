@@ -9,7 +9,7 @@ from services.agent.errors import ToolError
 from services.agent.guided.extraction import topic_of
 from services.agent.settings import AgentSettings
 from services.agent.ticket_text import clipped
-from services.agent.tools.base import Arguments, Query, Result, Tool, quoted
+from services.agent.tools.base import Arguments, Query, Result, Tool, quoted, saying
 from services.agent.tools.outside import get, reading
 from services.desk import Desk
 from services.events import Source
@@ -101,6 +101,7 @@ TOOL = Tool(
     examples=EXAMPLES,
     arguments=Search,
     run=search,
+    cue=saying("confluence|wiki"),
     fill=lambda desk, task: {"query": topic_of(desk, task)},
     offered=lambda settings: settings.confluence_url is not None,
 )

@@ -129,6 +129,7 @@ TOOL = Tool(
     examples=EXAMPLES,
     arguments=NewIncident,
     run=propose,
+    cue=ASKS_TO_CREATE.search,
     fill=fill,
     writes=True,
 )

@@ -3,9 +3,8 @@
 from pydantic import Field
 
 from services.agent.guided.extraction import topic_of
-from services.agent.tools.base import Arguments, Query, Result, Tool, quoted
+from services.agent.tools.base import Arguments, Query, Result, Tool, quoted, saying
 from services.desk import Desk
-from services.knowledge.service import Knowledge
 
 ARTICLES = 2
 
@@ -40,6 +39,8 @@ class Search(Arguments):
 
 
 def search(desk: Desk, arguments: Search) -> Result:
+    from services.knowledge.service import Knowledge  # Loads FAISS, which other tools do without.
+
     found = desk.service(Knowledge).search(arguments.query, ARTICLES, relevant_only=True)
     return quoted(found, f"No knowledge article covers “{arguments.query}”.")
 
@@ -51,5 +52,6 @@ TOOL = Tool(
     examples=EXAMPLES,
     arguments=Search,
     run=search,
+    cue=saying(r"knowledge|kb|articles?|^how (?:to|do|can|should)"),
     fill=lambda desk, task: {"query": topic_of(desk, task)},
 )

@@ -5,7 +5,7 @@ from pydantic import Field
 from services.agent.guided.extraction import topic_of
 from services.agent.task import Task
 from services.agent.ticket_text import Ticket, clipped
-from services.agent.tools.base import Arguments, Needed, Result, Tool, Values
+from services.agent.tools.base import Arguments, Needed, Result, Tool, Values, saying
 from services.desk import Desk
 
 SHOWN = 4
@@ -76,5 +76,6 @@ TOOL = Tool(
     examples=EXAMPLES,
     arguments=Problem,
     run=find_similar,
+    cue=saying(r"similar|dup(?:licate|e)s?|before|previous(?:ly)?|last time|other \w+ like"),
     fill=fill,
 )

@@ -102,6 +102,7 @@ TOOL = Tool(
     examples=EXAMPLES,
     arguments=Update,
     run=propose,
+    cue=lambda request: read_edit(request).is_complete,
     fill=fill,
     writes=True,
 )

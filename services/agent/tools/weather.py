@@ -9,7 +9,7 @@ from services.agent.errors import ToolError
 from services.agent.guided.extraction import Extraction
 from services.agent.settings import AgentSettings
 from services.agent.task import Task
-from services.agent.tools.base import Arguments, PublicService, Query, Result, Tool, Values
+from services.agent.tools.base import Arguments, PublicService, Query, Result, Tool, Values, saying
 from services.agent.tools.outside import get, reading
 from services.desk import Desk
 from services.events import Source
@@ -103,6 +103,7 @@ TOOL = Tool(
     examples=EXAMPLES,
     arguments=Places,
     run=report,
+    cue=saying("weather|forecast"),
     fill=fill,
     public=PublicService("wttr.in", "cities", takes_a_list=True, takes_famous_names=True),
 )

@@ -11,7 +11,7 @@ from services.agent.errors import ToolError
 from services.agent.guided.extraction import topic_of
 from services.agent.settings import AgentSettings
 from services.agent.ticket_text import Ticket, clipped
-from services.agent.tools.base import Arguments, PublicService, Query, Result, Tool, quoted
+from services.agent.tools.base import Arguments, PublicService, Query, Result, Tool, quoted, saying
 from services.agent.tools.outside import TIMEOUT_SECONDS
 from services.desk import Desk
 from services.events import Source
@@ -94,6 +94,7 @@ TOOL = Tool(
     examples=EXAMPLES,
     arguments=Search,
     run=search,
+    cue=saying(r"(?:the|search) (?:web|internet)|web search|online|google|duckduckgo"),
     fill=lambda desk, task: {"query": topic_of(desk, task)},
     public=PublicService("DuckDuckGo"),
 )

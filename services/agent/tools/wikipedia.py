@@ -6,7 +6,7 @@ from pydantic import Field
 from services.agent.errors import ToolError
 from services.agent.guided.extraction import topic_of
 from services.agent.settings import AgentSettings
-from services.agent.tools.base import Arguments, PublicService, Query, Result, Tool, quoted
+from services.agent.tools.base import Arguments, PublicService, Query, Result, Tool, quoted, saying
 from services.agent.tools.outside import get, reading
 from services.desk import Desk
 from services.events import Source
@@ -91,6 +91,7 @@ TOOL = Tool(
     examples=EXAMPLES,
     arguments=Subject,
     run=look_up,
+    cue=saying("wikipedia|encyclopa?edia"),
     fill=lambda desk, task: {"query": topic_of(desk, task)},
     public=PublicService("Wikipedia", takes_famous_names=True),
 )

@@ -1,0 +1,99 @@
+"""The first tool that the agent calls, beside the same model given plain descriptions.
+
+python -m evals.tool_choice DATA_FOLDER    the cases in DATA_FOLDER/cases/tool-choice.jsonl
+python -m evals.tool_choice                the cases that the agent was developed on
+"""
+
+import argparse
+import json
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from langchain_core.messages import HumanMessage, SystemMessage
+
+from commands.startup import open_desk
+from services.agent.guided.routing import NO_TOOL, all_examples
+from services.agent.language.mentions import RECORD_NUMBER, words
+from services.agent.service import Agent
+from services.agent.tools.registry import TOOLS
+from services.desk import Desk
+from services.settings import load_environment, switch_off_telemetry
+
+DEVELOPMENT_CASES = Path(__file__).with_name("tool_choice_development.jsonl")
+PARAPHRASE_COSINE = 0.8
+PARAPHRASE_SHARED_WORDS = 0.6
+
+# Confluence has to be set up to be offered. Choosing a tool runs none, so nothing is sent here.
+CONFLUENCE = {"CONFLUENCE_URL": "https://confluence.invalid", "CONFLUENCE_TOKEN": "unused"}
+
+
+@dataclass(frozen=True)
+class Case:
+    request: str
+    tool: str
+
+
+def plain_choice(desk: Desk, request: str) -> str:
+    purposes = [f"{name}: {tool.purpose}" for name, tool in TOOLS.items()]
+    prompt = ["Name the tool to call first for the request.", *purposes, f"{NO_TOOL}: No tool."]
+    messages = [SystemMessage("\n".join(prompt)), HumanMessage(request)]
+    return desk.models.choose(messages, [*TOOLS, NO_TOOL])
+
+
+def paraphrases(desk: Desk, cases: list[Case]) -> list[tuple[str, str]]:
+    """The cases that are too like one of the agent's examples to be a fair test."""
+    examples = [text for texts in all_examples().values() for text in texts]
+    embed = desk.models.embeddings().embed_documents
+
+    def plain(texts: list[str]) -> list[str]:
+        return [RECORD_NUMBER.sub("ticket", text) for text in texts]
+
+    requests = [case.request for case in cases]
+    cosines = np.array(embed(plain(requests))) @ np.array(embed(plain(examples))).T
+    worded = [set(words(text)) for text in plain(examples)]
+    return [
+        (request, example)
+        for request, text, row in zip(requests, plain(requests), cosines, strict=True)
+        for example, theirs, cosine in zip(examples, worded, row, strict=True)
+        if cosine >= PARAPHRASE_COSINE
+        or len(theirs & set(words(text))) / len(theirs | set(words(text)))
+        >= PARAPHRASE_SHARED_WORDS
+    ]
+
+
+def score(name: str, cases: list[Case], choose: Callable[[str], str], show_misses: bool) -> None:
+    chosen = [choose(case.request) for case in cases]
+    misses = [(case, tool) for case, tool in zip(cases, chosen, strict=True) if tool != case.tool]
+    right = len(cases) - len(misses)
+    print(f"{name}: {right} of {len(cases)} ({right / len(cases):.1%})", flush=True)
+    for case, tool in misses if show_misses else []:
+        print(f"  {tool}, not {case.tool}: {case.request}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path, metavar="DATA_FOLDER")
+    parser.add_argument("--misses", action="store_true", help="list the agent's wrong choices")
+    parser.add_argument("--no-baseline", action="store_true")
+    args = parser.parse_args()
+    path = args.data / "cases" / "tool-choice.jsonl" if args.data else DEVELOPMENT_CASES
+    cases = [Case(**json.loads(line)) for line in path.read_text(encoding="utf-8").splitlines()]
+
+    switch_off_telemetry()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        desk = open_desk(load_environment() | CONFLUENCE | {"DESKHAND_HOME": home})
+        print(f"{path.name} on {desk.models.label}")
+        for request, example in paraphrases(desk, cases):
+            print(f"Too like an example: {request} | {example}")
+        agent = desk.service(Agent)
+        score("Deskhand", cases, lambda request: agent.why(request).tool or NO_TOOL, args.misses)
+        if not args.no_baseline:
+            score("Plain descriptions", cases, lambda request: plain_choice(desk, request), False)
+        desk.installation.close()
+
+
+if __name__ == "__main__":
+    main()
