@@ -9,6 +9,7 @@ from components.change_form import ChangeForm
 from components.change_receipt import draw_receipt, draw_rows
 from components.problems import showing_errors
 from components.safe_text import draw_link, label
+from components.similar_incidents import draw_suggested_group
 from services.agent.changes import wording
 from services.agent.changes.model import Change
 from services.agent.changes.service import Changes
@@ -57,9 +58,9 @@ def _draw_open(desk: Desk, change: Change, form: ChangeForm) -> None:
     with st.container(gap="xsmall"):
         draw_fields(desk, change, form)
     with st.container(gap="xsmall"):
-        _draw_messages(change, form)
+        _draw_messages(change)
     names = [row.name for row in change.fields]
-    with st.container(horizontal=True, gap="xsmall"):
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.button(
             CONFIRM_LABELS.get(names[0], "Confirm") if len(names) == 1 else "Confirm",
             key=f"confirm-{form.key}-{form.look}",
@@ -69,9 +70,12 @@ def _draw_open(desk: Desk, change: Change, form: ChangeForm) -> None:
             args=(form.look,),
         )
         st.button("Discard", key=f"discard-{form.key}", on_click=form.discard)
+        draw_suggested_group(desk, change, form.key, form.fill_in)
+    if form.error:
+        st.error(label(form.error), icon=":material/error:")
 
 
-def _draw_messages(change: Change, form: ChangeForm) -> None:
+def _draw_messages(change: Change) -> None:
     if change.duplicates:
         st.markdown(":orange-badge[:material/content_copy: May be a duplicate of]")
         for ticket in change.duplicates:
@@ -80,10 +84,9 @@ def _draw_messages(change: Change, form: ChangeForm) -> None:
         st.caption(f":material/info: {label(note)}")
     if change.problem:
         st.warning(label(change.problem), icon=":material/warning:")
-    if form.error:
-        st.error(label(form.error), icon=":material/error:")
-    if audience := wording.audience(change):
-        st.caption(f":material/visibility: {label(audience)}")
+    # The box of a journal entry already says who reads it.
+    if any(row.kind != "journal" for row in change.fields):
+        st.caption(f":material/visibility: {label(wording.audience(change))}")
 
 
 @st.fragment(run_every=POLL_SECONDS)

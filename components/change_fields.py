@@ -9,14 +9,14 @@ from components.safe_text import draw_plain, label
 from services.agent.changes.fields import TITLE
 from services.agent.changes.model import Change, FieldChange, Value
 from services.agent.changes.offers import Offers
-from services.agent.changes.wording import AUDIENCES, EMPTY
+from services.agent.changes.wording import EMPTY
 from services.desk import Desk
 
 JOURNAL_BADGES = {
-    "work_notes": ":gray-badge[:material/lock: Work note]",
-    "comments": ":orange-badge[:material/campaign: Comment to caller]",
+    "work_notes": ":gray-badge[:material/lock: Work note] :small[Internal. The caller does not see it.]",
+    "comments": ":orange-badge[:material/campaign: Comment] :small[The caller sees it, also by email.]",
 }
-TEXT_HEIGHTS = {"text": 96, "journal": 130, "html": 240}
+TEXT_HEIGHTS = {"text": 84, "journal": 130, "html": 240}
 MAX_BEFORE_IN_LINE = 60
 
 
@@ -42,7 +42,7 @@ def _draw_row(desk: Desk, change: Change, row: FieldChange, form: ChangeForm) ->
         _draw_derived(row)
         return
     if row.kind == "journal":
-        st.markdown(f"{JOURNAL_BADGES[row.name]} :small[{label(AUDIENCES[row.name])}]")
+        st.markdown(JOURNAL_BADGES[row.name])
     offered = _by_label(desk.service(Offers).for_row(change, row), row)
     key = form.bind(row, offered)
     if offered:
@@ -80,9 +80,8 @@ def _draw_derived(row: FieldChange) -> None:
 
 
 def _draw_before(row: FieldChange) -> None:
-    if not (row.differs or row.question):
-        st.caption("Unchanged")
-    elif len(row.before.label) <= MAX_BEFORE_IN_LINE or row.name == TITLE:
+    """Also for a row that is unchanged so far, so that typing does not move the Confirm button."""
+    if len(row.before.label) <= MAX_BEFORE_IN_LINE or row.name == TITLE:
         st.caption(f"Before: {label(row.before.label or EMPTY)}")
     else:
         with st.expander("Before", type="compact"):

@@ -73,6 +73,11 @@ class ChangeForm:
             elif not self.seen.questions:
                 raise CardChanged
 
+    def fill_in(self, values: dict[str, str]) -> None:
+        with self._reporting():
+            self._save()
+            self.changes.edit(self.seen.id, self.seen.revision, values)
+
     def discard(self) -> None:
         with self._reporting():
             self.changes.discard(self.seen.id)

@@ -1,6 +1,7 @@
-"""The pinned ticket: its fields, SLAs and journal, similar incidents, and the changes made to it."""
+"""The pinned ticket: its fields, SLAs, journal, similar incidents and the changes made to it."""
 
 from datetime import tzinfo
+from functools import partial
 from html import escape
 
 import streamlit as st
@@ -11,7 +12,7 @@ from components.problems import showing_errors
 from components.recent_reads import recent_read
 from components.safe_text import draw_html, draw_plain, label, link_html
 from components.similar_incidents import draw_similar_incidents
-from components.ticket_buttons import draw_ticket_buttons
+from components.ticket_buttons import draw_ticket_buttons, propose_values
 from services.agent.changes.service import Changes
 from services.agent.pinned import PinnedTicket, Sla, read_pinned, time_left
 from services.desk import Desk
@@ -63,7 +64,9 @@ def draw_pinned_ticket(desk: Desk, ticket: PinnedTicket) -> None:
         _draw_journal(ticket, desk.servicenow.zone)
     if similar.open:
         with similar, showing_errors():
-            draw_similar_incidents(desk, record)
+            can_change = record.flag("active") and not desk.service(Changes).read_only
+            use = partial(propose_values, desk, record)
+            draw_similar_incidents(desk, record, use if can_change else None)
     if changes.open:
         with changes:
             made = desk.service(Changes).log(sys_id=record.sys_id, limit=MAX_CHANGES)

@@ -136,7 +136,6 @@ def _draw_pager(desk: Desk, view: View, listing: Listing) -> None:
             st.button(
                 text,
                 icon=f":material/{icon}:",
-                icon_position="left" if step < 0 else "right",
                 type="tertiary",
                 disabled=not possible,
                 on_click=_show,

@@ -1,7 +1,7 @@
-"""One page of tickets in an AgGrid. It reports clicks by sys_id and leaves sorting to the server."""
+"""One page of tickets in an AgGrid. It reports clicks by sys_id, and the server sorts."""
 
 from collections.abc import Callable
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from typing import Any
 
 import pandas as pd
@@ -26,7 +26,7 @@ _CSS = {
         "--ag-data-font-size": "14px",
         "--ag-header-font-size": "13px",
         "--ag-header-font-weight": "600",
-        "--ag-cell-horizontal-padding": "8px",
+        "--ag-cell-horizontal-padding": "6px",
         "scrollbar-color": "#8888 transparent",
     },
     ".ag-row": {"cursor": "pointer"},
@@ -85,7 +85,6 @@ def draw_record_grid(
 
 def _row(record: Record, listing: Listing, zone: tzinfo, pinned_id: str) -> dict[str, str | bool]:
     opened, due = record.time("opened_at"), listing.breaches.get(record.sys_id)
-    this_year = opened and opened.year == listing.as_of.year
     return {
         "sys_id": record.sys_id,
         "pinned": record.sys_id == pinned_id,
@@ -94,11 +93,15 @@ def _row(record: Record, listing: Listing, zone: tzinfo, pinned_id: str) -> dict
         "priority": record.label("priority"),
         "state": record.label("state"),
         "assigned_to": record.label("assigned_to"),
-        "opened_at": f"{opened.astimezone(zone):{'%d %b %H:%M' if this_year else '%d %b %Y'}}"
-        if opened
-        else "",
+        "opened_at": _briefly(opened.astimezone(zone), listing.as_of) if opened else "",
         "breach": time_left(due, listing.as_of) if due else "",
     }
+
+
+def _briefly(moment: datetime, now: datetime) -> str:
+    today = now.astimezone(moment.tzinfo).date()
+    pattern = "%d %b" if moment.year == today.year else "%b %Y"
+    return moment.strftime("%H:%M" if moment.date() == today else pattern)
 
 
 def _options(view: View, zone: tzinfo) -> dict[str, object]:
@@ -111,21 +114,21 @@ def _options(view: View, zone: tzinfo) -> dict[str, object]:
 
     return {
         "columnDefs": [
-            column("number", "Number", 100),
+            column("number", "Number", 96),
             column("short_description", "Short description", 200, initialFlex=1, minWidth=150),
             column(
                 "priority",
                 "P",
-                40,
-                minWidth=40,
+                38,
+                minWidth=38,
                 headerTooltip="Priority",
                 valueFormatter=JsCode("({value}) => value.split(' - ')[0]"),
                 cellClassRules={"urgent": JsCode("({value}) => /^[12] /.test(value)")},
             ),
-            column("state", "State", 88),
-            column("assigned_to", "Assigned to", 108),
-            column("opened_at", "Opened", 100, hide=near_breach, headerTooltip=f"Times in {zone}"),
-            column("breach", "Breach in", 100, hide=not near_breach, sortable=False),
+            column("state", "State", 84),
+            column("assigned_to", "Assigned to", 104),
+            column("opened_at", "Opened", 70, hide=near_breach, headerTooltip=f"Times in {zone}"),
+            column("breach", "Breach in", 84, hide=not near_breach, sortable=False),
         ],
         "defaultColDef": {
             "cellDataType": False,

@@ -7,7 +7,7 @@ import streamlit as st
 
 from components.change_card import draw_change
 from components.safe_text import label
-from services.agent.changes.buttons import ButtonCards, buttons_for
+from services.agent.changes.buttons import Button, ButtonCards, buttons_for
 from services.agent.changes.service import Changes
 from services.desk import Desk
 from services.errors import DeskhandError
@@ -37,6 +37,11 @@ def draw_ticket_buttons(desk: Desk, ticket: Record) -> None:
                 on_click=_press,
                 args=(partial(desk.service(ButtonCards).press, button, ticket),),
             )
+
+
+def propose_values(desk: Desk, ticket: Record, values: dict[str, str]) -> None:
+    button = Button("", f"Set the {' and '.join(values).replace('_', ' ')} of {{}}", values=values)
+    _press(partial(desk.service(ButtonCards).press, button, ticket))
 
 
 def draw_button_cards(desk: Desk, ticket: Record | None) -> None:

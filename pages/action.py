@@ -10,6 +10,7 @@ from components.queues import draw_queues
 from components.recent_reads import keep_fresh
 from components.ticket_buttons import draw_button_cards
 from services.agent.changes.service import Changes
+from services.agent.triage.service import Triage
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.settings import APP_FOLDER
@@ -18,7 +19,7 @@ from services.settings import APP_FOLDER
 def render(desk: Desk) -> None:
     st.html(APP_FOLDER / "components" / "action.css")
     desk.service(Changes).resume()
-    left, right = st.container(key="workspace").columns([58, 42], gap="medium")
+    left, right = st.container(key="workspace").columns([60, 40], gap="small")
     tickets = left.container(key="tickets-side", gap="xsmall")
     queues = tickets.container(gap="xsmall")
     ticket = None
@@ -38,4 +39,5 @@ def render(desk: Desk) -> None:
             draw_button_cards(desk, record)
         with st.container(key="agent-chat", gap="xsmall"):
             draw_agent_chat(desk, record)
+    desk.service(Triage).start()
     keep_fresh()

@@ -25,6 +25,9 @@ class Button:
 
 
 def buttons_for(ticket: Record) -> list[Button]:
+    """None for a closed ticket, which ServiceNow lets only admins change."""
+    if ticket.value("active") == "false":
+        return []
     to_me = {} if ticket.value("assigned_to") else {"assigned_to": "me"}
     buttons = [
         Button("Work note", "Work note on {}", ("work_notes",)),
@@ -36,7 +39,7 @@ def buttons_for(ticket: Record) -> list[Button]:
         ("Resolve", "Resolve {}", RESOLVED_STATES),
     ):
         state = states.get(ticket.table)
-        if state and state != ticket.value("state") and ticket.flag("active"):
+        if state and state != ticket.value("state"):
             buttons.append(Button(label, title, values={"state": state}))
     return buttons
 

@@ -116,7 +116,7 @@ class Evidence:
             if marker:
                 marked = equals(MARKER_FIELD, marker)
                 # The instance's count includes a ticket that its author may not read.
-                count = Pager(self._servicenow.transport, table, []).count(marked)
+                count = Pager(self._servicenow.transport, table, [], size=1).sample(marked).counted
                 found = self._servicenow.first(table, marked, [MARKER_FIELD]) if count else []
                 if count and not found:
                     return Finding(True)

@@ -8,7 +8,7 @@ from functools import partial
 
 from services.agent.changes import reversal
 from services.agent.changes.draft import Draft, Values
-from services.agent.changes.duplicates import likely_duplicates
+from services.agent.changes.duplicates import likely_duplicates, story_of
 from services.agent.changes.errors import CardChanged, ChangeError
 from services.agent.changes.evidence import target_of, user_name
 from services.agent.changes.fields import TICKETS, TITLE, TITLE_LENGTH
@@ -26,8 +26,9 @@ from services.store.schema import utc_now
 
 QUICK_SECONDS = 4
 
+_ON_A_NEW_TICKET = ("description", "assignment_group", "assigned_to")
 _ON_EVERY_NEW = {
-    "incident": ("description", "caller_id", "category", "assignment_group", "impact", "urgency"),
+    "incident": (*_ON_A_NEW_TICKET, "caller_id", "category", "impact", "urgency"),
     "kb_knowledge": ("kb_knowledge_base",),
 }
 
@@ -70,7 +71,7 @@ class Changes:
         draft = Draft(self._desk.servicenow, self._requirements, change)
         draft.set(values)
         edited = draft.finished()
-        if edited.new_value(TITLE) != change.new_value(TITLE):
+        if story_of(edited) != story_of(change):
             edited = edited.having(duplicates=likely_duplicates(self._desk, edited))
         if change.approved_at:
             edited = edited.having(approved_by="", approved_at=None, turn_id=None)
@@ -170,7 +171,7 @@ class Changes:
         draft.set(values)
         draft.show(show)
         if record is None:
-            draft.show(_ON_EVERY_NEW.get(blank.table, ("description", "assignment_group")))
+            draft.show(_ON_EVERY_NEW.get(blank.table, _ON_A_NEW_TICKET))
             draft.set(_title_that_fits(draft.finished()))
         change = draft.finished()
         return change.having(duplicates=likely_duplicates(self._desk, change))

@@ -1,13 +1,9 @@
 """A change in plain words, for cards, receipts and terminals alike."""
 
-from services.agent.changes.fields import TITLE, TITLE_LENGTH
+from services.agent.changes.fields import JOURNALS, TITLE, TITLE_LENGTH
 from services.agent.changes.model import Change, FieldChange
 
 EMPTY = "(empty)"
-AUDIENCES = {
-    "comments": "The caller sees this, and may get it by email.",
-    "work_notes": "Internal. The caller does not see this.",
-}
 MAX_SHOWN = 120
 
 _FINAL = ("7", "8")
@@ -56,12 +52,10 @@ def audience(change: Change) -> str:
         return (
             "Saved as a draft. Readers of the knowledge base do not see it until it is published."
         )
-    names = {row.name for row in change.fields if row.differs or row.required}
-    if len(change.fields) == 1:
-        names.add(change.fields[0].name)
+    names = {row.name for row in change.fields}
     told = []
-    if names - AUDIENCES.keys():
-        told.append("Everyone who can open the ticket sees its fields, and may be emailed.")
+    if names - JOURNALS.keys():
+        told.append("Seen by everyone who can open the ticket, the caller too.")
     if "comments" in names:
         told.append("The caller sees the comment, and may get it by email.")
     if "close_notes" in names and change.table == "incident":
@@ -76,12 +70,11 @@ def cautions(change: Change) -> list[str]:
     told = list(change.notes)
     if len(change.new_value(TITLE)) > TITLE_LENGTH:
         told.append(f"ServiceNow cuts a short description at {TITLE_LENGTH} characters.")
-    if (
-        change.table == "incident"
-        and "state" in change.values
-        and change.new_value("state") in _FINAL
-    ):
-        told.append("Usually only an admin can reopen a closed or canceled incident.")
+    for row in change.writes:
+        if (change.table, row.name) == ("incident", "state") and row.after.raw in _FINAL:
+            told.append("Usually only an admin can reopen a closed or canceled incident.")
+        if row.kind == "choice" and not row.after.raw and row.name != "hold_reason":
+            told.append(f"ServiceNow may not let {row.label} be emptied again.")
     return told
 
 
