@@ -72,7 +72,7 @@ def still_open(ticket: Ticket, company: Company, work: OpenWork) -> None:
         _await_parts(ticket)
     elif work.hours > 3:
         trouble = ticket.report.trouble
-        ticket.write("comments", trouble.question)
+        ticket.write("comments", ticket.words.pick([trouble.question]))
         ticket.wait(work.hours / 6)
         ticket.write("comments", ticket.words.pick(trouble.answers), ticket.report.caller)
     if work.priority == 1:
@@ -135,7 +135,7 @@ def _work(ticket: Ticket, share: float) -> None:
 
 
 def _ask_caller(ticket: Ticket) -> None:
-    ticket.write("comments", ticket.report.trouble.question)
+    ticket.write("comments", ticket.words.pick([ticket.report.trouble.question]))
     ticket.update(state=ON_HOLD, hold_reason=_AWAITING_CALLER)
 
 

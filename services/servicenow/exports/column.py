@@ -18,11 +18,13 @@ from services.servicenow.tables import Field
 _NOTHING = ("", "?", "(empty)", "-- None --", "NULL")
 _PROSE = ("short_description", "description")  # People type anything at all in these.
 # These are real values in text, but cannot be a time or a number.
-_NO_QUANTITY = r"(?i)^(#?n/?a|nan|nat|null|none|unknown|[-–—])$"
-_IDENTIFIER = re.compile(r"(?i)(\b|_)(id|code|number|no|phone|zip|version|release)(\b|_)")
+_NO_QUANTITY = r"(?i)^(#?n/?a|nan|nat|null|none|unknown|[-–—]|#(div/0|value|ref|num)!|#name\?)$"
+_IDENTIFIER = re.compile(r"(?i)(\b|_)(id|code|number|no\.?|phone|zip|version|release)$")
 _TRUTH = f"(?i)^({'|'.join(quantities.TRUE_WORDS + quantities.FALSE_WORDS)})$"
 # Without a full year, a clock, a slash or a month's name, 1.2.10 is more likely a version.
 _SURELY_A_DATE = r"\d{4}|[:/a-zA-Z]"
+_LIKE_A_NUMBER = r"^[^\pL]{1,30}([eE][-+]\d+)?$"
+_DURATIONS = (quantities.SPOKEN_DURATION, quantities.STORED_DURATION)
 
 
 class Column:
@@ -49,6 +51,11 @@ class Column:
     def find_type(self) -> None:
         """Times are only parsed here. `series` finishes them, once the file's order is known."""
         kind = self.field.kind if self.field else None
+        if kind in ("choice", "reference"):
+            # Pasting and autocorrection would otherwise split one group into two.
+            texts = pc.replace_substring(self.texts, "\xa0", " ")
+            texts = pc.replace_substring_regex(texts, r"^(\d) [–—] ", r"\1 - ")
+            self._cells = _with_texts(self._cells, texts)
         if kind in ("text", "choice", "reference"):
             return
         as_text = self._cells
@@ -104,22 +111,40 @@ class Column:
         texts = self.texts
         if all_match(texts, _TRUTH):
             self._typed = quantities.as_booleans(texts)
-        elif any(
-            all_match(texts, form)
-            for form in (quantities.SPOKEN_DURATION, quantities.STORED_DURATION)
-        ) and ("duration" in self.header.lower() or self._sheet.table):
+        elif self._sheet.table and any(all_match(texts, form) for form in _DURATIONS):
             self._typed = quantities.as_durations(texts)
-        elif all_match(texts, PATTERN) and all_match(texts, _SURELY_A_DATE):
+        elif self._is_all(texts, PATTERN, "a date") and all_match(texts, _SURELY_A_DATE):
             self.dates = Dates(self.header, texts)
-        elif not _IDENTIFIER.search(self.header) and any(
-            all_match(texts, form) for form in (WITH_POINT, WITH_COMMA)
-        ):
-            self._typed = self._numbers(are_whole=False)
+        elif not _IDENTIFIER.search(self.header) and _mostly(texts, _LIKE_A_NUMBER):
+            self._typed = self._infer_numbers()
         return self._typed is not None or self.dates is not None
+
+    def _infer_numbers(self) -> "pd.Series[Any] | None":
+        plain = quantities.with_plain_signs(self.texts)
+        symbols = pc.extract_regex(self.texts, f"(?P<symbol>{quantities.CURRENCY})").flatten()[0]
+        currencies = symbols.drop_null().unique().to_pylist()
+        if len(currencies) > 1 or pc.any(matches(plain, r"^(\+|0\d)|\d{16}")).as_py():
+            return None
+        if not (all_match(plain, WITH_COMMA) or self._is_all(plain, WITH_POINT, "a number")):
+            return None
+        numbers = self._numbers(are_whole=False)
+        if numbers is not None and currencies:
+            self._sheet.notes.append(f"“{self.header}” is in {currencies[0]}.")
+        return numbers
+
+    def _is_all(self, texts: pa.Array, pattern: str, what: str) -> bool:
+        """When a few values keep a column from having a type, a note names one of them."""
+        if not _mostly(texts, pattern):
+            return False
+        fits = matches(texts, pattern)
+        if fits.false_count:
+            self._sheet.notes.append(f"{self._misfit(fits, what)} The column was kept as text.")
+        return not fits.false_count
 
     def _numbers(self, are_whole: bool) -> "pd.Series[Any] | None":
         """None if 1.234 could mean two things here."""
-        readings = [quantities.as_numbers(self.texts, form) for form in (WITH_POINT, WITH_COMMA)]
+        plain = quantities.with_plain_signs(self.texts)
+        readings = [quantities.as_numbers(plain, form) for form in (WITH_POINT, WITH_COMMA)]
         complete = [each for each in readings if not each.hasnans] or readings[:1]
         whole = [each for each in complete if (each % 1 == 0).all()]
         if len(complete) == 2 and not complete[0].equals(complete[1]):
@@ -138,16 +163,21 @@ class Column:
 
     def _require(self, fits: pa.Array, what: str) -> bool:
         """False if no value fits. If only some do, dropping the others would skew every count."""
-        if pc.all(fits, min_count=0).as_py():
-            return True
-        if not pc.any(fits).as_py() and not self.dates:
-            return False
-        misfit = pc.index(fits, False).as_py()
-        place = self._sheet.place(pc.index(self._cells.indices, misfit).as_py())
-        raise ExportError(
-            f"“{_shortened(self.texts[misfit])}” in “{self.header}”, {place}, is not {what}.",
-            "Correct or clear that value, or export the list again.",
-        )
+        if fits.false_count and (fits.true_count or self.dates):
+            raise ExportError(
+                self._misfit(fits, what), "Correct or clear that value, or export the list again."
+            )
+        return not fits.false_count
+
+    def _misfit(self, fits: pa.Array, what: str) -> str:
+        first = pc.index(fits, False).as_py()
+        place = self._sheet.place(pc.index(self._cells.indices, first).as_py())
+        return f"“{_shortened(self.texts[first])}” in “{self.header}”, {place}, is not {what}."
+
+
+def _mostly(texts: pa.Array, pattern: str) -> bool:
+    fits = matches(texts[:50], pattern)
+    return bool(fits.true_count > fits.false_count)
 
 
 def _cleaned(cells: pa.Array, sheet: Sheet, nothing: tuple[str, ...]) -> pa.DictionaryArray:

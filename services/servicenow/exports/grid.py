@@ -6,14 +6,16 @@ from itertools import chain, islice
 
 from services.servicenow.exports import limits
 from services.servicenow.exports.errors import ExportError
-from services.servicenow.exports.headers import TICKET_NUMBER, count_known
+from services.servicenow.exports.headers import count_known, field_named
 from services.servicenow.exports.sheet import Sheet
+from services.servicenow.tables import RECORD_NUMBER
 
 Row = tuple[int, list[str]]
 """A position in the file, and the cells there."""
 
 TOP_ROWS = 40
 _MAX_FOOTER_ROWS = 10
+_TICKET_NUMBER = re.compile(r"[A-Za-z]{2,8}[-_]?\d{4,}")  # Instances choose their own prefixes.
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum|summe|gesamt|totaal", re.IGNORECASE)
 
 
@@ -33,7 +35,7 @@ def find_header(top: list[list[str]]) -> int | None:
     for index, cells in enumerate(filled):
         is_wide = 2 * len(cells) > widest
         known = count_known(cells)
-        if is_wide and known < 3 and any(map(TICKET_NUMBER.fullmatch, cells)):
+        if is_wide and known < 3 and any(map(RECORD_NUMBER.fullmatch, cells)):
             break
         is_named = known >= 2 and 2 * known >= len(cells)
         if is_named or is_wide:
@@ -67,12 +69,14 @@ class _Body:
         self._sheet = sheet
         self._header = _trimmed(header)
         self._width = len(self._header)
-        self._number_column = _number_column(first_rows)
-        self._short_rows: list[int] = []
+        self._number_column = _number_column(self._header, first_rows)
+        self._short: list[int] = []
+        self._unnumbered: list[int] = []
+        self._left_out: list[int] = []
 
     def read(self, rows: Iterable[Row], ends_mid_line: bool) -> None:
         held: list[Row] = []  # They are a footer if no ticket follows them.
-        position = 0
+        position, cells = 0, [""]
         for position, cells in rows:
             if self._is_ticket(cells):
                 while held:
@@ -82,36 +86,28 @@ class _Body:
                 held.append((position, cells))
                 if len(held) > _MAX_FOOTER_ROWS:
                     self._add_doubtful(*held.pop(0))
-        if ends_mid_line and self._short_rows == [position]:
-            raise self._cut_off(position)
-        self._end(held, ends_mid_line)
-
-    def _end(self, held: list[Row], ends_mid_line: bool) -> None:
-        footer = []
-        while held and self._is_footer(held[-1][1]):
-            footer.append(held.pop())
-        if footer and ends_mid_line and re.fullmatch(r"[A-Z]{2,4}\d*", "".join(footer[0][1])):
-            raise self._cut_off(footer[0][0])  # It is the start of a ticket number.
+        is_half_a_number = held and re.fullmatch(r"[A-Z]{1,4}\d*", "".join(cells))
+        if ends_mid_line and (self._short == [position] or is_half_a_number):
+            raise ExportError(
+                f"The file stops in the middle of line {position:,}, so it was cut off.",
+                "Download or export it again.",
+            )
+        while held and self._is_remark(held[-1][1], most_cells=min(2, self._width // 2)):
+            self._left_out.append(held.pop()[0])
         for row in held:
             self._add_doubtful(*row)
-        unit, notes = self._sheet.unit, self._sheet.notes
-        if footer:
-            notes.append(f"The totals or remarks from {unit} {footer[-1][0]:,} on were left out.")
-        if self._short_rows:
-            notes.append(
-                f"Rows with fewer values than the header: {len(self._short_rows):,}, the first at "
-                f"{unit} {self._short_rows[0]:,}. Their last columns were read as empty."
-            )
+        self._note(self._left_out, "Totals, headings and remarks were left out")
+        self._note(self._unnumbered, "Rows with no ticket number were kept")
+        self._note(self._short, "Rows that stop early were filled up with empty values")
 
     def _is_ticket(self, cells: list[str]) -> bool:
-        column = self._number_column
-        if column is None:
+        if self._number_column is None:
             return not (_TOTAL.fullmatch(cells[0].strip()) or _trimmed(cells) == self._header)
-        return column < len(cells) and bool(TICKET_NUMBER.fullmatch(cells[column].strip()))
+        return _has_number(cells, self._number_column)
 
-    def _is_footer(self, cells: list[str]) -> bool:
+    def _is_remark(self, cells: list[str], most_cells: int) -> bool:
         filled = [text for cell in cells if (text := cell.strip())]
-        return bool(_TOTAL.fullmatch(filled[0])) or len(filled) <= min(2, self._width // 2)
+        return bool(_TOTAL.fullmatch(filled[0])) or len(filled) <= most_cells
 
     def _add_doubtful(self, position: int, cells: list[str]) -> None:
         place = f"{self._sheet.unit.capitalize()} {position:,}"
@@ -125,6 +121,11 @@ class _Body:
                 f"{place} has no ticket number and too few values.",
                 "A line break in a value may have lost its quotes. Mend it, or export again.",
             )
+        if self._is_remark(cells, most_cells=1 if self._width > 3 else 0):
+            self._left_out.append(position)
+            return
+        if self._number_column is not None and not "".join(cells[self._number_column :][:1]):
+            self._unnumbered.append(position)
         self._add(position, cells)
 
     def _add(self, position: int, cells: list[str]) -> None:
@@ -139,28 +140,32 @@ class _Body:
                 )
             headers += [""] * (len(cells) - len(headers))
         elif self._is_short(cells):
-            self._short_rows.append(position)
+            self._short.append(position)
         self._sheet.add(position, cells)
 
     def _is_short(self, cells: list[str]) -> bool:
         """A worksheet does not store the empty cells at the end of a row."""
         return len(cells) < self._width and not self._sheet.is_workbook
 
-    def _cut_off(self, position: int) -> ExportError:
-        return ExportError(
-            f"The file stops in the middle of line {position:,}, so it was cut off.",
-            "Download or export it again.",
-        )
+    def _note(self, positions: list[int], what: str) -> None:
+        if positions:
+            more = f" and {len(positions) - 1:,} more" if len(positions) > 1 else ""
+            self._sheet.notes.append(f"{what}: {self._sheet.unit} {min(positions):,}{more}.")
 
 
-def _number_column(rows: list[list[str]]) -> int | None:
-    """The first column that holds a ticket number in most of these rows."""
-    for column, cell in enumerate(rows[0] if rows else []):
-        if TICKET_NUMBER.fullmatch(cell.strip()):
-            cells = [row[column].strip() for row in rows if column < len(row)]
-            if 2 * sum(bool(TICKET_NUMBER.fullmatch(cell)) for cell in cells) >= len(rows):
-                return column
-    return None
+def _number_column(header: list[str], rows: list[list[str]]) -> int | None:
+    """The Number column, under any name if it comes first, if most rows have a ticket there."""
+    fields = [field_named(cell, "") for cell in header]
+    column = next((at for at, known in enumerate(fields) if known and known.name == "number"), None)
+    if column is None:
+        if fields[0] or not any(RECORD_NUMBER.fullmatch(cells[0]) for cells in rows):
+            return None
+        column = 0
+    return column if 2 * sum(_has_number(cells, column) for cells in rows) >= len(rows) else None
+
+
+def _has_number(cells: list[str], column: int) -> bool:
+    return column < len(cells) and bool(_TICKET_NUMBER.fullmatch(cells[column].strip()))
 
 
 def _trimmed(cells: list[str]) -> list[str]:

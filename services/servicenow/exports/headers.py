@@ -6,9 +6,6 @@ from functools import cache
 
 from services.servicenow.tables import TABLES, TICKET_TABLES, Field, table_named
 
-# Any ticket number, since instances choose their own prefixes.
-TICKET_NUMBER = re.compile(r"[A-Za-z]{2,8}[-_]?\d{4,}")
-
 # Fields that people export but the snapshot does not keep, and labels from other releases.
 _MORE_FIELDS = (
     Field("incident_state", "Incident state", "choice"),

@@ -27,5 +27,9 @@ def check_shape(rows: int, columns: int) -> None:
         raise too_large(f"more than {MAX_ROWS:,} rows")
     if columns > MAX_COLUMNS:
         raise too_large(f"more than {MAX_COLUMNS:,} columns")
-    if rows * columns > MAX_CELLS:
+    check_cells(rows * columns)
+
+
+def check_cells(count: int) -> None:
+    if count > MAX_CELLS:
         raise too_large(f"more than {MAX_CELLS:,} cells")

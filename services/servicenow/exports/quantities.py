@@ -13,6 +13,8 @@ _POWER = r"(?:[eE][-+]\d\d?)?"
 WITH_POINT = rf"^-?(?:{_PLAIN}|{_SPACED}|[1-9]\d{{0,2}}(?:,\d{{3}}){{1,4}})(?:\.\d+)?{_POWER}$"
 WITH_COMMA = rf"^-?(?:{_PLAIN}|{_SPACED}|[1-9]\d{{0,2}}(?:\.\d{{3}}){{1,4}})(?:,\d+)?{_POWER}$"
 
+CURRENCY = "[$€£¥₹]"
+
 TRUE_WORDS = ("true", "wahr", "vrai", "waar", "verdadero", "vero")
 FALSE_WORDS = ("false", "falsch", "faux", "onwaar", "falso")
 _TRUTHS = dict.fromkeys((*TRUE_WORDS, "yes", "y", "1"), True)
@@ -33,8 +35,15 @@ def matches(texts: pa.Array, pattern: str) -> pa.Array:
 
 
 def all_match(texts: pa.Array, pattern: str) -> bool:
-    """Most columns fail on their first values, which spares a pass over long text."""
+    """False for no texts. Most columns fail at once, which spares a pass over long text."""
     return all(pc.all(matches(part, pattern)).as_py() for part in (texts[:20], texts))
+
+
+def with_plain_signs(texts: pa.Array) -> pa.Array:
+    """Amounts as spreadsheets format them, such as ($1,200.50), become -1,200.50."""
+    texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "−", "-")
+    texts = pc.replace_substring_regex(texts, f" ?{CURRENCY} ?", "", max_replacements=1)
+    return pc.replace_substring_regex(texts, r"^\((.+)\)$|^(.+)-$", r"-\1\2")
 
 
 def as_numbers(texts: pa.Array, pattern: str) -> "pd.Series[Any]":

@@ -26,10 +26,12 @@ from services.servicenow.records import Plain
 
 SERVICENOW_EXPORT_CAP = 10_000
 _OTHER_FORMATS = {
-    b"\xd0\xcf\x11\xe0": "an old Excel workbook (.xls), or a workbook with a password",
-    b"%PDF": "a PDF",
+    rb"\xd0\xcf\x11\xe0": "an old Excel workbook (.xls), or a workbook with a password",
+    rb"%PDF": "a PDF",
+    rb"(?i)\W*<(!doctype html|html|table)\b": "a web page",
+    rb"(?s)\W*<\?xml.*<Workbook\b": "an XML spreadsheet",
 }
-_XML_START = re.compile(rb"\s*<[?!a-zA-Z]")
+_XML_START = re.compile(rb"[\0\s\x80-\xff]*<\0*[?!a-zA-Z]")
 _JSON_START = re.compile(rb'\s*(\[\s*[\[{\]"\d]|\{\s*["}])')
 _RECORDS_AT_ONCE = 5000
 
@@ -98,11 +100,11 @@ def _rewindable(file: IO[bytes]) -> IO[bytes]:
 def _read_sheet(file: IO[bytes]) -> Sheet:
     start = peek(file)
     for mark, what in _OTHER_FORMATS.items():
-        if start.startswith(mark):
+        if re.match(mark, start):
             raise ExportError(f"The file is {what}.", "Save or export it as plain XLSX or CSV.")
     if start.startswith(ZIP_MARK):
         return read_workbook(file)
-    if _XML_START.match(as_utf8(io.BytesIO(start))):
+    if _XML_START.match(start):
         return read_xml(file)
     text = as_utf8(file)
     return read_json(text) if _JSON_START.match(text) else read_delimited(text)

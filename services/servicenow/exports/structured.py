@@ -18,7 +18,6 @@ Record = dict[str, Any]
 """A value is plain, or a dict with `value`, `display_value` or both."""
 
 _EXPORT_AGAIN = "It may have been cut off or edited. Export it again."
-_NOT_EXPORTS = {"html": "a web page", "workbook": "an XML spreadsheet"}
 _GROUPED_DIGITS = re.compile(r"[-\d.,' \xa0]+")
 
 
@@ -96,8 +95,6 @@ def _xml_records(file: IO[bytes], sheet: Sheet) -> Iterator[Record]:
 
 
 def _checked_root(tree: Any) -> Any:
-    if what := _NOT_EXPORTS.get(_name(tree.getroot()).lower()):
-        raise ExportError(f"The file is {what}, not a list export.", "Export as CSV or XLSX.")
     if tree.docinfo.doctype:
         raise ExportError(
             "The XML has a DOCTYPE, which could pull in other files. Exports never have one.",

@@ -11,6 +11,7 @@ from typing import IO, Any
 import openpyxl
 from openpyxl.utils.escape import unescape
 
+from services.servicenow.exports import limits
 from services.servicenow.exports.errors import ExportError
 from services.servicenow.exports.grid import TOP_ROWS, Row, filled_rows, find_header, read_grid
 from services.servicenow.exports.headers import count_known
@@ -66,7 +67,10 @@ def _read_best_sheet(book: Any) -> Sheet:
 
 
 def _rows(worksheet: Any) -> Iterator[Row]:
+    seen = 0
     for position, cells in enumerate(worksheet.iter_rows(), 1):
+        seen += len(cells)  # One formatted cell far to the right makes a row thousands wide.
+        limits.check_cells(seen)
         yield position, ["" if cell.value is None else _text(cell) for cell in cells]
 
 
