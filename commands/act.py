@@ -13,6 +13,7 @@ from services.agent.changes.service import Changes
 from services.agent.changes.wording import describe
 from services.agent.events import ApprovalNeeded, ToolChosen, sources_of
 from services.agent.service import Agent
+from services.agent.tools.registry import TOOLS
 from services.desk import Desk
 from services.events import Turn
 from services.servicenow.records import Record
@@ -58,8 +59,10 @@ class _Session:
             "sources": [it.model_dump(exclude={"passage"}) for it in sources],
         }
         links = "\n".join(f"[{it.number}] {it.title} {it.url}".strip() for it in sources)
-        every_step_failed = {step.status for step in turn.steps} == {"failed"}
-        failed = every_step_failed or any(change.status == "failed" for change in changes)
+        tried_to_write = any(TOOLS[chosen.tool].writes for chosen in turn.find(ToolChosen))
+        failed = (tried_to_write and not changes) or any(
+            change.status == "failed" for change in changes
+        )
         return Reply(f"{text}\n\n{links}".strip(), data, failed)
 
     def _work(self, request: str) -> tuple[Turn, list[dict[str, object]]]:

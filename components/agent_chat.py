@@ -19,7 +19,8 @@ from services.servicenow.records import Record
 HEIGHT = 470
 LINKS_SHOWN = 4
 EXAMPLES = (
-    "A customer has just called about a faulty laptop. Create a ServiceNow incident for this issue.",
+    "A customer has just called about a faulty laptop. "
+    "Create a ServiceNow incident for this issue.",
     "Which of my tickets are on hold?",
     "How did we fix printers going offline before?",
     "What can you do?",
@@ -91,7 +92,9 @@ class _AgentChat:
         self._chat.send(USE_DRAFT[draft.field], lambda *_: self._agent.use_draft(draft))
 
     def _draw_approval(self, approval: ApprovalNeeded) -> None:
-        if not self._agent.is_waiting(approval):
+        answered = st.session_state.setdefault("answered-pauses", set())
+        if approval.pause_id in answered or not self._agent.is_waiting(approval):
+            answered.add(approval.pause_id)
             st.caption("You answered the request to send this out.")
             return
         keys = [f"query-{approval.pause_id}-{place}" for place in range(len(approval.queries))]

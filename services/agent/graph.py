@@ -24,6 +24,7 @@ from services.agent.tools.base import Result, Tool, Values
 from services.agent.tools.registry import TOOLS, offered_tools
 from services.desk import Desk
 from services.errors import DeskhandError
+from services.servicenow.errors import SignInFailed, Unavailable
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 
@@ -64,6 +65,8 @@ def as_langchain_tool(desk: Desk, tool: Tool[Any]) -> StructuredTool:
     def run(**values: Any) -> tuple[str, Values]:
         try:
             result = tool.call(desk, values)
+        except (SignInFailed, Unavailable):
+            raise  # No other step could do better, so the turn fails with the cause.
         except DeskhandError as error:
             result = Result(text=str(error), failed=True)
         return result.text, result.model_dump()

@@ -7,7 +7,7 @@ from langchain.agents.middleware.tool_call_limit import ToolCallLimitExceededErr
 from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.types import Command, StreamMode
+from langgraph.types import Command, Durability, StreamMode
 
 from services.agent.errors import AgentError
 from services.agent.events import ApprovalNeeded, OutgoingQuery, ToolChosen
@@ -48,8 +48,8 @@ def stream(graph: Graph, task: Task, start: Start, config: RunnableConfig) -> It
     modes: list[StreamMode] = (
         ["updates", "custom"] if task.route else ["updates", "custom", "messages"]
     )
-    durability = {"durability": "exit"} if graph.checkpointer else {}
-    parts: Iterator[Any] = graph.stream(start, config, stream_mode=modes, **durability)
+    durability: Durability | None = "exit" if graph.checkpointer else None
+    parts: Iterator[Any] = graph.stream(start, config, stream_mode=modes, durability=durability)
     try:
         for mode, part in parts:
             if mode == "custom":

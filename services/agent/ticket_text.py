@@ -2,7 +2,7 @@
 
 from datetime import tzinfo
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from services.agent.events import Mention
 from services.events import Source
@@ -26,9 +26,9 @@ class Ticket(Mention):
     table: str
     url: str
     description: str = ""
-    facts: dict[str, str] = {}
+    facts: dict[str, str] = Field(default_factory=dict)
     """By field name. Empty fields are left out."""
-    journal: list[Entry] = []
+    journal: list[Entry] = Field(default_factory=list)
     """The newest entries, oldest first."""
     earlier_entries: int = 0
 
@@ -92,7 +92,7 @@ def ticket_of(servicenow: ServiceNow, record: Record) -> Ticket:
 def clipped(text: str, characters: int) -> str:
     """One line, cut between words."""
     line = " ".join(text.split())
-    return line if len(line) <= characters else line[:characters].rsplit(" ", 1)[0] + " …"
+    return line if len(line) <= characters else line[: characters - 2].rsplit(" ", 1)[0] + " …"
 
 
 def _entry(entry: JournalEntry, zone: tzinfo) -> Entry:

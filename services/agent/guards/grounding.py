@@ -47,9 +47,9 @@ def _unknown_number(values: Values, task: Task, results: list[Result], known: li
     if target and target not in targets and target not in task.own_words.upper().split():
         return f"{target} came from neither the user nor a search. Use find_records first."
     asked_for = read_edit(task.request).numbers
-    if target and asked_for and target not in record_numbers(task.request):
-        if not task.pinned or target != task.pinned.number:
-            return f"The user asked to change {', '.join(asked_for)}, not {target}."
+    in_view = [*record_numbers(task.request), task.pinned.number if task.pinned else ""]
+    if target and asked_for and target not in in_view:
+        return f"The user asked to change {', '.join(asked_for)}, not {target}."
     read = [task.last_reply, task.pinned.in_full() if task.pinned else ""]
     read += [result.text for result in results if not result.failed]
     quotable = targets | set(record_numbers(" ".join(read))) | {target}

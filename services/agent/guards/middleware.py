@@ -12,7 +12,8 @@ from services.agent.guards.outgoing import cleaned, text_of, values_of
 from services.agent.messages import Verdict, results_in, set_verdict, tools_called, verdict_on
 from services.agent.settings import AgentSettings
 from services.agent.task import Task
-from services.agent.tools.base import PublicService, Result
+from services.agent.ticket_text import clipped
+from services.agent.tools.base import QUERY_CHARACTERS, PublicService, Result
 from services.agent.tools.registry import TOOLS, offered_tools
 from services.control import emit
 from services.desk import Desk
@@ -72,7 +73,8 @@ class Guards(AgentMiddleware[Any, Any]):
     def _clean(
         self, service: PublicService, call: ToolCall, verdict: Verdict, results: list[Result]
     ) -> None:
-        safe = cleaned(self._desk, service, text_of(service, call["args"]), self._task, results)
+        text = clipped(text_of(service, call["args"]), QUERY_CHARACTERS)
+        safe = cleaned(self._desk, service, text, self._task, results)
         call["args"], verdict.removed = values_of(service, safe.text), safe.removed
         if safe.removed and not safe.text:
             emit(Notice(text="Nothing was left of the query once private details were taken out."))

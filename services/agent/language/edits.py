@@ -24,11 +24,13 @@ _NEXT_COMMAND = re.compile(
     rf"(?:[,;.!]| and| then| so)(?: and)?(?: then)? (?={_POLITE}{_VERB}(?: {_OBJECT}|[.!]?$))", re.I
 )
 _FOR_MYSELF = re.compile(
-    r"(?i)(?:tell|let|give|send|write) (?:me|us)\b|hold on\b|(?:start|make|raise|log) an? (?!note|work|comment|internal)"
+    r"(?i)(?:tell|let|give|send|write) (?:me|us)\b|hold on\b"
+    r"|(?:start|make|raise|log) an? (?!note|work|comment|internal)"
 )
 _VERBATIM = re.compile(r":\s+|\s(?=[\"\u201c])|\s(?='.*'\W?$)")
 _TEXT_STARTS = re.compile(
-    r",? (?:saying|stating|to say|which says|that says)(?: that)? |(?<=\w\w) (?:that|because|since) "
+    r",? (?:saying|stating|to say|which says|that says)(?: that)? "
+    r"|(?<=\w\w) (?:that|because|since) "
     rf"(?!{TICKET}|one\b|to\b|on hold)|(?<=\bknow) |[,.;] | [-\u2013\u2014] "
     r"|(?<=\bnote) (?=(?:i|we|user|caller)\b)",
     re.I,
@@ -59,7 +61,8 @@ _ADDRESSEE = re.compile(
 )
 _DESCRIBED = re.compile(
     rf"\b(?:my|the|\w+['\u2019]s)(?: (?!to\b|of\b|on\b|for\b|the\b)[\w'-]+){{1,4}} {TICKET}\b"
-    rf"|\b(?:(?:my|the) )?{TICKET} (?:about|regarding|from|for(?! me\b)) .+?(?= to | as | on hold|$)"
+    rf"|\b(?:(?:my|the) )?{TICKET} (?:about|regarding|from|for(?! me\b)) "
+    r".+?(?= to | as | on hold|$)"
     rf"|\bmy {TICKET}\b",
     re.I,
 )

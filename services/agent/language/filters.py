@@ -112,7 +112,8 @@ def _people(request: _Request, groups: Sequence[str]) -> dict[str, object]:
     ) or request.take(rf"({PERSON}) (?:is )?working on", 0):
         found["assigned_to"] = person[1]
     if caller := request.take(
-        rf"(?i:by|from|caller(?: is)?) ({PERSON})|(?:did|has) ({PERSON}) (?:raise|report|log|open)\w*"
+        rf"(?i:by|from|caller(?: is)?) ({PERSON})"
+        rf"|(?:did|has) ({PERSON}) (?:raise|report|log|open)\w*"
         rf"|([A-Z][a-z]+(?: [A-Z][a-z]+)?)(?<!What)(?<!There)'s|for (?=\S+ [A-Z])({PERSON})",
         0,
     ):

@@ -40,7 +40,7 @@ def _search(desk: Desk, ticket: Ticket, results: list[Result]) -> Move:
             return call(
                 "similar_incidents",
                 "Resolved incidents come next, for what worked before.",
-                query=clipped(f"{ticket.title}. {ticket.description}", 600),
+                query=f"{ticket.title}\n{clipped(ticket.description, 600)}",
                 exclude=ticket.number,
                 resolved_only=True,
             )

@@ -6,7 +6,15 @@ from pydantic import Field
 
 from services.agent.changes.settings import ChangeSettings
 from services.agent.settings import AgentSettings
-from services.agent.tools.base import Arguments, Query, Result, Tool, quoted, saying
+from services.agent.tools.base import (
+    QUERY_CHARACTERS,
+    Arguments,
+    Query,
+    Result,
+    Tool,
+    quoted,
+    saying,
+)
 from services.desk import Desk
 from services.events import Source
 from services.knowledge.reading.chunking import chunk
@@ -112,5 +120,5 @@ TOOL = Tool(
     arguments=Question,
     run=answer,
     cue=saying("deskhand|this (?:app|assistant)"),
-    fill=lambda desk, task: {"query": task.request[:500]},
+    fill=lambda desk, task: {"query": task.request[:QUERY_CHARACTERS]},
 )

@@ -15,9 +15,10 @@ from services.desk import Desk
 from services.events import Source
 
 EXAMPLES_IN_DESCRIPTION = 4
+QUERY_CHARACTERS = 500
 
 Needed = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Query = Annotated[Needed, StringConstraints(max_length=500)]
+Query = Annotated[Needed, StringConstraints(max_length=QUERY_CHARACTERS)]
 Values = dict[str, Any]
 
 
@@ -29,7 +30,7 @@ A = TypeVar("A", bound=Arguments)
 
 
 class Result(BaseModel):
-    """`text` is written by code. A strong model reads it, and a weak one's user sees it as it is."""
+    """`text` is written by code. A strong model reads it; with a weak one it is the answer."""
 
     text: str
     sources: list[Source] = []

@@ -5,7 +5,7 @@ import re
 from pydantic import Field
 
 from services.agent.arithmetic import calculate
-from services.agent.guided.extraction import Extraction
+from services.agent.guided.extraction import REQUEST_CHARACTERS, Extraction
 from services.agent.language.mentions import RECORD_NUMBER
 from services.agent.language.numbers import ORDINALS, with_digits
 from services.agent.task import Task
@@ -64,6 +64,8 @@ def work_out(desk: Desk, arguments: Sum) -> Result:
 
 
 def fill(desk: Desk, task: Task) -> Values:
+    if len(task.request) > REQUEST_CHARACTERS:
+        return {"expression": task.request}  # The tool refuses it, where cutting would alter it.
     request = re.sub(r"(?<=\d),(?=\d{3}\b)", "", with_digits(task.request))
     request = re.sub(r"(?i)to the (\w+?)(?:(?<=\d)(?:st|nd|rd|th))? power", _as_power, request)
     signed = re.sub("|".join(_IN_SIGNS), lambda word: _IN_SIGNS[word[0]], request)

@@ -53,8 +53,8 @@ TITLE = Extraction(
 )
 
 ASKS_TO_CREATE = re.compile(
-    r"(?:\b(?:please|can you|could you) )*\b(?:create|log|raise|open|file|submit|make|start|register"
-    r"|record|report|put in|write up|add|need|^new)(?: (?:an?|new|another|one|service ?now|urgent"
+    r"(?:\b(?:please|can you|could you) )*\b(?:create|log|raise|open|file|submit|make|start"
+    r"|register|record|report|put in|write up|add|need|^new)(?: (?:an?|new|another|one|service ?now|urgent"
     r"|p[1-5]|critical|(?:high|medium|low)[ -]priority|priority \d))*"
     r" (?:incident|ticket|case)\b(?: (?:in|to) service ?now)?",
     re.I,
@@ -64,8 +64,9 @@ _LEAD_OUT = re.compile(
     r"(?:,? please)?(?:[.:,]| -| about| saying(?: that)?| that| because| for(?! [A-Z]))?",
 )
 _CALLER = re.compile(
-    rf"(?i:(?:ticket|incident|case) for|behalf of|call from|reported by|caller(?: is|:)?) ({PERSON})"
-    rf"|({PERSON}) (?:from \w+ )?(?:has |just )*(?:called|rang|phoned|emailed|reports|reported|says)"
+    rf"(?i:(?:ticket|incident|case) for|behalf of|call from|reported by|caller(?: is|:)?) "
+    rf"({PERSON})|({PERSON}) (?:from \w+ )?(?:has |just )*"
+    r"(?:called|rang|phoned|emailed|reports|reported|says)"
 )
 _ASSIGN = re.compile(r"(?:,| and|\.)? (?:assign|route)(?:ed)?(?: it)? to (?:the )?([^.,:]+)", re.I)
 _NOT_A_NAME = {"customer", "user", "caller", "someone", "somebody", "he", "she", "they", "the"}
@@ -97,9 +98,9 @@ def fill(desk: Desk, task: Task) -> Values:
         story = story.replace(assigned[0], "")
     if named := priorities(story):
         values["priority"] = named[0]
-    if (caller := _CALLER.search(story)) and (name := caller[1] or caller[2]):
-        if name.split()[0].lower() not in _NOT_A_NAME:
-            values["caller"] = re.sub(r"['\u2019]s\b.*", "", name)
+    caller = _CALLER.search(story)
+    if caller and (name := caller[1] or caller[2]).split()[0].lower() not in _NOT_A_NAME:
+        values["caller"] = re.sub(r"['\u2019]s\b.*", "", name)
     description = _without_command(story)
     if not terms(PRIORITY.sub("", description)):
         return {"short_description": "", **values}

@@ -52,7 +52,7 @@ def find_similar(desk: Desk, problem: Problem) -> Result:
         found.sort(key=lambda each: -each.score)
     lines, tickets = [], []
     for each in found[:SHOWN]:
-        fix = clipped(each.resolution or "", RESOLUTION_CHARACTERS)
+        fix = clipped(each.resolution, RESOLUTION_CHARACTERS)
         lines.append(
             f"- **{each.number}** {each.title} ({each.state})" + (fix and f"\n  Fix: {fix}")
         )

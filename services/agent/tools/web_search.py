@@ -18,7 +18,7 @@ from services.events import Source
 
 RESULTS = 3
 SNIPPET_CHARACTERS = 300
-QUERY_CHARACTERS = 160
+TICKET_QUERY_CHARACTERS = 160
 
 EXAMPLES = """
 Search the web for Excel freezing when saving
@@ -84,7 +84,7 @@ def query_for(ticket: Ticket) -> str:
     for extra in extras:
         if extra.lower() not in query.lower():
             query += f" {extra}"
-    return clipped(query, QUERY_CHARACTERS).removesuffix(" …")
+    return clipped(query, TICKET_QUERY_CHARACTERS).removesuffix("…").strip()
 
 
 TOOL = Tool(
