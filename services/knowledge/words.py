@@ -20,7 +20,7 @@ STOP_WORDS = frozenset(_STOP_WORDS.split())
 
 _COMPOUND = re.compile(r"[^\W_]+(?:[-_.][^\W_]+)*")
 _JOINER = re.compile(r"[-_.]")
-_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\s]*\)")
+_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\s]*\)| \(https?://[^()\s]*\)")
 _STRAIGHT_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011\u2013", "''\"\"---")
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()  # A stemmer keeps state between calls.

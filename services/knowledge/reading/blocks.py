@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 Kind = Literal["heading", "code", "row", "step", "bullet", "prose"]
@@ -101,8 +102,4 @@ def sentence_ends(text: str) -> Iterator[int]:
 
 def sentences(text: str) -> list[str]:
     cuts = [0, *sentence_ends(text), len(text)]
-    return [
-        part
-        for start, end in zip(cuts, cuts[1:], strict=False)
-        if (part := text[start:end].strip())
-    ]
+    return [part for start, end in pairwise(cuts) if (part := text[start:end].strip())]

@@ -16,7 +16,7 @@ class _Converter(MarkdownConverter):
         address = str(el.get("href", "")).replace(" ", "%20")
         if not address.startswith(("http://", "https://")) or text.strip() in ("", address):
             return text
-        return text if "_noformat" in parent_tags else f"[{text.strip()}]({address})"
+        return text if "_noformat" in parent_tags else f"{text.strip()} ({address})"
 
     def convert_img(self, el: Tag, text: str, parent_tags: Any) -> str:
         return ""
@@ -86,7 +86,7 @@ def from_wiki(wiki: str) -> str:
 def _wiki_inline(text: str) -> str:
     text = re.sub(r"'{2,5}|</?nowiki>|\[\[(?:Image|File):[^\[\]]*\]\]", "", text)
     text = re.sub(r"\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]", r"\1", text)
-    text = re.sub(r"\[(https?://[^\s\[\]]+) ([^\[\]]+)\]", r"[\2](\1)", text)
+    text = re.sub(r"\[(https?://[^\s\[\]]+) ([^\[\]]+)\]", r"\2 (\1)", text)
     return _TAG.sub(" ", re.sub(r"</?(?:code|tt)>", "`", text))
 
 

@@ -21,7 +21,7 @@ from services.knowledge.words import without_link_targets
 from services.store.passages import Collection, Passage, batches
 
 DEPTH = 200
-VECTOR_WEIGHT = 0.7
+VECTOR_WEIGHT = 0.6
 # With fewer vectors than this, passages that have one would crowd out those that do not.
 ENOUGH_VECTORS = 0.95
 KEYWORD_LEADERS = 3
@@ -78,7 +78,7 @@ class PassageIndex:
             current = np.array(self.rows.passage_ids(), dtype=np.int64)
             if self._update_keywords(current):
                 self._cache_keywords()
-            if self._update_vectors() and self._has_vectors():
+            if self._update_vectors() and (self._has_vectors() or not len(current)):
                 self._cache_vectors()
             self._in_bases.clear()
             self._revision = revision

@@ -1,0 +1,147 @@
+"""Search for one person: keywords and vectors, then the instance's say, then the reranker."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from langchain_core.callbacks import CallbackManagerForRetrieverRun
+from langchain_core.documents import Document
+from langchain_core.retrievers import BaseRetriever
+
+from services.knowledge.codes import codes_in, is_about_another, mentions, record_numbers
+from services.knowledge.reading.articles import Articles
+from services.knowledge.search.confirming import Article, confirm
+from services.knowledge.search.fusion import fuse
+from services.knowledge.search.index import PassageIndex
+from services.knowledge.words import closest_spelling, fold, terms, without_link_targets
+from services.models.catalog import Models
+from services.store.passages import Passage
+
+RERANKED = 40
+RERANKER_WEIGHT = 0.7
+PASSAGES_OF_ONE_ARTICLE = 4
+# How far down the ranking to look when the best articles are hidden from the person.
+DEPTHS = (2, 10, 50)
+LONGEST_QUERY_WORDS = 80
+
+
+@dataclass(frozen=True)
+class Hit:
+    article: Article
+    passage: Passage
+    relevance: float
+    """The reranker's logit, which unlike the rank can be compared between queries."""
+
+
+@dataclass(frozen=True)
+class Found:
+    query: str
+    """With its typos corrected."""
+    hits: list[Hit]
+
+    def best_of_each_article(self) -> list[Hit]:
+        best: dict[str, Hit] = {}
+        for hit in self.hits:
+            best.setdefault(hit.article.number, hit)
+        return list(best.values())
+
+
+class KnowledgeRetriever(BaseRetriever):
+    """Gives the best passage of each of the best `k` articles that `articles`' account can read."""
+
+    index: PassageIndex
+    articles: Articles
+    models: Models
+    k: int = 5
+
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: CallbackManagerForRetrieverRun
+    ) -> list[Document]:
+        hits = self.find(query, max(RERANKED, PASSAGES_OF_ONE_ARTICLE * self.k))
+        return [
+            Document(
+                "\n".join(filter(None, [hit.passage.heading, hit.passage.text])),
+                metadata={
+                    "number": hit.article.number,
+                    "title": hit.article.title,
+                    "source": hit.article.url,
+                },
+            )
+            for hit in hits.best_of_each_article()[: self.k]
+        ]
+
+    def find(self, query: str, count: int = RERANKED) -> Found:
+        """Up to `count` passages, best first."""
+        query = " ".join(query.split()[:LONGEST_QUERY_WORDS])
+        named = record_numbers(query)
+        candidates, articles = self._candidates(query, count, named)
+        query = self._respelled(query, list(candidates))
+        relevance = dict(zip(candidates, self.score(query, list(candidates)), strict=True))
+        ranked = fuse((RERANKER_WEIGHT, relevance), (1 - RERANKER_WEIGHT, candidates))
+        errors = [code for code in codes_in(query) if code.is_error]
+
+        def precedence(passage: Passage) -> tuple[bool, bool, bool]:
+            has_code = any(mentions(passage.wording, code) for code in errors)
+            return (
+                passage.number not in named,
+                not has_code,
+                is_about_another(passage.wording, errors),
+            )
+
+        ordered = sorted(ranked, key=precedence)
+        return Found(query, [Hit(articles[p.number], p, relevance[p]) for p in ordered])
+
+    def score(self, query: str, passages: list[Passage]) -> list[float]:
+        return self.models.rerank(query, [without_link_targets(each.wording) for each in passages])
+
+    def _candidates(
+        self, query: str, count: int, named: list[str]
+    ) -> tuple[dict[Passage, float], dict[str, Article]]:
+        articles: dict[str, Article] = {}
+        asked: set[str] = set()
+        candidates: dict[Passage, float] = {}
+        embed = self.models.embeddings().embed_query
+        for depth in DEPTHS:
+            ranked = self.index.search(query, embed, depth * count, self.articles.scope.bases)
+            waiting = _spread(ranked)
+            candidates.clear()
+            while len(candidates) < count and (waiting or set(named) - asked):
+                batch, waiting = waiting[:count], waiting[count:]
+                unasked = sorted({*named, *(passage.number for passage, _ in batch)} - asked)
+                articles |= confirm(self.articles, self.index.rows, unasked)
+                asked.update(unasked)
+                for indexed, score in batch:
+                    article = articles.get(indexed.number)
+                    if article and (passage := article.counterpart(indexed, query)):
+                        candidates.setdefault(passage, score)
+            if len(candidates) >= count or len(ranked) < depth * count:
+                break
+        candidates = dict(list(candidates.items())[:count])
+        middling = sum(candidates.values()) / max(len(candidates), 1)
+        for article in (articles[number] for number in named if number in articles):
+            candidates |= {p: candidates.get(p, middling) for p in article.passages[:count]}
+        return candidates, articles
+
+    def _respelled(self, query: str, passages: list[Passage]) -> str:
+        """Only into words of confirmed passages, as the query is shown to the person."""
+        known = sorted(
+            {word for each in passages for word in re.findall(r"\w+", fold(each.wording))}
+        )
+
+        def respell(word: re.Match[str]) -> str:
+            if all(self.index.keywords.knows(term) for term in terms(word[0])):
+                return word[0]
+            return closest_spelling(fold(word[0]), known) or word[0]
+
+        return re.sub(r"\w+", respell, query)
+
+
+def _spread(ranked: list[tuple[Passage, float]]) -> list[tuple[Passage, float]]:
+    """Keeps one long article from taking every place."""
+    taken: Counter[str] = Counter()
+    kept = []
+    for passage, score in ranked:
+        taken[passage.number] += 1
+        if taken[passage.number] <= PASSAGES_OF_ONE_ARTICLE:
+            kept.append((passage, score))
+    return kept
