@@ -1,0 +1,33 @@
+"""Analyze: questions and charts over the incidents, or over an uploaded file."""
+
+from functools import partial
+
+import streamlit as st
+
+from components.analysis_bar import draw_analysis_bar, draw_row_count
+from components.analysis_path import draw_path_switch
+from components.analysis_reply import draw_analysis_reply
+from components.chat import Chat
+from services.analysis.examples import examples
+from services.analysis.service import Analysis
+from services.desk import Desk
+
+INTRO = "Ask for a number, a list or a chart. Then refine it: “only P1”, “by month”, “as a pie”."
+
+
+def render(desk: Desk) -> None:
+    analysis = desk.service(Analysis)
+    chat = Chat(desk, "analyze")
+    scope, dataset = draw_analysis_bar(desk)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if dataset:
+                draw_row_count(analysis, scope, dataset)
+        use_code = draw_path_switch(analysis)
+    chat.draw(
+        partial(analysis.answer, scope=scope, use_code=use_code),
+        intro=INTRO,
+        examples=examples(dataset),
+        placeholder="Ask about the data",
+        draw_reply=partial(draw_analysis_reply, desk, chat),
+    )

@@ -1,0 +1,1 @@
+"""Questions about incident data, answered by a checked plan or by confined generated code."""

@@ -1,0 +1,1 @@
+"""Turns a checked plan into the pandas and Plotly code that runs."""

@@ -1,0 +1,135 @@
+"""The typed plan: all that a question asks for. Its descriptions are read by large models too."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field
+
+from services.analysis.periods import Checked, Period, Unit
+
+Statistic = Literal["sum", "mean", "median", "percentile", "min", "max"]
+MeasureKind = Literal["count", "distinct", "share", "backlog", "list"] | Statistic
+DurationUnit = Literal["minutes", "hours", "days", "weeks"]
+ChartKind = Literal["auto", "bar", "line", "area", "pie", "heatmap", "none"]
+Relation = Literal["in", "since", "after", "before", "until"]
+
+STATISTICS: tuple[Statistic, ...] = ("sum", "mean", "median", "percentile", "min", "max")
+HOURS_IN: dict[str, float] = {"minutes": 1 / 60, "hours": 1, "days": 24, "weeks": 168}
+
+
+class OneOf(Checked):
+    """The field has one of these exact values. Negated, it keeps empty rows too."""
+
+    kind: Literal["one_of"] = "one_of"
+    field: str
+    values: list[str] = Field(min_length=1)
+    negate: bool = False
+
+
+class Flag(Checked):
+    """A yes-or-no field has this value."""
+
+    kind: Literal["flag"] = "flag"
+    field: str
+    value: bool = True
+
+
+class Empty(Checked):
+    """The field is empty or, negated, filled in."""
+
+    kind: Literal["empty"] = "empty"
+    field: str
+    negate: bool = False
+
+
+class Limits(Checked):
+    """Bounds on a number. All that are set must hold."""
+
+    above: float | None = None
+    at_least: float | None = None
+    below: float | None = None
+    at_most: float | None = None
+
+
+class Range(Limits):
+    """A number lies within limits, given in the field's own unit."""
+
+    kind: Literal["range"] = "range"
+    field: str
+    negate: bool = False
+
+
+class Contains(Checked):
+    """A word in the field starts with one of these texts, in any case."""
+
+    kind: Literal["contains"] = "contains"
+    field: str
+    texts: list[str] = Field(min_length=1)
+    negate: bool = False
+
+
+class During(Checked):
+    """A time lies in, since, after, before or until one of the periods."""
+
+    kind: Literal["during"] = "during"
+    field: str
+    periods: list[Period] = Field(min_length=1)
+    relation: Relation = "in"
+    negate: bool = False
+
+
+Filter = OneOf | Flag | Empty | Range | Contains | During
+
+
+class Measure(Checked):
+    kind: MeasureKind = Field(
+        "count",
+        description="backlog: open at the end of each time bucket. list: the rows themselves.",
+    )
+    field: str | None = Field(None, description="What is measured, or what a list is sorted by.")
+    percentile: float | None = Field(None, gt=0, lt=100)
+    unit: DurationUnit | None = Field(None, description="For a duration.")
+    where: list[Filter] = Field(
+        [], description="For share: the part. Left empty, each group's share of the total."
+    )
+
+
+class Bucket(Checked):
+    field: str
+    unit: Unit
+    versus: str | None = Field(None, description="A second time field, counted beside the first.")
+
+
+class Plan(Checked):
+    """Keep the rows that pass every filter, group them, measure each group, and draw it."""
+
+    filters: list[Filter] = []
+    measure: Measure = Measure()
+    groups: list[str] = Field([], max_length=2)
+    bucket: Bucket | None = None
+    having: Limits | None = Field(None, description="Keep the results within these limits.")
+    across: Literal["mean", "median", "count"] | None = Field(
+        None, description="Then summarise over the buckets, or else over the last grouping."
+    )
+    sort: Literal["natural", "descending", "ascending"] = "natural"
+    top: int | None = Field(None, ge=1, description="Keep this many of the first grouping.")
+    top_within: bool = Field(False, description="Take the top separately within the other keys.")
+    chart: ChartKind = "auto"
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_validate({**dict(self), **changes})
+
+    @property
+    def has_keys(self) -> bool:
+        return bool(self.groups or self.bucket)
+
+    @property
+    def is_ranked(self) -> bool:
+        return self.sort != "natural" or self.top is not None
+
+
+class Scope(Checked):
+    """What the bar above the chat selects. `source` is an upload's id, or empty for ServiceNow."""
+
+    source: str = ""
+    period: Period | None = None
+    groups: list[str] = []

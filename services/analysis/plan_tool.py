@@ -1,0 +1,53 @@
+"""The checked plan, as a tool for a large model."""
+
+import json
+
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
+from pydantic import ValidationError
+
+from services.analysis.dataset import Dataset
+from services.analysis.errors import PlanError
+from services.analysis.events import AnalysisReply
+from services.analysis.fields import Field
+from services.analysis.plan import Plan
+from services.analysis.running import run_plan
+from services.analysis.validation import check_values
+
+NAME = "run_plan"
+DESCRIPTION = """\
+Count, measure and chart the rows by a checked plan. Prefer it to code whenever the question fits:
+it uses the desk's own definitions, shows empty periods as zero, and draws the chart.
+The fields are:
+{fields}"""
+MOST_VALUES_SHOWN, MOST_ROWS_SHOWN = 12, 40
+
+
+def plan_tool(dataset: Dataset) -> BaseTool:
+    """Its `ToolMessage.artifact` is the `AnalysisReply`. A bad plan comes back as an error text."""
+
+    def run(**arguments: object) -> tuple[str, AnalysisReply]:
+        try:
+            plan = Plan.model_validate(arguments)
+            check_values(plan, dataset)
+            reply = run_plan(plan, dataset)
+        except (PlanError, ValidationError) as error:
+            raise ToolException(str(error)) from error
+        rows = json.dumps(reply.table[:MOST_ROWS_SHOWN], ensure_ascii=False)
+        return "\n".join([reply.sentence, *reply.notes, rows]), reply
+
+    fields = "\n".join(_describe(field, dataset) for field in dataset.offered())
+    return StructuredTool(
+        name=NAME,
+        description=DESCRIPTION.format(fields=fields),
+        args_schema=Plan.model_json_schema(),
+        func=run,
+        response_format="content_and_artifact",
+        handle_tool_error=True,
+    )
+
+
+def _describe(field: Field, dataset: Dataset) -> str:
+    values = dataset.values(field) if field.kind == "category" else []
+    shown = json.dumps(values, ensure_ascii=False) if 0 < len(values) <= MOST_VALUES_SHOWN else ""
+    kind = f"{field.kind}, in {field.unit}" if field.unit else field.kind
+    return f"- {field.name} ({kind}) {field.definition or shown}".strip()

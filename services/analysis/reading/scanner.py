@@ -1,0 +1,159 @@
+"""Finds every mention in a question. At each place the longest reading wins."""
+
+import re
+from dataclasses import replace
+
+from services.analysis.dataset import Dataset
+from services.analysis.reading.dates import DateFinder
+from services.analysis.reading.desk_words import PEOPLE
+from services.analysis.reading.lexicon import NUMBERS
+from services.analysis.reading.mentions import Kind, Mention
+from services.analysis.reading.vocabulary import Phrase, vocabulary_of
+from services.analysis.reading.words import fold, is_slip_of, split
+
+QUOTED = re.compile(r"\"([^\"]+)\"|(?<!\w)'([^']+)'(?!\w)")
+CLOCK = re.compile(r"(\d\d?)(?:(?::00)? ?([ap])\.?m\b|:00\b)|noon\b|midnight\b")
+REPEATS = {"once": 1, "twice": 2, "thrice": 3}
+SEVERAL = re.compile(r"(?:multiple|several) times\b|repeatedly\b")
+GRAMMAR = (Kind.FIELD, Kind.EVENT, Kind.FILTER)
+
+
+class Scanner:
+    def __init__(self, text: str, dataset: Dataset) -> None:
+        self._text = " ".join(text.split())
+        self._folded = fold(self._text)
+        self._dataset = dataset
+        self._vocabulary = vocabulary_of(dataset)
+        self._words = split(self._text)
+        self._quotes = list(QUOTED.finditer(self._folded))
+        span = dataset.span(dataset.main_time) if dataset.main_time and not dataset.as_of else None
+        latest = span[1] if span else dataset.now
+        self._dates = DateFinder(self._folded, dataset.now, latest.date())
+        self.remarks: list[str] = []
+
+    def mentions(self) -> list[Mention]:
+        found: list[Mention] = []
+        lead: tuple[str, ...] = ()
+        at = 0
+        while at < len(self._words):
+            end, mention = self._at(at)
+            text = self._text[self._words[at].start : self._words[end - 1].end]
+            if mention.is_a(Kind.FILLER) and not mention.values:
+                lead += tuple(word.text for word in self._words[at:end])
+            elif mention.is_a(Kind.UNKNOWN) and found and found[-1].is_a(Kind.UNKNOWN) and not lead:
+                found[-1].text += f" {text}"
+            else:
+                found.append(mention.but(text=mention.text or text, lead=lead))
+                lead = ()
+            at = end
+        return [self._partial_name(mention) for mention in found]
+
+    def _at(self, at: int) -> tuple[int, Mention]:
+        word = self._words[at]
+        if quote := next((q for q in self._quotes if q.start() < word.start < q.end()), None):
+            end = self._word_after(quote.end())
+            phrase = tuple(word.stem for word in self._words[at:end])
+            meaning = self._vocabulary.meanings.get(phrase)
+            return end, Mention(
+                Kind.TEXT,
+                text=self._text[quote.start() + 1 : quote.end() - 1],
+                values=self._vocabulary.values.get(phrase, {}),
+                fields=meaning.fields if meaning and meaning.is_a(Kind.FIELD) else (),
+            )
+        end, phrase = self._phrase(at)
+        period = self._dates.at(word.start)
+        if period and self._word_after(period.end) >= end and not self._is_name(at, period.end):
+            mention = Mention(Kind.PERIOD, period.relation, period=period.period)
+            return self._word_after(period.end), mention
+        if end <= at + 1 and (amount := self._amount(at)):
+            return amount
+        if phrase:
+            return end, self._meaning(phrase, at, end)
+        return self._slip(at) or (at + 1, Mention(Kind.UNKNOWN))
+
+    def _phrase(self, at: int) -> tuple[int, Phrase]:
+        """Gives way where a phrase would take the first word of a longer or better one."""
+        end, phrase = self._vocabulary.longest(self._words, at)
+        if len(phrase) < 2 or end == len(self._words):
+            return end, phrase
+        following = self._words[end]
+        head = self._vocabulary.meanings.get(phrase[:-1])
+        # "Opened by priority" and "assigned to Network" do not name the column of that name.
+        is_verb = phrase[-1] in ("by", "to") and head and head.is_a(Kind.EVENT)
+        is_column = "_" in self._folded[self._words[at].start : following.start]
+        goes_on = following.text not in ("and", ",", "is", "field", "column", "for", "in", "as")
+        if is_verb and goes_on and not is_column and not following.text.isdigit():
+            return end - 1, phrase[:-1]
+        # "Group by" is a verb only at the start, unlike in "top group by count".
+        if phrase == ("group", "by") and (at > 1 or self._words[at].text != "group"):
+            return self._vocabulary.longest(self._words[: end - 1], at)
+        if self._dates.at(self._words[end - 1].start) and phrase[-1].isalpha() and head:
+            return end - 1, phrase[:-1]
+        return end, phrase
+
+    def _is_name(self, at: int, period_end: int) -> bool:
+        """Whether a longer value starts inside the period, as in "for April Jones"."""
+        last = self._word_after(period_end)
+        end, phrase = self._vocabulary.longest(self._words, last - 1)
+        return last - 1 > at and end > last and phrase in self._vocabulary.values
+
+    def _meaning(self, phrase: Phrase, at: int, end: int) -> Mention:
+        values = self._vocabulary.values.get(phrase, {})
+        meaning = self._vocabulary.meanings.get(phrase)
+        typed = self._text[self._words[at].start : self._words[end - 1].end]
+        if meaning is None:
+            return Mention(Kind.VALUE, values=values)
+        if not values or meaning.kind in GRAMMAR:
+            return meaning.but(values=meaning.values or values)
+        # A value that is also an everyday word ("IT", "Request") counts where it is written so.
+        is_as_written = at > 0 and typed != "I" and any(typed in found for found in values.values())
+        if is_as_written and not typed.islower():
+            return Mention(Kind.VALUE, values=values)
+        return (
+            meaning if phrase[0] in ("a", "an", "the", "in", "is") else meaning.but(values=values)
+        )
+
+    def _amount(self, at: int) -> tuple[int, Mention] | None:
+        word = self._words[at]
+        if clock := CLOCK.match(self._folded, word.start):
+            hour = int(clock[1] or 12 * (clock[0] == "noon"))
+            hour = hour % 12 + 12 * (clock[2] == "p") if clock[2] else hour
+            return self._word_after(clock.end()), Mention(Kind.NUMBER, number=hour, unit="clock")
+        if several := SEVERAL.match(self._folded, word.start):
+            limit = Mention(Kind.LIMIT, limits={"above": 1}, unit="times")
+            return self._word_after(several.end()), limit
+        if word.text in REPEATS:
+            return at + 1, Mention(Kind.NUMBER, number=REPEATS[word.text], unit="times")
+        if word.text in NUMBERS:
+            return at + 1, Mention(Kind.NUMBER, number=NUMBERS[word.text])
+        if re.fullmatch(r"-?[0-9][0-9,.]{0,17}", word.text):
+            is_thousands = re.match(r"k\b", self._folded[word.end :]) is not None
+            number = float(word.text.replace(",", "")) * (1000 if is_thousands else 1)
+            return at + 1 + is_thousands, Mention(Kind.NUMBER, number=number)
+        return None
+
+    def _slip(self, at: int) -> tuple[int, Mention] | None:
+        word = self._words[at]
+        meant = {known for known in self._vocabulary.words if is_slip_of(word.stem, known)}
+        if len(meant) != 1 or word.stem in self._vocabulary.words:
+            return None
+        self._words[at] = replace(word, stem=meant.pop())
+        self.remarks.append(f"“{word.text}” was read as “{self._words[at].stem}”.")
+        return self._at(at)
+
+    def _partial_name(self, mention: Mention) -> Mention:
+        """ "Beth" for Beth Anglin. All the values that fit are kept, so that a rule can ask."""
+        if not mention.is_a(Kind.UNKNOWN):
+            return mention
+        words = {word.stem for word in split(mention.text)}
+        people = {self._dataset.roles[role].name for role in PEOPLE if role in self._dataset.roles}
+        is_proper = mention.text[0].isupper() and not self._text.startswith(mention.text)
+        fitting: dict[str, list[str]] = {}
+        for phrase, readings in self._vocabulary.values.items():
+            for name, values in readings.items() if words.issubset(phrase) else ():
+                if is_proper or name in people:
+                    fitting[name] = list(dict.fromkeys([*fitting.get(name, []), *values]))
+        return mention.but(values=fitting)
+
+    def _word_after(self, position: int) -> int:
+        return sum(word.start < position for word in self._words)

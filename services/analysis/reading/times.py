@@ -1,0 +1,101 @@
+"""Rules that tie periods, buckets and weekdays to a time column: opened, resolved or another."""
+
+from services.analysis.errors import Unclear
+from services.analysis.fields import Field
+from services.analysis.periods import Dates
+from services.analysis.plan import During, Flag, OneOf, Range
+from services.analysis.reading.mentions import Kind, Mention, Question
+
+SPENT = "spent"
+"""Marks, in `unit`, an event that has said which time is meant and needs no other reading."""
+
+
+def read_periods(question: Question) -> None:
+    _open_as_a_verb(question)
+    for mention in question.each(Kind.PERIOD):
+        periods, parts = [mention.period], [mention]
+        while (joiner := question.after(parts[-1])).is_a(Kind.AND, Kind.OR, Kind.VERSUS):
+            other = question.after(joiner, Kind.AND)
+            if not other.is_a(Kind.PERIOD) or {other.sense, mention.sense} != {"in"}:
+                break
+            periods.append(other.period)
+            parts += [joiner, other]
+        if len(periods) == 1 and question.has(Kind.VERSUS):
+            other = question.after(mention)
+            if other.is_a(Kind.PERIOD) and other.sense == "in":  # "Compare March with April"
+                periods, parts = [*periods, other.period], [*parts, other]
+        time = time_of(question, mention)
+        condition = During.model_validate(
+            {
+                "field": time.name,
+                "periods": _in_one_year(parts) or periods,
+                "relation": mention.sense,
+            }
+        )
+        is_compared = len(periods) > 1 and question.has(Kind.VERSUS)
+        question.add_filter(parts, condition).sense = "versus" if is_compared else ""
+    for mention in question.each(Kind.FIELD, Kind.FILTER):
+        _move_time_part(question, mention)
+
+
+def time_of(question: Question, mention: Mention) -> Field:
+    """The time column that a period or bucket is about. The nearest verb decides."""
+    place = question.place(mention)
+    events = [event for event in question.each(Kind.EVENT) if event.fields]
+    after = question.after(mention)
+    adjoining = (
+        [after]
+        if after in events and mention.is_a(Kind.UNIT) and after.lead in ((), ("of",))
+        else []
+    )
+    earlier = [event for event in reversed(events) if question.place(event) < place]
+    if event := next(iter([*adjoining, *earlier, *events]), None):
+        event.unit = SPENT
+        return question.field_of(event)
+    if previous := question.previous:
+        names = [f.field for f in previous.filters if isinstance(f, During)]
+        if name := previous.bucket.field if previous.bucket else next(iter(names), None):
+            return question.dataset.field(name)
+    if opened := question.role("opened_at"):
+        return opened
+    if not question.dataset.times:
+        raise Unclear(f"This data has no dates, so “{mention.text}” cannot be applied to it.")
+    return question.settle(mention.text, [time.name for time in question.dataset.times])
+
+
+def _open_as_a_verb(question: Question) -> None:
+    """ "How many did we open in March?" is not about those that are open now."""
+    opened = question.role("opened_at")
+    for flag in question.each(Kind.FILTER):
+        words = [w for m in question.mentions[: question.place(flag) + 1] for w in m.lead]
+        is_verb = "did" in words and not {"have", "stay", "remain"}.intersection(words)
+        is_verb |= flag.text.lower() == "opens" or flag.lead[-1:] in (("we",), ("they",))
+        is_adjective = question.after(flag).is_a(Kind.SUBJECT) and not flag.lead
+        if opened and flag.filter == Flag(field="open") and is_verb and not is_adjective:
+            question.merge([flag], Mention(Kind.EVENT, "opened", fields=(opened.name,)))
+
+
+def _in_one_year(parts: list[Mention]) -> list[Dates]:
+    """In "March and April 2025", the year is that of both."""
+    named = [part for part in parts if isinstance(part.period, Dates)]
+    periods = [part.period for part in named if isinstance(part.period, Dates)]
+    if len(periods) < 2 or len(named) * 2 - 1 < len(parts) or not named[-1].text[-4:].isdigit():
+        return []
+    year = periods[-1].first.year
+    return [
+        period if part.text[-4:].isdigit() else period.in_year(year)
+        for part, period in zip(named, periods, strict=True)
+    ]
+
+
+def _move_time_part(question: Question, mention: Mention) -> None:
+    """ "Resolved on a Monday" is about the weekday of resolving, not of opening."""
+    condition, main = mention.filter, question.dataset.main_time
+    name = condition.field if isinstance(condition, OneOf | Range) else "".join(mention.fields[:1])
+    start, _, part = name.rpartition(".")
+    if main and start == main.name and question.dataset.field(name).levels:
+        name = f"{time_of(question, mention).name}.{part}"
+        if condition:
+            mention.filter = condition.model_copy(update={"field": name})
+        else:
+            mention.fields = (name,)

@@ -1,0 +1,272 @@
+"""Rules that turn named values and searched-for words into filters."""
+
+import re
+
+from services.analysis.errors import Unclear
+from services.analysis.fields import Field
+from services.analysis.plan import Contains, OneOf
+from services.analysis.reading import desk_words as desk
+from services.analysis.reading.mentions import ARTICLES, Kind, Mention, Question
+from services.analysis.reading.words import singular, stems
+from services.analysis.wording import listed
+
+JOINERS = (Kind.AND, Kind.OR, Kind.VERSUS)
+LINKS = ARTICLES | set(
+    [
+        "is",
+        "are",
+        "was",
+        "were",
+        "of",
+        "as",
+        "=",
+        "equal",
+        "equals",
+        "to",
+        "set",
+        "marked",
+        "level",
+        "value",
+        "s",
+    ]
+)
+RANKED_ROLES = ("priority", "impact", "urgency")
+MOST_NAMED = 8
+
+
+def read_texts(question: Question) -> None:
+    """ "mention VPN", "about printers", "printer incidents", and anything in quotes."""
+    for cue in question.each(Kind.ABOUT):
+        target = question.after(cue)
+        is_word = target.is_a(Kind.VALUE, Kind.FIELD, Kind.EVENT) and cue.sense == "contains"
+        if target.is_a(Kind.TEXT, Kind.UNKNOWN) or (is_word and question.kind_of(target) != "text"):
+            _search(question, cue, target)
+        elif target.is_a(Kind.VALUE, Kind.FIELD, Kind.ABOUT):
+            question.merge([cue, target], target.but(sense="about")).lead += (
+                "linked",
+                *target.lead,
+            )
+    for quoted in question.each(Kind.TEXT):
+        if quoted.values or quoted.fields:
+            quoted.kind = Kind.VALUE if quoted.values else Kind.FIELD
+        else:
+            _search(question, None, quoted)
+    for word in question.each(Kind.UNKNOWN):
+        if word.values and not _is_topic(question, word):
+            spellings = [value for values in word.values.values() for value in values]
+            names = sorted({stems(value): value for value in reversed(spellings)}.values())
+            if len(names) > 1:
+                raise Unclear(
+                    f"Which “{word.text}” do you mean: {listed(names[:MOST_NAMED], 'or')}?"
+                )
+            question.remarks.append(f"“{word.text}” was taken as {names[0]}.")
+            word.kind = Kind.VALUE
+        elif _is_topic(question, word):
+            _search(question, None, word)
+
+
+def read_values(question: Question) -> None:
+    _numbered_values(question)
+    _values_in_disguise(question)
+    for value in question.each(Kind.VALUE):
+        value = _with_alternatives(question, value)
+        field, parts = _column_of(question, value)
+        values = _with_ranks_beyond(question, field, value.values[field.name], parts)
+        made = question.add_filter(parts, OneOf(field=field.name, values=values))
+        made.sense = value.sense
+
+
+def _is_topic(question: Question, word: Mention) -> bool:
+    """A noun in front of "incidents" that short descriptions really use."""
+    titles = question.role("short_description")
+    subject = question.after(word)
+    if not titles or not subject.is_a(Kind.SUBJECT) or subject.lead:
+        return False
+    if re.search(r"(ed|ing|ly|al|ent|ive|ous|able|ic|est|ate|eat)$", word.text.lower()):
+        return False
+    pattern = rf"\b{re.escape(singular(word.text))}s?\b".replace("\\ ", " ")
+    found = question.dataset.series(titles).str.contains(pattern, case=False, na=False)
+    return bool(found.any())
+
+
+def _search(question: Question, cue: Mention | None, target: Mention) -> None:
+    parts, texts = [*filter(None, [cue]), target], [target.text]
+    while True:
+        following = question.after(parts[-1])
+        other = question.after(following)
+        is_either = following.is_a(Kind.OR) or (
+            following.is_a(Kind.AND) and cue and cue.sense == "about"
+        )
+        if following.is_a(Kind.UNKNOWN, Kind.VALUE) and not following.lead:
+            parts.append(following)
+            texts[-1] += f" {following.text}"
+        elif is_either and other.is_a(Kind.TEXT, Kind.UNKNOWN, Kind.VALUE):
+            parts += [following, other]
+            texts.append(other.text)
+        else:
+            break
+    if not target.is_a(Kind.TEXT):
+        texts = [text[:-1] if singular(text) == text[:-1] else text for text in texts]
+    before, after = question.before(parts[0]), question.after(parts[-1])
+    is_searched = question.kind_of(before) in ("category", "id") and cue and cue.sense == "contains"
+    if question.kind_of(after) == "text" and after.follows("in"):
+        field, parts = question.field_of(after), [*parts, after]
+    elif question.kind_of(before) == "text" or (is_searched and before.follows("whose", "with")):
+        field, parts = question.field_of(before), [before, *parts]
+    elif role := question.role("text"):
+        field = role
+    elif columns := question.dataset.offered("text"):
+        field = question.settle(target.text, [column.name for column in columns])
+    else:
+        raise Unclear(f"This data has no text column in which to look for “{target.text}”.")
+    question.add_filter(parts, Contains(field=field.name, texts=texts))
+
+
+def _numbered_values(question: Question) -> None:
+    """ "priority 2", "P1", and the 25 of "groups 24 and 25"."""
+    for number in question.each(Kind.NUMBER):
+        before = question.before(number)
+        earlier = question.before(before)
+        is_amount = question.after(number).is_a(Kind.UNIT, Kind.TIMES, Kind.RANK) and number.lead
+        if number.unit or is_amount:
+            continue
+        if question.kind_of(before) in ("category", "id") and LINKS.issuperset(number.lead):
+            if before.text.lower() == "p" and number.number > 9:
+                percentile = Mention(Kind.STATISTIC, "percentile", number=number.number)
+                question.merge([before, number], percentile)
+            elif values := _numbered(question, before.fields, number.number):
+                question.merge([before, number], Mention(Kind.VALUE, values=values))
+            elif not (before.is_plural and 1900 < number.number < 2100):
+                field = question.dataset.field(before.fields[0])
+                some = listed(question.dataset.values(field)[:3] or ["none"])
+                raise Unclear(
+                    f"This data has no {field.noun} {number.text}.", f"Its values include {some}."
+                )
+        elif earlier.is_a(Kind.VALUE) and before.is_a(*JOINERS) and not number.lead:
+            if values := _numbered(question, tuple(earlier.values), number.number):
+                number.kind, number.values = Kind.VALUE, values
+
+
+def _numbered(question: Question, names: tuple[str, ...], number: float) -> dict[str, list[str]]:
+    pattern = re.compile(rf"\D*0*{number:.0f}(\D*|\s*-.*)")
+    found = {}
+    for field in map(question.dataset.field, names if number % 1 == 0 else ()):
+        known = question.dataset.values(field)
+        values = [value for value in known if pattern.fullmatch(value)]
+        if not values and field is question.role("priority") and number in range(1, 6):
+            usual = desk.STANDARD_PRIORITIES[int(number) - 1]
+            values = [value for value in known if value.lower() == usual[4:].lower()]
+            values = values or [usual] * set(known).issubset(desk.STANDARD_PRIORITIES)
+        if values:
+            found[field.name] = values
+    return found
+
+
+def _values_in_disguise(question: Question) -> None:
+    """ "Resolved" or "Request" is a value beside its column's name, or in a list of values."""
+    is_timed = question.first(Kind.PERIOD, Kind.UNIT, Kind.TREND) is not None
+    for mention in list(question.mentions):
+        if mention.values and not mention.is_a(Kind.VALUE, Kind.UNKNOWN):
+            sides = (question.before(mention), question.after(mention))
+            beyond = (question.before(sides[0]), question.after(sides[1]))
+            in_list = any(
+                side.is_a(*JOINERS)
+                and mention.values.keys() & other.values.keys()
+                and (other.is_a(Kind.VALUE) or (other.is_a(Kind.EVENT) and not is_timed))
+                for side, other in zip(sides, beyond, strict=True)
+            )
+            if in_list or _named_column(question, mention):
+                mention.kind = Kind.VALUE
+            elif mention.is_a(Kind.FILLER):
+                question.after(mention).lead += (*mention.lead, mention.text.lower())
+                question.remove(mention)
+    priority = question.role("priority")
+    for rank in question.each(Kind.RANK):
+        field = question.after(rank)
+        if priority and field.fields == (priority.name,) and not field.is_plural and not field.lead:
+            order = question.dataset.natural_order(priority)
+            if order and rank.sense in ("highest", "lowest"):
+                value = order[0 if rank.sense == "highest" else -1]
+                question.merge([rank, field], Mention(Kind.VALUE, values={priority.name: [value]}))
+
+
+def _with_alternatives(question: Question, value: Mention) -> Mention:
+    """ "P1, P2 or P3" as one mention."""
+    while (joiner := question.after(value)).is_a(*JOINERS):
+        other = question.after(joiner, Kind.AND, Kind.OR)
+        shared = [name for name in value.values if name in other.values]
+        own_column = _named_column(question, other) if other.is_a(Kind.VALUE) else None
+        if not other.is_a(Kind.VALUE) or not shared:
+            break
+        if own_column and not set(own_column.fields).intersection(shared):
+            break
+        values = {n: list(dict.fromkeys(value.values[n] + other.values[n])) for n in shared}
+        sense = "versus" if joiner.is_a(Kind.VERSUS) else value.sense
+        parts = question.mentions[question.place(value) : question.place(other) + 1]
+        value = question.merge(parts, Mention(Kind.VALUE, sense, values=values))
+    return value
+
+
+def _named_column(question: Question, value: Mention) -> Mention | None:
+    before, after = question.before(value, Kind.NOT), question.after(value)
+
+    def fits(mention: Mention) -> bool:
+        return mention.is_a(Kind.FIELD) and any(name in value.values for name in mention.fields)
+
+    is_grouping = question.before(before).is_a(Kind.BY, Kind.WHICH, Kind.RANK, Kind.NUMBER)
+    if fits(before) and LINKS.issuperset(value.lead) and not (is_grouping and value.lead):
+        if not (is_grouping and question.before(value).is_a(Kind.NOT)):
+            return before
+    return after if fits(after) and not after.lead else None
+
+
+def _column_of(question: Question, value: Mention) -> tuple[Field, list[Mention]]:
+    if named := _named_column(question, value):
+        names = [name for name in named.fields if name in value.values]
+        return question.settle(value.text, names), [value, named]
+    before = question.before(value)
+    hints: list[str] = []
+    for event in (question.before(value, Kind.BY), question.after(value)):
+        if event.is_a(Kind.EVENT) and event.sense:
+            hints += desk.HAPPENINGS[event.sense].actors
+    hints += ["contact_type"] * before.is_a(Kind.BY)
+    hints += [role for word in reversed(value.lead) for role in desk.ROLES_AFTER.get(word, ())]
+    hints += ["category", "subcategory"] * (value.sense == "about")
+    roles = question.dataset.roles
+    likely = [roles[role].name for role in hints if role in roles]
+    if question.previous:
+        filtered = [condition.field for condition in question.previous.filters]
+        shown = question.previous.groups
+        likely += shown + filtered if before.is_a(Kind.NOT) else filtered + shown
+    likely += [roles[role].name for role in ("priority", "state") if role in roles]
+    name = next((name for name in likely if name in value.values), None)
+    return question.settle(value.text, [name] if name else list(value.values)), [value]
+
+
+def _with_ranks_beyond(
+    question: Question, field: Field, values: list[str], parts: list[Mention]
+) -> list[str]:
+    """ "P2 or higher" and "below P2". A higher priority has a lower number."""
+    first, *_, last = sorted(parts * 2, key=question.place)
+    before, after = question.before(first), question.after(last)
+    cue = after if after.is_a(Kind.OR_MORE) else before
+    order = question.dataset.natural_order(field) or []
+    is_ranked = any(field is question.role(role) for role in RANKED_ROLES)
+    if not (cue is after or cue.is_a(Kind.COMPARE)) or not is_ranked or values[0] not in order:
+        return values
+    at = order.index(values[0])
+    beyond = {
+        "above": order[:at],
+        "at_least": order[: at + 1],
+        "below": order[at + 1 :],
+        "at_most": order[at:],
+    }.get(cue.sense)
+    if (
+        not beyond
+        or len(values) > 1
+        or not re.search(r"^\+|[a-z]", cue.text)
+        or cue.text == "within"
+    ):
+        return values
+    parts.append(cue)
+    return beyond

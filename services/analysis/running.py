@@ -1,0 +1,90 @@
+"""Runs a plan, with no model: check it, compile it, execute that code, and put it into words."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from services.analysis import summary, wording
+from services.analysis.compiler.chart import ChartCode
+from services.analysis.compiler.keys import axis_spans
+from services.analysis.compiler.table import TableCode
+from services.analysis.dataset import Dataset
+from services.analysis.errors import PlanError
+from services.analysis.events import MOST_STORED_ROWS, AnalysisReply
+from services.analysis.frames import figure_json, table_rows
+from services.analysis.periods import LENGTHS
+from services.analysis.plan import Plan
+from services.analysis.validation import check_plan
+
+MOST_CELLS = 2_000_000
+
+
+def run_plan(plan: Plan, dataset: Dataset) -> AnalysisReply:
+    source, names = _execute(plan, dataset)
+    table, data = names["table"], names["data"]
+    rows_used = _rows_used(source, data)
+    code, figures, notes = source.text, [], summary.notes(source, data)
+    if source.keys and plan.chart != "none" and table[source.value].notna().any():
+        chart = ChartCode(source, table)
+        exec(chart.text, names)
+        code, figures, notes = code + chart.text, [figure_json(names["fig"])], notes + chart.notes
+    return AnalysisReply(
+        sentence=summary.sentence(source, table, rows_used),
+        title=wording.title(plan, dataset),
+        table=table_rows(table.head(MOST_STORED_ROWS)),
+        rows_left_out=max(len(table) - MOST_STORED_ROWS, 0),
+        figures=figures,
+        reading=wording.reading(plan, dataset),
+        notes=notes,
+        basis=dataset.basis,
+        rows_read=len(dataset.frame),
+        rows_used=rows_used,
+        code=code,
+        plan=plan,
+    )
+
+
+def plan_table(plan: Plan, dataset: Dataset) -> pd.DataFrame:
+    """The whole table alone."""
+    table: pd.DataFrame = _execute(plan, dataset)[1]["table"]
+    return table.reset_index(drop=True)
+
+
+def _execute(plan: Plan, dataset: Dataset) -> tuple[TableCode, dict[str, Any]]:
+    check_plan(plan, dataset)
+    source = TableCode(plan, dataset)
+    _check_size(source)
+    names: dict[str, Any] = {"df": dataset.frame}
+    # Safe in this process: the compiler wrote every line, and all else in it is a literal.
+    exec(source.text, names)
+    return source, names
+
+
+def _check_size(source: TableCode) -> None:
+    """Showing empty periods as zero multiplies the periods by the groups."""
+    plan, dataset = source.plan, source.dataset
+    if not (plan.bucket and plan.groups):
+        return
+    length = LENGTHS[plan.bucket.unit]
+    periods = sum(
+        (end - start) / (start + length - start) for start, end in axis_spans(plan, dataset)
+    )
+    keys = source.grouped_by[-len(plan.groups) :]
+    groups = math.prod(len(key.order or dataset.values(key.field)) for key in keys)
+    if periods * min(groups, len(dataset.frame)) > MOST_CELLS:
+        raise PlanError(
+            f"That table could have more than {MOST_CELLS:,} rows.",
+            "Use a longer time bucket, a shorter period or a coarser grouping.",
+        )
+
+
+def _rows_used(source: TableCode, data: pd.DataFrame) -> int:
+    """The rows that pass the filters, less those left out for an empty value."""
+    plan = source.plan
+    if plan.measure.kind == "backlog" or (plan.bucket and plan.bucket.versus):
+        return int(data.index.nunique())
+    needed = [key.label for key in source.grouped_by if key.unit or not source.keeps_empty_labels]
+    if source.value in data and plan.measure.kind not in ("count", "list"):
+        needed.append(source.value)
+    return int(data[needed].notna().all(axis=1).sum()) if needed else len(data)

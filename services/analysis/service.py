@@ -1,0 +1,130 @@
+"""Analyze: from a question to a reply, by the checked plan or by the code agent."""
+
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
+
+from services.analysis import wording
+from services.analysis.dataset import Dataset
+from services.analysis.errors import PlanError, Unclear
+from services.analysis.events import AnalysisReply
+from services.analysis.plan import Plan, Scope
+from services.analysis.reading.reader import read_question
+from services.analysis.running import plan_table, run_plan
+from services.analysis.scope import with_scope, without_scope
+from services.analysis.sources import Sources
+from services.analysis.tickets import tickets_plan
+from services.desk import Desk
+from services.errors import DeskhandError
+from services.events import Event, Step, Turn
+
+EVERYTHING = Scope()
+
+
+class Analysis:
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self.sources = Sources(desk)
+
+    @property
+    def chosen_scope(self) -> Scope:
+        saved = self.sources.uploads.saved_scope()
+        scope = Scope.model_validate_json(saved) if saved else EVERYTHING
+        known = ["", *(upload.id for upload in self.sources.uploads.all())]
+        return scope if scope.source in known else EVERYTHING
+
+    def choose_scope(self, scope: Scope) -> None:
+        self.sources.uploads.save_scope(scope.model_dump_json())
+
+    @property
+    def why_no_code(self) -> str:
+        """Why the code agent is off here. Empty when it can run."""
+        return "The code agent is not installed."
+
+    @property
+    def prefers_code(self) -> bool:
+        return not self._desk.models.small and not self.why_no_code
+
+    def answer(
+        self,
+        question: str,
+        history: Sequence[Turn] = (),
+        *,
+        scope: Scope = EVERYTHING,
+        use_code: bool | None = None,
+    ) -> Iterator[Event]:
+        """Ends in an `AnalysisReply`. Unless `use_code` says, the model's size picks the path."""
+        dataset = self._dataset(scope)
+        if self.prefers_code if use_code is None else use_code:
+            yield from self._by_code(question, history, dataset, scope)
+        else:
+            yield from self._by_plan(question, history, dataset, scope)
+
+    def run(self, plan: Plan, scope: Scope = EVERYTHING) -> AnalysisReply:
+        """A plan on fresh data, with no model. Only the scope's source is used."""
+        dataset = self._dataset(scope)
+        return _placed(run_plan(plan, dataset), dataset, scope)
+
+    def full_table(self, reply: AnalysisReply) -> pd.DataFrame:
+        """A long table is computed again, on the data as it is now."""
+        if not reply.rows_left_out or not reply.plan:
+            return pd.DataFrame(reply.table)
+        return plan_table(reply.plan, self.sources.dataset(reply.scope.source, fresh=False))
+
+    def tickets(self, reply: AnalysisReply, labels: Sequence[str]) -> AnalysisReply:
+        """The tickets behind the row of `reply` that has these labels."""
+        if not reply.plan:
+            raise PlanError("Only a reply with a plan can list its tickets.")
+        dataset = self.sources.dataset(reply.scope.source, fresh=False)
+        return run_plan(tickets_plan(reply.plan, labels, dataset), dataset)
+
+    def _dataset(self, scope: Scope) -> Dataset:
+        dataset = self.sources.dataset(scope.source)
+        if dataset.frame.empty:
+            raise DeskhandError(
+                "There are no incidents that this account can read.",
+                "Check its roles in ServiceNow, or upload an export file.",
+            )
+        return dataset
+
+    def _by_plan(
+        self, question: str, history: Sequence[Turn], dataset: Dataset, scope: Scope
+    ) -> Iterator[Event]:
+        step = Step(title="Reading the question", input=question)
+        yield step
+        try:
+            previous = _previous_plan(history, scope)
+            guess = not self._desk.models.small
+            reading = read_question(question, dataset, self._choose, previous, guess=guess)
+            plan = with_scope(reading.plan, scope, dataset)
+            yield step.done("\n".join(wording.reading(plan, dataset)))
+            reply = run_plan(plan, dataset)
+            reply = reply.model_copy(update={"notes": [*reading.remarks, *reply.notes]})
+        except (Unclear, PlanError) as problem:
+            yield step.done(problem.cause)
+            reply = AnalysisReply(sentence=str(problem), answered=False)
+        yield _placed(reply, dataset, scope)
+
+    def _by_code(
+        self, question: str, history: Sequence[Turn], dataset: Dataset, scope: Scope
+    ) -> Iterator[Event]:
+        raise DeskhandError(self.why_no_code, "Ask without it.")
+
+    def _choose(self, question: str, ask: str, options: Sequence[str]) -> str:
+        from services.analysis.reading.chooser import choose  # Loads LangChain.
+
+        return choose(self._desk.models, question, ask, options)
+
+
+def _placed(reply: AnalysisReply, dataset: Dataset, scope: Scope) -> AnalysisReply:
+    notes = list(dict.fromkeys([*reply.notes, *dataset.notes]))
+    facts = {"scope": scope, "basis": dataset.basis, "rows_read": len(dataset.frame)}
+    return reply.model_copy(update=facts | {"notes": notes}).bounded()
+
+
+def _previous_plan(history: Sequence[Turn], scope: Scope) -> Plan | None:
+    replies = (turn.last(AnalysisReply) for turn in reversed(history))
+    last = next((reply for reply in replies if reply and reply.answered), None)
+    if last and last.plan and last.scope.source == scope.source:
+        return without_scope(last.plan, last.scope)
+    return None

@@ -1,0 +1,91 @@
+"""One person's datasets: their snapshot of ServiceNow, and the files that they have brought."""
+
+import io
+import threading
+from datetime import UTC, datetime, timedelta, tzinfo
+from pathlib import Path
+from typing import IO, cast
+
+import tzlocal
+
+from services.analysis.dataset import Dataset
+from services.control import BackgroundJob
+from services.desk import Desk
+from services.errors import DeskhandError
+from services.servicenow.exports.errors import DateOrder
+from services.servicenow.exports.reader import read_export
+from services.servicenow.snapshot import FRESH_ENOUGH
+from services.store.uploads import Upload, Uploads
+
+COMMAND_LINE_FILE = "file"
+
+
+class Sources:
+    """A source is empty for ServiceNow, or else the id of an upload."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._desk = desk
+        self.uploads = Uploads(desk.database, desk.owner)
+        self.refresh = BackgroundJob("analysis-sync", self._sync)
+        self._loading = threading.Lock()
+        self._live: tuple[str, Dataset] | None = None
+        self._file: tuple[str, Dataset] | None = None  # Only the latest is kept in memory.
+
+    def dataset(self, source: str = "", *, fresh: bool = True) -> Dataset:
+        """With `fresh`, a stale snapshot is synced first. Pages draw without it."""
+        if source:
+            return self._uploaded(source)
+        snapshot = self._desk.snapshot
+        if fresh:
+            snapshot.ensure_fresh()
+        with self._loading:
+            version = snapshot.version
+            if self._live is None or self._live[0] != version:
+                zone = self._desk.servicenow.zone
+                self._live = version, Dataset(snapshot.frame(), as_of=snapshot.as_of, zone=zone)
+            self._live[1].as_of = snapshot.as_of
+            return self._live[1]
+
+    def refresh_if_stale(self) -> None:
+        """In the background. After a failure it waits to be started again by the user."""
+        as_of = self._desk.snapshot.as_of
+        is_stale = as_of is None or datetime.now(UTC) - as_of > FRESH_ENOUGH
+        if is_stale and not self.refresh.error:
+            self.refresh.start()
+
+    def upload(self, name: str, file: IO[bytes], date_order: DateOrder | None = None) -> Upload:
+        """Keeps the file only if it can be read. Raises `AmbiguousDates` or `ExportError`."""
+        content = file.read()
+        dataset = self._read(io.BytesIO(content), name, date_order)
+        upload = self.uploads.add(name, io.BytesIO(content), date_order)
+        self._file = upload.id, dataset
+        return upload
+
+    def open_file(self, path: Path, date_order: DateOrder | None = None) -> str:
+        """A source for a file on this machine, which is not stored."""
+        self._file = COMMAND_LINE_FILE, self._read(path, path.name, date_order)
+        return COMMAND_LINE_FILE
+
+    def _sync(self) -> None:
+        self._desk.snapshot.ensure_fresh(timedelta(seconds=2))
+
+    def _uploaded(self, source: str) -> Dataset:
+        upload = next((upload for upload in self.uploads.all() if upload.id == source), None)
+        with self._loading:
+            if self._file and self._file[0] == source and (upload or source == COMMAND_LINE_FILE):
+                return self._file[1]
+            if upload is None:
+                raise DeskhandError("That file has been removed.", "Upload it again.")
+            content = io.BytesIO(self.uploads.content(source))
+            order = cast(DateOrder | None, upload.date_order)
+            self._file = source, self._read(content, upload.name, order)
+            return self._file[1]
+
+    def _read(self, file: Path | IO[bytes], name: str, order: DateOrder | None) -> Dataset:
+        zone: tzinfo
+        try:
+            zone = self._desk.servicenow.zone
+        except DeskhandError:  # A file can be analysed while the instance is down.
+            zone = tzlocal.get_localzone()
+        export = read_export(file, name, order, zone)
+        return Dataset(export.frame, name=name, zone=zone, notes=export.notes)

@@ -1,0 +1,162 @@
+"""What is said about a result. Every figure in the sentence is a cell of the table."""
+
+from datetime import timedelta
+from typing import Any
+
+import pandas as pd
+
+from services.analysis import wording
+from services.analysis.compiler.keys import Key, axis_spans
+from services.analysis.compiler.table import TableCode
+from services.analysis.fields import lower_first
+from services.analysis.periods import name_of, start_of
+from services.analysis.plan import During, Empty, Flag, OneOf, Range
+
+NAMED_IN_SENTENCE = 3
+
+
+def sentence(source: TableCode, table: pd.DataFrame, rows_used: int) -> str:
+    plan, dataset = source.plan, source.dataset
+    rows = f"{dataset.noun}s {wording.conditions(plan.filters, dataset)}".strip()
+    if plan.measure.kind == "list":
+        return _about_list(source, table, rows)
+    if plan.measure.kind == "count" and not source.grouped_by:
+        count = int(table[source.value].iloc[0])
+        start = f"There {'is' if count == 1 else 'are'} {dataset.count_of(count)}"
+        return f"{start}{rows.removeprefix(f'{dataset.noun}s')}."
+    known = table.dropna(subset=source.value)
+    if not rows_used or known.empty:
+        if plan.having and rows_used:
+            return f"No result is {wording.limits(plan.having)}."
+        measured = dataset.field(plan.measure.field).noun if plan.measure.field else ""
+        return f"There are no {rows}{f' that have a {measured}' if measured else ''}."
+    among = f"Among {rows}, " if plan.filters else ""
+    name = lower_first(wording.measure_name(plan, dataset))
+    if plan.measure.kind in ("count", "distinct") and not plan.across:
+        name = f"number of {name}"
+    if source.keys:
+        text = _about_groups(source, known, name)
+    else:
+        text = f"the {name} is {_amount(source, known[source.value].iloc[0])}."
+    return among + text if among else text[:1].upper() + text[1:]
+
+
+def notes(source: TableCode, data: pd.DataFrame) -> list[str]:
+    """Empty values, periods that are cut short, and periods that the data does not cover."""
+    return [*_empty_values(source, data), *_coverage(source)]
+
+
+def _about_list(source: TableCode, table: pd.DataFrame, rows: str) -> str:
+    plan = source.plan
+    if table.empty:
+        return f"There are no {rows}."
+    if not (plan.top and plan.measure.field):
+        count = source.dataset.count_of(len(table))
+        return f"The table lists {count}{rows.removeprefix(f'{source.dataset.noun}s')}."
+    by = source.dataset.field(plan.measure.field)
+    ends = ("latest", "earliest") if by.kind == "time" else ("highest", "lowest")
+    what = f"{ends[plan.sort == 'ascending']} {by.noun}{' time' * (by.kind == 'time')}"
+    value: Any = table[f"{by.label} ({by.unit})" if by.unit else by.label].iloc[0]
+    shown = name_of("day", value) if by.kind == "time" else f"{_number(value)} {by.unit or ''}"
+    return f"Among {rows}, {table.iloc[0, 0]} has the {what}: {shown.strip()}."
+
+
+def _about_groups(source: TableCode, known: pd.DataFrame, name: str) -> str:
+    plan, keys = source.plan, source.keys
+    is_lowest = plan.sort == "ascending"
+    ranked = known.sort_values(source.value, ascending=is_lowest, kind="stable")
+    end = "lowest" if is_lowest else "highest"
+
+    def told(row: "pd.Series[Any]") -> str:
+        labels = ", ".join(_label(key, row[key.label]) for key in keys)
+        return f"{labels} ({_amount(source, row[source.value])})"
+
+    leaders = [row for _, row in ranked.head(NAMED_IN_SENTENCE).iterrows()]
+    if len(known) == 1:
+        return f"the {name} has one result: {told(leaders[0])}."
+    if keys[0].unit and not plan.is_ranked:
+        latest = known.iloc[-1]
+        text = (
+            f"the {name} was highest {'on' if keys[0].unit == 'day' else 'in'} {told(leaders[0])}"
+        )
+        if len(keys) == 1 and latest.name != leaders[0].name:
+            text += f"; the latest is {told(latest)}"
+        return f"{text}."
+    tied = [row for row in leaders if row[source.value] == leaders[0][source.value]]
+    text = f"the {name} is {'jointly ' * (len(tied) > 1)}{end} for "
+    text += wording.listed([told(row) for row in tied])
+    if others := leaders[len(tied) :]:
+        text += f", followed by {wording.listed([told(row) for row in others])}"
+    return f"{text}."
+
+
+def _label(key: Key, label: str) -> str:
+    if key.unit:
+        return name_of(key.unit, pd.Timestamp(label))
+    needs_name = key.field.kind in ("number", "flag") and not key.field.levels
+    return (
+        f"{lower_first(key.label)} {label}" if needs_name and not key.field.flag_clauses else label
+    )
+
+
+def _amount(source: TableCode, value: float) -> str:
+    unit = wording.unit_of(source.plan, source.dataset)
+    return f"{_number(value)}{unit}" if unit in ("", "%") else f"{_number(value)} {unit}"
+
+
+def _number(value: float) -> str:
+    if float(value).is_integer():
+        return f"{value:,.0f}"
+    return f"{value:,.1f}" if abs(value) >= 10 else f"{value:.3g}"
+
+
+def _empty_values(source: TableCode, data: pd.DataFrame) -> list[str]:
+    plan, dataset = source.plan, source.dataset
+    found = []
+
+    def note(count: int, noun: str, fate: str) -> None:
+        if count:
+            found.append(f"{dataset.count_of(count)} with no {noun}: {fate}.")
+
+    if plan.measure.kind != "backlog" and not (plan.bucket and plan.bucket.versus):
+        for key in source.grouped_by:
+            fate = "shown as (empty)" if source.keeps_empty_labels and not key.unit else "left out"
+            noun = key.field.noun + " time" * bool(key.unit)
+            note(int(data[key.label].isna().sum()), noun, fate)
+        if source.value in data and plan.measure.kind not in ("count", "list"):
+            names = [plan.measure.field or "", *(part.field for part in plan.measure.where)]
+            noun = wording.listed([dataset.field(name).noun for name in names if name], "or")
+            note(int(data[source.value].isna().sum()), noun, "left out")
+    for condition in plan.filters:
+        field = dataset.field(condition.field)
+        is_negated = not isinstance(condition, Flag | Empty) and condition.negate
+        if is_negated or isinstance(condition, Range | Flag):
+            fate = "kept by this filter" if is_negated else "left out by this filter"
+            note(dataset.empties(field) * (field.name != "age"), f"{field.noun} in the data", fate)
+        elif isinstance(condition, OneOf):
+            for value in sorted(set(condition.values).difference(dataset.values(field))):
+                found.append(f"No {dataset.noun} in the data has {field.noun} {value}.")
+    return found
+
+
+def _coverage(source: TableCode) -> list[str]:
+    plan, dataset = source.plan, source.dataset
+    found = []
+    for condition in plan.filters:
+        field = dataset.field(condition.field)
+        if isinstance(condition, During) and (span := dataset.span(field)):
+            last = dataset.now if dataset.as_of else span[1]
+            for start, end in (period.bounds(dataset.now) for period in condition.periods):
+                if start.date() < span[0].date() or start > last:
+                    days = " to ".join(name_of("day", moment) for moment in span)
+                    found.append(f"{field.label} times in the data run from {days}.")
+                elif end > dataset.now > start and condition.relation == "in" and not plan.bucket:
+                    found.append("The period is not over yet.")
+    if plan.bucket and plan.bucket.unit != "day" and (spans := axis_spans(plan, dataset)):
+        unit = plan.bucket.unit
+        first, after_last = spans[0][0], spans[-1][1] - timedelta(seconds=1) + timedelta(days=1)
+        edges = {"first": first, "last": after_last}
+        cut = [edge for edge, day in edges.items() if start_of(unit, day).date() != day.date()]
+        if cut and plan.measure.kind != "backlog":
+            found.append(f"The data covers only part of the {' and the '.join(cut)} {unit}.")
+    return list(dict.fromkeys(found))

@@ -1,0 +1,199 @@
+"""The desk's terms. Each is defined here once: in words for the user, and as pandas code."""
+
+import calendar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import permutations
+
+from services.analysis.fields import Field, literal
+from services.analysis.plan import DurationUnit
+
+Roles = Mapping[str, Field]
+
+FINISHED_STATES = ("resolved", "closed", "cancel", "solved", "done", "complete")
+WEEKDAYS = tuple(calendar.day_name)
+HOURS = tuple(f"{hour:02}:00" for hour in range(24))
+BACKLOG = (
+    "Backlog: the incidents opened, and not yet resolved, closed or cancelled, at the end of each "
+    "period. A reopened incident counts as open throughout."
+)
+MOST_TIME_COLUMNS_PAIRED = 8
+
+
+def desk_terms(roles: Roles, states: Sequence[str]) -> Iterator[Field]:
+    """The terms that the columns allow. `states` are the values of the state column."""
+    opened = roles.get("opened_at")
+    is_open = _open(roles, states)
+    if is_open:
+        yield is_open
+    for role, verb in (("resolved_at", "resolve"), ("closed_at", "close")):
+        if opened and role in roles:
+            yield _duration(f"time_to_{verb}", f"Time to {verb}", opened, roles[role])
+    if opened and is_open:
+        yield _age(opened, is_open)
+        if ends := [roles[role] for role in ("resolved_at", "closed_at") if role in roles]:
+            yield _finished(opened, ends, roles.get("sys_updated_on"), is_open)
+    if sla := _sla_met(roles):
+        yield sla
+    for role, name in (("reopen_count", "reopened"), ("reassignment_count", "reassigned")):
+        if role in roles:
+            yield _happened(name, roles[role])
+    if texts := [roles[role] for role in ("short_description", "description") if role in roles]:
+        yield _all_text(texts)
+
+
+def time_fields(times: Sequence[Field], main: Field | None) -> Iterator[Field]:
+    """The weekday and hour of each time column, and the time from each to each other."""
+    for time in times:
+        suffix = "" if time is main else f" ({time.noun})"
+        for part, label, levels, code in (
+            ("weekday", "Weekday", WEEKDAYS, ".dt.day_name()"),
+            ("hour", "Hour of day", HOURS, ".dt.hour"),
+        ):
+            yield Field(
+                f"{time.name}.{part}",
+                label + suffix,
+                "category" if part == "weekday" else "number",
+                time.columns,
+                _followed_by(time, code),
+                f"{label}{suffix}: taken from {time.label}.",
+                levels=levels,
+                offered=time is main,
+            )
+    for start, end in permutations(times[:MOST_TIME_COLUMNS_PAIRED], 2):
+        label = f"Time from {start.noun} to {end.noun}"
+        yield replace(_duration(between(start, end), label, start, end, "days"), offered=False)
+
+
+def between(start: Field, end: Field) -> str:
+    return f"{start.name}..{end.name}"
+
+
+def _followed_by(field: Field, code: str) -> Callable[[str], str]:
+    return lambda frame: field.code(frame) + code
+
+
+def _open(roles: Roles, states: Sequence[str]) -> Field | None:
+    ends = [roles[role] for role in ("resolved_at", "closed_at") if role in roles]
+    if state := roles.get("state"):
+        finished = [name for name in states if name.lower().startswith(FINISHED_STATES)]
+        if any(name.isdigit() for name in states):  # ServiceNow's raw codes.
+            finished += ["6", "7", "8"]
+        named = " or ".join(sorted(set(finished))) or "Resolved, Closed or Canceled"
+        sources, meaning = [state], f"{state.label} is not {named}"
+
+        def code(frame: str) -> str:
+            return f"(~{state.code(frame)}.isin({literal(finished)}))"
+
+    elif ends:
+        sources, meaning = ends, " and ".join(f"{end.label} is empty" for end in ends)
+
+        def code(frame: str) -> str:
+            return f"({' & '.join(f'{end.code(frame)}.isna()' for end in ends)})"
+
+    elif active := roles.get("active"):
+        sources, meaning = [active], "Active is true"
+
+        def code(frame: str) -> str:
+            return active.code(frame)
+
+    else:
+        return None
+    return Field(
+        "open",
+        "Open",
+        "flag",
+        tuple(source.name for source in sources),
+        code,
+        f"Open: {meaning}.",
+        flag_labels=("Open", "Not open"),
+        flag_clauses=("that are open", "that are no longer open"),
+    )
+
+
+def _duration(
+    name: str, label: str, start: Field, end: Field, unit: DurationUnit = "hours"
+) -> Field:
+    return Field(
+        name,
+        label,
+        "number",
+        start.columns + end.columns,
+        lambda frame: f"(({end.code(frame)} - {start.code(frame)}) / pd.Timedelta({unit}=1))",
+        f"{label}: {end.label} minus {start.label}, around the clock. Empty if either is empty.",
+        unit=unit,
+    )
+
+
+def _age(opened: Field, is_open: Field) -> Field:
+    return Field(
+        "age",
+        "Age",
+        "number",
+        opened.columns + is_open.columns,
+        lambda frame: (
+            f"((now - {opened.code(frame)}) / pd.Timedelta(days=1)).where({is_open.code(frame)})"
+        ),
+        f"Age: the time since {opened.label}, for open incidents only. {is_open.definition}",
+        unit="days",
+        uses_now=True,
+    )
+
+
+def _finished(opened: Field, ends: list[Field], updated: Field | None, is_open: Field) -> Field:
+    """When an incident left the backlog. A cancelled one may have only its last update to go by."""
+    first, *others = [*ends, *([updated] if updated else []), opened]
+
+    def code(frame: str) -> str:
+        fallbacks = "".join(f".fillna({other.code(frame)})" for other in others)
+        return f"{first.code(frame)}{fallbacks}.mask({is_open.code(frame)})"
+
+    columns = (first.name, *(other.name for other in others), *is_open.columns)
+    return Field("left_backlog", "Finished", "time", columns, code, BACKLOG, offered=False)
+
+
+def _sla_met(roles: Roles) -> Field | None:
+    if (source := roles.get("sla_status")) and source.kind == "category":
+        chain = '.map({"Met": True, "Breached": False}).astype("boolean")'
+        meaning = (
+            "SLA breached: one of the incident's SLAs has breached. Met: all have ended in time. "
+            "One that is still running in time, or has no SLA, has no outcome."
+        )
+    elif source := roles.get("made_sla"):
+        chain, meaning = "", f"SLA met: {source.label} is true. Breached: it is false."
+    elif source := roles.get("has_breached"):
+        chain, meaning = ".eq(False)", f"SLA breached: {source.label} is true. Met: it is false."
+    else:
+        return None
+    return Field(
+        "sla_met",
+        "SLA outcome",
+        "flag",
+        source.columns,
+        _followed_by(source, chain),
+        meaning,
+        flag_labels=("Met", "Breached"),
+        flag_clauses=("that met their SLA", "that breached their SLA"),
+    )
+
+
+def _happened(name: str, count: Field) -> Field:
+    return Field(
+        name,
+        name.title(),
+        "flag",
+        count.columns,
+        lambda frame: f"({count.code(frame)} > 0)",
+        f"{name.title()}: {count.label} is 1 or more.",
+        flag_labels=(name.title(), f"Never {name}"),
+        flag_clauses=(f"that were {name}", f"that were never {name}"),
+    )
+
+
+def _all_text(texts: list[Field]) -> Field:
+    def code(frame: str) -> str:
+        return "(" + ' + " " + '.join(f'{text.code(frame)}.fillna("")' for text in texts) + ")"
+
+    columns = tuple(text.name for text in texts)
+    definition = f"Text: {' and '.join(text.noun for text in texts)}."
+    return Field("text", "Text", "text", columns, code, definition)

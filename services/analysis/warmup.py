@@ -1,0 +1,10 @@
+"""The fixed prompt prefix that a local model can read ahead of the first question."""
+
+from langchain_core.messages import BaseMessage
+
+from services.analysis.reading.chooser import fixed_prompt
+from services.desk import Desk
+
+
+def warm_prompts(desk: Desk) -> list[list[BaseMessage]]:
+    return [fixed_prompt()]

@@ -1,0 +1,173 @@
+"""A plan in plain words: its title, its conditions and how it was read."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from services.analysis.dataset import Dataset
+from services.analysis.fields import Field, lower_first
+from services.analysis.periods import Period, Recent, calendar_unit, name_of
+from services.analysis.plan import (
+    Contains,
+    During,
+    Empty,
+    Filter,
+    Flag,
+    Limits,
+    OneOf,
+    Plan,
+    Range,
+)
+
+STATISTIC_NAMES = {"sum": "Total", "mean": "Mean", "median": "Median"}
+STATISTIC_NAMES |= {"min": "Lowest", "max": "Highest"}
+LIMIT_NAMES = {"above": "over", "at_least": "at least", "below": "under", "at_most": "at most"}
+
+
+def fields_of(plan: Plan, dataset: Dataset) -> list[Field]:
+    names: list[str | None] = [f.field for f in [*plan.filters, *plan.measure.where]]
+    names += [plan.measure.field, *plan.groups]
+    if plan.bucket:
+        names += [plan.bucket.field, plan.bucket.versus]
+    if plan.measure.kind == "backlog":
+        names.append("left_backlog")
+    return [dataset.field(name) for name in dict.fromkeys(names) if name]
+
+
+def unit_of(plan: Plan, dataset: Dataset) -> str:
+    measure = plan.measure
+    if plan.across == "count" or measure.kind in ("count", "distinct", "backlog"):
+        return ""
+    if measure.kind == "share":
+        return "%"
+    return measure.unit or (measure.field and dataset.field(measure.field).unit) or ""
+
+
+def measure_name(plan: Plan, dataset: Dataset) -> str:
+    measure, rows = plan.measure, f"{dataset.noun}s"
+    noun = dataset.field(measure.field).noun if measure.field else ""
+    if measure.kind in ("count", "list"):
+        name = rows.capitalize()
+    elif measure.kind == "backlog":
+        name = "Backlog"
+    elif measure.kind == "share":
+        name = (
+            f"Share {conditions(measure.where, dataset)}" if measure.where else f"Share of {rows}"
+        )
+    elif measure.kind == "distinct":
+        name = f"Different values of {noun}"
+    elif measure.kind == "percentile":
+        name = f"{ordinal(measure.percentile or 0)} percentile of {noun}"
+    else:
+        name = f"{STATISTIC_NAMES[measure.kind]} {noun}"
+    if not plan.across:
+        return name
+    per = plan.bucket.unit if plan.bucket else dataset.field(plan.groups[-1]).noun
+    if plan.across == "count":
+        having = f" with {limits(plan.having)} {lower_first(name)}" if plan.having else ""
+        return f"Number of {per}s{having}"
+    return f"{STATISTIC_NAMES[plan.across]} {lower_first(name)} per {per}"
+
+
+def value_label(plan: Plan, dataset: Dataset) -> str:
+    name, unit = measure_name(plan, dataset), unit_of(plan, dataset)
+    return f"{name} ({unit})" if unit else name
+
+
+def title(plan: Plan, dataset: Dataset) -> str:
+    keys = [dataset.field(name).noun for name in plan.groups]
+    name = measure_name(plan, dataset)
+    if plan.across and not plan.bucket:
+        keys.pop()
+    if plan.bucket and not plan.across:
+        times = [dataset.field(n).noun for n in (plan.bucket.field, plan.bucket.versus) if n]
+        if plan.bucket.versus:
+            name += f" {' and '.join(times)}"
+        is_plain = plan.bucket.versus or plan.measure.kind == "backlog"
+        keys.insert(0, plan.bucket.unit if is_plain else f"{plan.bucket.unit} ({times[0]})")
+    return f"{name} by {listed(keys)}" if keys else name
+
+
+def conditions(filters: Sequence[Filter], dataset: Dataset) -> str:
+    """Words that can follow "incidents"."""
+    return ", ".join(clause(condition, dataset) for condition in filters)
+
+
+def clause(condition: Filter, dataset: Dataset) -> str:
+    field = dataset.field(condition.field)
+    match condition:
+        case Flag():
+            clauses = field.flag_clauses or (f"with {field.noun} true", f"with {field.noun} false")
+            return clauses[not condition.value]
+        case Empty() if field.kind == "time":
+            return f"with {'a' if condition.negate else 'no'} {field.noun} time"
+        case Empty():
+            return f"with {field.noun} {'filled in' if condition.negate else 'empty'}"
+        case OneOf():
+            other = "other than " if condition.negate else ""
+            start = field.noun if field.noun.endswith((" to", " by")) else f"with {field.noun}"
+            return f"{start} {other}{listed(condition.values, 'or')}"
+        case Contains():
+            texts = listed([f"“{text}”" for text in condition.texts], "or")
+            return f"{'without' if condition.negate else 'with'} {texts} in the {field.noun}"
+        case Range():
+            unit = f" {field.unit}" if field.unit else ""
+            return f"with {field.noun} {'not ' * condition.negate}{limits(condition)}{unit}"
+        case During():
+            names = listed([period_name(period, dataset) for period in condition.periods], "or")
+            relation = f"{condition.relation} " if condition.relation != "in" else "in "
+            if condition.relation == "in" and names[0].isdigit() and not names[:4].isdigit():
+                relation = "from " if " to " in names else "on "
+            return f"{'not ' * condition.negate}{field.noun} {relation}{names}"
+
+
+def limits(bounds: Limits) -> str:
+    if bounds.at_least is not None and bounds.at_least == bounds.at_most:
+        return f"exactly {bounds.at_least:,.10g}"
+    named = [(word, getattr(bounds, name)) for name, word in LIMIT_NAMES.items()]
+    return " and ".join(f"{word} {limit:,.6g}" for word, limit in named if limit is not None)
+
+
+def period_name(period: Period, dataset: Dataset) -> str:
+    start, end = bounds = period.bounds(dataset.now)
+    if isinstance(period, Recent):
+        length = f"{period.count:,} {period.unit}s" if period.count > 1 else period.unit
+        clock = f" {start:%H:%M}" if period.unit == "hour" else ""
+        return f"the last {length} (from {name_of('day', start)}{clock})"
+    if unit := calendar_unit(bounds):
+        return name_of(unit, start)
+    return f"{name_of('day', start)} to {name_of('day', end - timedelta(days=1))}"
+
+
+def reading(plan: Plan, dataset: Dataset) -> list[str]:
+    """Every part of the plan, then the definition of each term that it uses."""
+    lines = [f"Rows: {dataset.noun}s {conditions(plan.filters, dataset)}."]
+    if not plan.filters:
+        lines = [f"Rows: all {dataset.noun}s."]
+    if plan.measure.kind == "list":
+        by = dataset.field(plan.measure.field) if plan.measure.field else dataset.main_time
+        lines.append(f"Listed by {by.noun}." if by else "Listed.")
+    else:
+        lines.append(f"Measure: {lower_first(value_label(plan, dataset))}.")
+    if plan.groups:
+        lines.append(f"Grouped by {listed([dataset.field(name).noun for name in plan.groups])}.")
+    if bucket := plan.bucket:
+        times = listed([dataset.field(n).label for n in (bucket.field, bucket.versus) if n])
+        start = " from Monday" if bucket.unit == "week" else ""
+        zone = f"in {dataset.zone} time" if dataset.is_zoned else "as written in the file"
+        lines.append(f"Time: by {bucket.unit}{start}, on {times}, {zone}.")
+    if plan.having:
+        lines.append(f"Only results {limits(plan.having)}.")
+    if plan.is_ranked:
+        end = "Lowest" if plan.sort == "ascending" else "Highest"
+        kept = f", keeping {plan.top}{' within each' * plan.top_within}" if plan.top else ""
+        lines.append(f"{end} first{kept}.")
+    return lines + [field.definition for field in fields_of(plan, dataset) if field.definition]
+
+
+def listed(words: Sequence[str], joiner: str = "and") -> str:
+    return f" {joiner} ".join(filter(None, (", ".join(words[:-1]), words[-1])))
+
+
+def ordinal(number: float) -> str:
+    is_teen = 10 < number % 100 < 14
+    return f"{number:g}{'th' if is_teen else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
