@@ -7,14 +7,16 @@ from components.problems import draw_error
 from services.settings import APP_FOLDER, switch_off_telemetry
 from web.site import Site
 
+LOOK = APP_FOLDER / "components"
+
 switch_off_telemetry()
 site = Site()
 
 
 def draw() -> None:
-    st.set_page_config(page_title="Deskhand", page_icon=":material/support_agent:", layout="wide")
-    st.logo(str(APP_FOLDER / "components" / "logo.svg"), size="large")
-    st.html(APP_FOLDER / "components" / "style.css")
+    st.set_page_config(page_title="Deskhand", page_icon=str(LOOK / "icon.svg"), layout="wide")
+    st.logo(str(LOOK / "logo.svg"), size="large")
+    st.html(LOOK / "style.css")
     draw_navigation(site.desk_for(st.context.cookies))
 
 

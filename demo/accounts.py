@@ -1,6 +1,7 @@
 """Who can sign in to the demo instance. These secrets are public: they guard invented data."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -96,5 +97,12 @@ OAUTH_CLIENT_SECRET = "demo-client-secret"
 OAUTH_APPLICATION_USER = ANALYST
 
 
+def numbered_analyst(number: int) -> Account:
+    """For trying many people at once. Insert its `user_row` before it signs in."""
+    return Account(f"analyst{number}", f"Analyst {number}", ANALYST.summary, ANALYST.roles)
+
+
 def account_named(user_name: str) -> Account | None:
+    if numbered := re.fullmatch(r"analyst([1-9][0-9]?)", user_name):
+        return numbered_analyst(int(numbered[1]))
     return next((account for account in ACCOUNTS if account.user_name == user_name.lower()), None)

@@ -1,0 +1,127 @@
+"""A person at the app with no browser: it signs in over HTTP and speaks Streamlit's own socket.
+
+One machine can run dozens of these, where it could run only a few browsers.
+"""
+
+import time
+from urllib.parse import urlsplit
+
+import requests
+from google.protobuf.text_format import MessageToString
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+from streamlit.proto.WidgetStates_pb2 import WidgetState
+from websockets.sync.client import connect
+
+from demo.accounts import OAUTH_CLIENT_ID, OAUTH_CLIENT_SECRET
+
+PATIENCE_SECONDS = 120
+SHARED = {
+    "DESKHAND_SIGN_IN": "servicenow",
+    "DESKHAND_SECRET_KEY": "a key for tests that is long enough to be accepted",
+    "SERVICENOW_CLIENT_ID": OAUTH_CLIENT_ID,
+    "SERVICENOW_CLIENT_SECRET": OAUTH_CLIENT_SECRET,
+    "SERVICENOW_INSTANCE_USERNAME": "",
+    "SERVICENOW_INSTANCE_PASSWORD": "",
+}
+
+
+def approve(session, url, account, return_to="/"):
+    """Begin a sign-in and allow it in ServiceNow. Gives the address to come back to."""
+    consent = session.post(f"{url}/sign-in", params={"next": return_to})
+    form = {"user_name": account.user_name, "user_password": account.password, "decision": "allow"}
+    return session.post(consent.url, form, allow_redirects=False).headers["Location"]
+
+
+def sign_in(url, account):
+    """The cookie header of a new session."""
+    with requests.Session() as session:
+        session.get(approve(session, url, account)).raise_for_status()
+        return f"deskhand_session={session.cookies['deskhand_session']}"
+
+
+class Visitor:
+    def __init__(self, url, cookie=""):
+        self._socket = connect(
+            f"ws://{urlsplit(url).netloc}/_stcore/stream",
+            origin=url,
+            subprotocols=["streamlit"],
+            additional_headers={"Cookie": cookie},
+            max_size=None,
+            proxy=None,
+        ).__enter__()
+        self._page = self.query = ""
+        self._drawn = {}
+        self._timers = {}
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._socket.close()
+
+    def open(self, page, query=""):
+        self._page, self.query = "" if page == "ask" else page, query
+        self._run()
+        return self
+
+    def send(self, text):
+        [box] = self._elements("chat_input")
+        state = WidgetState(id=box.id)
+        state.chat_input_value.data = text
+        self._run(state)
+
+    def say(self, text):
+        """Send a request, and follow it to its end as a browser would."""
+        self.send(text)
+        self.wait_until(lambda: not any("-stop-" in each.id for each in self._elements("button")))
+
+    def click(self, label):
+        button = [each for each in self._elements("button") if each.label.startswith(label)][-1]
+        self._run(WidgetState(id=button.id, trigger_value=True))
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not condition():
+            assert time.monotonic() < deadline, f"It never happened. The page:\n{self.text}"
+            fragment = min(self._timers, key=self._timers.get, default="")
+            time.sleep(self._timers.get(fragment, 0.2))
+            self._run(fragment=fragment)
+
+    @property
+    def text(self):
+        """Everything that the server has sent for the page, whether or not it is in view."""
+        return "\n".join(MessageToString(delta, as_utf8=True) for delta in self._drawn.values())
+
+    @property
+    def errors(self):
+        alerts = [each.body for each in self._elements("alert") if each.format == each.ERROR]
+        return alerts + [each.message for each in self._elements("exception")]
+
+    def _elements(self, kind):
+        elements = (delta.new_element for _, delta in sorted(self._drawn.items()))
+        return [getattr(each, kind) for each in elements if each.WhichOneof("type") == kind]
+
+    def _run(self, *widgets, fragment=""):
+        request = BackMsg()
+        state = request.rerun_script
+        state.page_name, state.query_string = self._page, self.query
+        state.fragment_id, state.is_auto_rerun = fragment, bool(fragment)
+        state.widget_states.widgets.extend(widgets)
+        self._socket.send(request.SerializeToString())
+        while not self._take(ForwardMsg.FromString(self._socket.recv(PATIENCE_SECONDS))):
+            pass
+
+    def _take(self, message):
+        """Apply one message from the server. True once the run is over."""
+        kind = message.WhichOneof("type")
+        if kind == "new_session" and not message.new_session.fragment_ids_this_run:
+            self._drawn, self._timers = {}, {}
+        elif kind == "delta":
+            self._drawn[tuple(message.metadata.delta_path)] = message.delta
+        elif kind == "auto_rerun":
+            self._timers[message.auto_rerun.fragment_id] = message.auto_rerun.interval
+        elif kind == "page_info_changed":
+            self.query = message.page_info_changed.query_string
+        early = ForwardMsg.FINISHED_EARLY_FOR_RERUN
+        return kind == "script_finished" and message.script_finished != early

@@ -1,0 +1,96 @@
+"""The gate and the OAuth flow, over HTTP."""
+
+from datetime import timedelta
+from urllib.parse import parse_qs, urlsplit
+
+import pytest
+import requests
+from websockets.exceptions import InvalidStatus
+
+from commands.startup import open_installation
+from demo.accounts import ANALYST, SENIOR
+from services.sign_in.personal_token import SignedOut
+from services.sign_in.service import SignIn
+from services.store.schema import utc_now
+from services.store.sign_ins import sessions
+from tests.support.app import App
+from tests.support.visitor import SHARED, Visitor, approve, sign_in
+
+CALLBACK = "http://127.0.0.1:1/sign-in/callback"
+
+
+def test_nothing_is_served_without_a_sign_in_that_this_browser_began(env, demo, tmp_path):
+    with App(env | SHARED, tmp_path) as app:
+        for path in ("/analyze", "/", "/settings", "/action?ticket=INC1", "/media/a.csv"):
+            reply = requests.get(app.url + path, cookies={"deskhand_session": "guess"})
+            assert (reply.status_code, "Sign in with ServiceNow" in reply.text) == (401, True)
+        with pytest.raises(InvalidStatus):
+            Visitor(app.url)
+
+        mine, theirs = requests.Session(), requests.Session()
+        their_callback = approve(theirs, app.url, SENIOR)
+        my_callback = approve(mine, app.url, ANALYST, return_to="//elsewhere.example")
+        assert mine.get(their_callback).status_code == 401
+        arrival = mine.get(my_callback, allow_redirects=False)
+        assert arrival.headers["Location"] == "/"
+        assert "HttpOnly" in arrival.headers["Set-Cookie"]
+        asked = demo.traffic.requests("GET", "/oauth_auth.do")[0].params
+        assert asked["code_challenge_method"] == "S256"
+
+        cookie = sign_in(app.url, ANALYST)
+        mine.post(f"{app.url}/sign-out")
+        assert requests.get(app.url, headers={"Cookie": cookie}).status_code == 401
+        assert len(demo.traffic.requests("GET", "/oauth_revoke_token.do")) == 2
+
+
+@pytest.fixture
+def make_sign_in(env, either_store):
+    installations = []
+
+    def make(**overrides):
+        installations.append(open_installation(env | SHARED | either_store | overrides))
+        return installations[-1].service(SignIn)
+
+    yield make
+    for installation in installations:
+        installation.close()
+
+
+def cookie_of(service, account):
+    url, attempt = service.begin(CALLBACK, "/")
+    form = {"user_name": account.user_name, "user_password": account.password, "decision": "allow"}
+    back = requests.post(url, form, allow_redirects=False).headers["Location"]
+    query = parse_qs(urlsplit(back).query)
+    return service.complete(attempt, query["state"][0], query["code"][0])[0]
+
+
+def test_a_session_holds_on_another_process_and_its_token_is_refreshed(make_sign_in, demo):
+    cookie = cookie_of(make_sign_in(), SENIOR)
+    desk = make_sign_in(DESKHAND_ADMINS=f"admin, {SENIOR.user_name}").desk_for(cookie)
+
+    demo.expire_tokens()
+    assert (desk.servicenow.me().name, desk.is_admin) == (SENIOR.name, True)
+
+    demo.expire_tokens(refresh_too=True)
+    with pytest.raises(SignedOut):
+        desk.servicenow.me(max_age=0)
+    assert not make_sign_in().is_signed_in(cookie)
+
+
+def test_the_store_holds_neither_token_nor_cookie_and_forgets_old_sessions(make_sign_in):
+    service = make_sign_in()
+    cookie = cookie_of(service, ANALYST)
+    desk = service.desk_for(cookie)
+    token = service._token_of(service._person_with(cookie)).stored()
+    assert not desk.is_admin
+
+    with desk.database.begin() as connection:
+        both = "SELECT * FROM signed_in_people, browser_sessions"
+        stored = str(connection.exec_driver_sql(both).one()._tuple()[:5])
+        connection.execute(sessions.update().values(expires_at=utc_now() - timedelta(seconds=1)))
+    assert not any(secret[:16] in stored for secret in (cookie, token.access, token.refresh))
+
+    assert not service.is_signed_in(cookie)
+    service.forget_expired()
+    with pytest.raises(SignedOut):
+        desk.servicenow.me()
