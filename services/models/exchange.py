@@ -80,6 +80,10 @@ class Provider(ABC):
         """A cautious estimate, as a service's own tokenizer is not at hand."""
         return len(text.encode()) // BYTES_PER_TOKEN + 1
 
+    def pending_setup(self) -> str | None:
+        """What slow, one-time work the first request would start."""
+        return None
+
     def warm(self, requests: Sequence[Request]) -> None:  # noqa: B027
         """Get ready to answer prompts that start like these. A service needs nothing."""
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from os.path import commonprefix
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from services.errors import Stopped
@@ -48,23 +48,20 @@ class Draft:
     def pick(self, options: Sequence[str]) -> str:
         """Write one option. The model generates only until the options left are down to one."""
         options = list(dict.fromkeys(options))
-        if len(options) > 1:
-            shared = _whole_words(commonprefix(options))
-            self.write(shared)
-            endings = [option.removeprefix(shared) for option in options]
-            options = [self._pick_among(endings)]
+        if len(options) == 1:
             self.write(options[0])
-            return shared + options[0]
-        self.write(options[0])
-        return options[0]
+            return options[0]
+        shared = _whole_words(options[0][: shared_length(options)])
+        self.write(shared)
+        ending = self._pick_among([option.removeprefix(shared) for option in options])
+        self.write(ending)
+        return shared + ending
 
     def _pick_among(self, options: Sequence[str]) -> str:
         grammar = f"root ::= {one_of(options)}"
         # A limit ends generation a step sooner than a callback can, so it is tried first.
-        for limit in (
-            max(self._telling_lengths(options)),
-            max(len(o.encode()) for o in options) + 1,
-        ):
+        longest = max(len(option.encode()) for option in options)
+        for limit in (max(self._telling_lengths(options)), longest + 1):
             said = self.generate(grammar, lambda text: len(fitting(text, options)) == 1, limit)
             left = fitting(said.text, options)
             if len(left) == 1 or (left and not said.cut_off):
@@ -87,8 +84,8 @@ class Draft:
         ids = [self._engine.encode(option) for option in options]
         order = sorted(range(len(ids)), key=ids.__getitem__)
         lengths = [1] * len(ids)
-        for one, other in zip(order, order[1:], strict=False):
-            length = len(commonprefix([ids[one], ids[other]])) + 1
+        for one, other in pairwise(order):
+            length = shared_length([ids[one], ids[other]]) + 1
             lengths[one], lengths[other] = max(lengths[one], length), length
         return lengths
 
@@ -96,6 +93,12 @@ class Draft:
         if self._abandoned():
             raise Stopped
         return self._engine.encode(self._prompt + self.text)
+
+
+def shared_length(sequences: Sequence[Sequence[object]]) -> int:
+    """How many items they all start with."""
+    columns = enumerate(zip(*sequences, strict=False))
+    return next((at for at, column in columns if len(set(column)) > 1), min(map(len, sequences)))
 
 
 def fitting(text: str, options: Sequence[str]) -> list[str]:

@@ -1,16 +1,18 @@
 """A loaded OpenVINO GenAI model: text in, text out."""
 
 import json
+import mmap
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from services.models.errors import ModelError, PromptTooLong
+from services.models.local.draft import shared_length
 from services.models.local.runtime import SHARED_CPU, genai, ov
 
 LARGEST_WINDOW = 8192
@@ -39,14 +41,34 @@ class Engine:
         limit = NPU_WINDOW if device == "NPU" else LARGEST_WINDOW
         self.window = window or min(limit, _trained_window(folder) or limit)
         try:
-            self._pipeline = genai.LLMPipeline(folder, device, **_options(device, self.window))
-        except RuntimeError as error:
+            self._pipeline = self._load(folder, device)
+        except (RuntimeError, ValueError) as error:
             raise ModelError(
                 f"OpenVINO could not load the model: {str(error).strip().splitlines()[-1]}",
                 f"Check DESKHAND_DEVICE and the free memory, and that {folder} is complete.",
             ) from error
         self.tokenizer = self._pipeline.get_tokenizer()
+        if (template := folder / "chat_template.jinja").exists():
+            self.tokenizer.set_chat_template(template.read_text(encoding="utf-8"))
         self._recent: deque[list[int]] = deque(maxlen=REMEMBERED_PROMPTS)
+
+    def _load(self, folder: Path, device: str) -> Any:
+        with (folder / "openvino_model.bin").open("rb") as file:
+            self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        defaults = folder / "generation_config.json"
+        pipeline = genai.LLMPipeline(
+            (folder / "openvino_model.xml").read_text(encoding="utf-8"),
+            ov.Tensor(np.frombuffer(self._weights, np.uint8), shared_memory=True),
+            genai.Tokenizer(folder),
+            device,
+            genai.GenerationConfig(defaults) if defaults.exists() else genai.GenerationConfig(),
+            **_options(device, self.window),
+        )
+        # The first run repacks the weights. The file's pages would then double the memory.
+        pipeline.generate("Hello", max_new_tokens=2, apply_chat_template=False)
+        if sys.platform != "win32":
+            self._weights.madvise(mmap.MADV_DONTNEED)
+        return pipeline
 
     def encode(self, text: str) -> list[int]:
         text = text.encode(errors="replace").decode()
@@ -60,7 +82,7 @@ class Engine:
         """
         if not self._caches:
             return
-        known = max((len(commonprefix([ids, seen])) for seen in self._recent), default=0)
+        known = max((shared_length([ids, seen]) for seen in self._recent), default=0)
         for end in range(known + TOKENS_PER_SLICE, len(ids) - 32, TOKENS_PER_SLICE):
             yield end - TOKENS_PER_SLICE - known, len(ids) - known
             self.complete(ids[:end], max_tokens=1)

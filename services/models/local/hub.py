@@ -95,7 +95,7 @@ def _reporter(label: str, before: int, total: int) -> Any:
     # The hub may report from threads of its own, which know nothing of the current job.
     report = current_control().on_event
 
-    class Reporter(tqdm):  # type: ignore[misc]
+    class Reporter(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **kwargs: Any) -> None:
             kwargs.pop("name", None)
             super().__init__(*args, **kwargs | {"file": io.StringIO(), "disable": False})

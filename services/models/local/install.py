@@ -108,9 +108,14 @@ def _convert(source: Path, target: Path, name: str) -> None:
     with subprocess.Popen(
         command, cwd=APP_FOLDER, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
     ) as process:
-        for line in process.stdout or ():
-            if line.startswith("done "):
-                emit(Progress(label=label, done=float(line.split()[1]), total=1))
+        try:
+            for line in process.stdout or ():
+                if line.startswith("done "):
+                    emit(Progress(label=label, done=float(line.split()[1]), total=1))
+        except BaseException:
+            process.kill()
+            process.wait()
+            raise
     if process.returncode:
         raise failure
 

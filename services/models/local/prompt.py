@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
 
 from services.models.errors import ModelError
 from services.models.exchange import Request, Tool
@@ -20,7 +20,7 @@ To call one, reply in exactly this form and with no other text:
 <tool_call>[{{"name": "function_name", "arguments": {{"argument": "value"}}}}]</tool_call>
 If no function is needed, answer in plain words."""
 
-ROLES = {"system": "system", "human": "user", "ai": "assistant", "tool": "tool"}
+ROLES = ((SystemMessage, "system"), (AIMessage, "assistant"), (ToolMessage, "tool"))
 _CONTROL_TOKEN = re.compile(
     r"(<(?=[|｜]|/?s>|(?:start|end)_of_turn>|[be]os>)|\[(?=/?INST\]|/?SYSTEM_PROMPT\]))"
 )
@@ -61,9 +61,7 @@ class Template:
         return prompt + as_plain_text(begun)
 
     def _turn(self, message: BaseMessage) -> dict[str, Any]:
-        role = next(
-            (ROLES[name] for name in ROLES if message.type.lower().startswith(name)), "user"
-        )
+        role = next((role for kind, role in ROLES if isinstance(message, kind)), "user")
         text = as_plain_text(message.text)
         calls = [
             {"name": call["name"], "arguments": call["args"]}

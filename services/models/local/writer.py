@@ -1,13 +1,14 @@
 """Write one reply with a local model: a choice, an object, a tool call or free text."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from services.models.exchange import Call, Ending, Request
 from services.models.local.draft import Draft, OutOfTokens
 from services.models.local.fill import fill_object
 from services.models.local.grammar import as_json
 from services.models.local.prompt import CALL_TAG, Template
+from services.models.stops import first_stop
 
 Send = Callable[[str], None]
 
@@ -52,25 +53,17 @@ def _write_text(draft: Draft, request: Request, send: Send) -> str | None:
 
     def enough(text: str) -> bool:
         nonlocal sent
-        end, stop = _first_stop(text, stops)
+        end, stop = first_stop(text, stops)
         if end > sent:
             send(text[sent:end])
             sent = end
         return stop is not None
 
     said = draft.generate(None, enough)
-    end, stop = _first_stop(said.text, stops)
+    end, stop = first_stop(said.text, stops)
     if stop is None and said.text[sent:]:
         send(said.text[sent:])
     if said.cut_off:
         raise OutOfTokens
     draft.write(said.text[:end])
     return stop
-
-
-def _first_stop(text: str, stops: Sequence[str]) -> tuple[int, str | None]:
-    """Where the first stop string starts, or else where one might be starting."""
-    if found := [(text.index(stop), stop) for stop in stops if stop in text]:
-        return min(found)
-    begun = (n for stop in stops for n in range(1, len(stop)) if text.endswith(stop[:n]))
-    return len(text) - max(begun, default=0), None

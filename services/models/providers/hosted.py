@@ -4,7 +4,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -16,9 +16,11 @@ from services.errors import DeskhandError
 from services.models.errors import ModelError, PromptTooLong
 from services.models.exchange import Call, Ending, Provider, Reply, Request
 from services.models.relay import Outlet, relay
+from services.models.stops import until_stop
 from services.models.structured import choice_schema
 from services.models.tools.written import decoded
 
+RETRIES = 2
 LONGEST_DETAIL = 300
 _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|prompt is too long|maximum sequence length"
@@ -35,10 +37,7 @@ class Service:
     key_setting: str
     url_setting: str
     model_setting: str = "DESKHAND_MODEL"
-    key: str = ""
-
-    def __repr__(self) -> str:
-        return f"Service({self.name!r})"
+    key: str = field(default="", repr=False)
 
     @contextmanager
     def explained(self) -> Iterator[None]:
@@ -51,7 +50,7 @@ class Service:
             raise self._explain(error) from error
 
     def _explain(self, error: Exception) -> ModelError:
-        status = getattr(getattr(error, "response", None), "status_code", None)
+        status = _status_of(error)
         # Each client library, and the HTTP library under it, has classes of its own for these.
         kinds = " ".join(kind.__name__ for kind in type(error).__mro__)
         detail = self._detail(error)
@@ -60,13 +59,14 @@ class Service:
                 f"{self.name} refused the key.",
                 f"Check {self.key_setting}, and that it may use this model.",
             )
-        if status == 429 and "insufficient_quota" in str(error):
+        said = f"{getattr(error, 'code', '')} {error}"
+        if status == 429 and "insufficient_quota" in said:
             return ModelError(f"The {self.name} account has no credit left.", "Check its billing.")
         if status == 429:
             return ModelError(
                 f"{self.name} is getting too many requests.", "Wait a minute, then try again."
             )
-        if status == 413 or _TOO_LONG.search(str(error)):
+        if status == 413 or "ContextOverflow" in kinds or _TOO_LONG.search(said):
             return PromptTooLong()
         if status == 404:
             return ModelError(
@@ -109,11 +109,8 @@ class HostedProvider(Provider):
     @abstractmethod
     def client(self) -> BaseChatModel: ...
 
-    def length_limit(self, max_tokens: int) -> dict[str, Any]:
-        return {"max_tokens": max_tokens}
-
     def reply(self, request: Request) -> Reply:
-        return relay(partial(self._read, request), daemon=True)
+        return until_stop(relay(partial(self._read, request), daemon=True), request.stop)
 
     def _read(self, request: Request, outlet: Outlet[str | Ending]) -> None:
         messages = list(request.messages)
@@ -124,7 +121,7 @@ class HostedProvider(Provider):
         with self.service.explained():
             model = self.client.bind_tools(**tools) if (tools := _tools(request)) else self.client
             try:
-                for chunk in model.stream(messages, **self._options(request)):
+                for chunk in model.stream(messages, **self.options(request)):
                     if outlet.abandoned.is_set():
                         return
                     if isinstance(chunk, AIMessageChunk):
@@ -139,8 +136,8 @@ class HostedProvider(Provider):
             else:
                 outlet.send(self._ending(chunks))
 
-    def _options(self, request: Request) -> dict[str, Any]:
-        options = self.length_limit(request.max_tokens) if request.max_tokens else {}
+    def options(self, request: Request) -> dict[str, Any]:
+        options: dict[str, Any] = {"max_tokens": request.max_tokens} if request.max_tokens else {}
         if request.stop:
             options["stop"] = list(request.stop)
         if schema := choice_schema(request.options) if request.options else request.schema:
@@ -163,7 +160,8 @@ class HostedProvider(Provider):
             raise ModelError(
                 f"{self.service.name} declined to answer this.", "Put the request another way."
             )
-        usage = next((c.usage_metadata for c in reversed(chunks) if c.usage_metadata), None)
+        # Services report running totals, some of them in every chunk.
+        usage = [chunk.usage_metadata for chunk in chunks if chunk.usage_metadata]
         # The raw text is read, because LangChain completes JSON that was cut short.
         calls = [
             Call(call["name"] or "", decoded(call["args"] or {}), call["id"])
@@ -172,9 +170,16 @@ class HostedProvider(Provider):
         return Ending(
             calls=calls,
             cut_off=bool(reasons & {"length", "time_limit", "incomplete"}),
-            input_tokens=usage["input_tokens"] if usage else 0,
-            output_tokens=usage["output_tokens"] if usage else 0,
+            input_tokens=max((each["input_tokens"] for each in usage), default=0),
+            output_tokens=max((each["output_tokens"] for each in usage), default=0),
         )
+
+
+def _status_of(error: Exception) -> int | None:
+    """IBM's client gives the status only in brackets at the end of its message."""
+    if written := re.search(r"\(([45]\d\d)\)$", str(error)):
+        return int(written[1])
+    return getattr(getattr(error, "response", None), "status_code", None)
 
 
 def _tools(request: Request) -> dict[str, Any]:

@@ -11,15 +11,14 @@ from pydantic import SecretStr
 
 from services.control import check_stop
 from services.errors import SettingsError
-from services.models.exchange import DEFAULT_WINDOW
-from services.models.providers.hosted import HostedProvider, Service
+from services.models.exchange import DEFAULT_WINDOW, Request
+from services.models.providers.hosted import RETRIES, HostedProvider, Service
 from services.models.settings import ModelSettings
 
 if TYPE_CHECKING:
     from langchain_openai import ChatOpenAI, OpenAIEmbeddings
 
 OPENAI_URL = "https://api.openai.com/v1"
-RETRIES = 2
 REASONING_TOKENS = 4096
 TEXTS_PER_REQUEST = 64
 # A token is at least a byte, and OpenAI's embedding models take 8,192 tokens.
@@ -97,11 +96,16 @@ class OpenAIProvider(HostedProvider):
     def window(self) -> int:
         return (self.client.profile or {}).get("max_input_tokens", DEFAULT_WINDOW)
 
-    def length_limit(self, max_tokens: int) -> dict[str, Any]:
-        """Hidden reasoning counts against the limit, so a model that may reason gets room."""
+    def options(self, request: Request) -> dict[str, Any]:
+        options = super().options(request)
         profile = self.client.profile or {}
-        reasons = profile.get("reasoning_output", not self._endpoint.compatible)
-        return {"max_tokens": max_tokens + (REASONING_TOKENS if reasons else 0)}
+        # Hidden reasoning counts against the limit, so a model that may reason gets room for it.
+        if request.max_tokens and profile.get("reasoning_output", not self._endpoint.compatible):
+            options["max_tokens"] += REASONING_TOKENS
+        # OpenAI's newer models refuse stop strings, so there they are applied to the reply only.
+        if not self._endpoint.compatible:
+            options.pop("stop", None)
+        return options
 
 
 class HostedEmbeddings(Embeddings):

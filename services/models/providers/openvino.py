@@ -33,10 +33,10 @@ class OpenVinoProvider(Provider):
     constrains_replies = True
 
     def __init__(self, source: str, settings: ModelSettings, cache: Path) -> None:
-        self.name = Path(source).name
-        self.label = f"{self.name} (local)"
-        self.source = source
-        self.cache = cache
+        self._name = Path(source).name
+        self.label = f"{self._name} (local)"
+        self._source = source
+        self._cache = cache
         self._settings = settings
         self._engine = Lazy("load-model", self._load)
         self._queue = TurnQueue()
@@ -44,7 +44,7 @@ class OpenVinoProvider(Provider):
     @property
     def small(self) -> bool:
         """Told from the name, as the answer is needed before anything is downloaded."""
-        billions = re.search(r"(?<![\w.])(\d+(?:\.\d+)?)b\b", self.name.replace("_", "-"), re.I)
+        billions = re.search(r"(?<![\w.])(\d+(?:\.\d+)?)b\b", self._name.replace("_", "-"), re.I)
         return not billions or float(billions[1]) < STRONG_FROM_BILLIONS
 
     @property
@@ -57,10 +57,18 @@ class OpenVinoProvider(Provider):
         sample = text[: engine.window * 16]
         return len(engine.encode(sample)) * len(text) // len(sample) if sample else 0
 
+    def pending_setup(self) -> str | None:
+        from services.models.local.install import check_device, ready_folder
+
+        check_device(self._settings.device.upper())
+        if ready_folder(self._source, self._cache):
+            return None
+        return f"{self._name} has not been downloaded and converted yet."
+
     def warm(self, requests: Sequence[Request]) -> None:
         engine = self._engine.get()
         for done, request in enumerate(requests):
-            emit(Progress(label=f"Warming up {self.name}", done=done, total=len(requests)))
+            emit(Progress(label=f"Warming up {self._name}", done=done, total=len(requests)))
             ends_in_request = isinstance(request.messages[-1], HumanMessage)
             messages = [*request.messages, *([] if ends_in_request else [HumanMessage("")])]
             ids = engine.encode(Template(engine.tokenizer).render(Request(messages)))
@@ -77,7 +85,12 @@ class OpenVinoProvider(Provider):
     def _write(
         self, engine: "Engine", request: Request, outlet: Outlet[str | Ending | Progress]
     ) -> None:
-        places: list[int] = []
+        shown: list[Progress] = []
+
+        def show(progress: Progress) -> None:
+            if progress not in shown[-1:]:
+                shown.append(progress)
+                outlet.send(progress)
 
         def abandoned() -> bool:
             return outlet.abandoned.is_set() or not threading.main_thread().is_alive()
@@ -85,9 +98,7 @@ class OpenVinoProvider(Provider):
         def while_waiting(ahead: int) -> None:
             if abandoned():
                 raise Stopped
-            if ahead not in places:
-                places.append(ahead)
-                outlet.send(Progress(label=f"Waiting for the model: number {ahead} in the queue"))
+            show(Progress(label=f"Waiting for the model: number {ahead} in the queue"))
 
         template = Template(engine.tokenizer)
         prompt = template.render(request)
@@ -97,8 +108,9 @@ class OpenVinoProvider(Provider):
             for done, total in engine.read_ahead(ids):
                 if abandoned():
                     return
-                outlet.send(Progress(label="The model is reading", done=done, total=total))
-            outlet.send(Progress(label="The model is working"))
+                show(Progress(label="The model is reading", done=done, total=total))
+            if shown:
+                show(Progress(label="The model is writing"))
             ending = write_reply(draft, request, template, outlet.send)
         outlet.send(replace(ending, input_tokens=len(ids), output_tokens=draft.generated_tokens))
 
@@ -117,6 +129,6 @@ class OpenVinoProvider(Provider):
 
         device = self._settings.device.upper()
         check_device(device)
-        folder = installed(self.source, self.cache)
-        emit(Progress(label=f"Loading {self.name}"))
+        folder = installed(self._source, self._cache)
+        emit(Progress(label=f"Loading {self._name}"))
         return Engine(folder, device, self._settings.window)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
@@ -18,6 +19,7 @@ _END_MARK = "|".join(map(re.escape, END_MARKS))
 _OPENING = re.compile(
     rf"{_MARKER}|{_END_MARK}|```|\{{\s*(?:\"|\Z)|\[\s*(?:\{{|\Z)|^Action:", re.MULTILINE
 )
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _OBJECT = re.compile(r'\{\s*"')
 _LOOKS_LIKE_CALL = re.compile(
     rf'{_MARKER}|\{{\s*"(?:type"\s*:\s*"function"|action"\s*:\s*"[^"]*"\s*,\s*"action_input"'
@@ -89,8 +91,11 @@ def _letters(text: str) -> str:
 def _calls_within(value: Any) -> Iterator[Call]:
     """Calls at any depth: a tool result holds a ticket's text as a JSON string."""
     if isinstance(value, str):
-        for blob in objects_in(value):
-            yield from _calls_within(blob)
+        yield from _calls_within(list(objects_in(value)))
+        if "{\\" in value:
+            for quoted in _STRING.findall(value):
+                with suppress(ValueError):
+                    yield from _calls_within(json.loads(quoted))
     elif isinstance(value, list):
         for item in value:
             yield from _calls_within(item)

@@ -1,0 +1,51 @@
+import threading
+
+import numpy as np
+import pytest
+
+from services.control import Control, controlled_by
+from services.errors import Stopped
+from services.models.catalog import Models
+
+
+@pytest.fixture(scope="module")
+def models():
+    return Models({})
+
+
+def test_texts_of_like_meaning_lie_close_whatever_shares_their_batch(models):
+    texts = ["I forgot my password", "word " * 5000, "cannot remember my login", "", "paper jam"]
+
+    vectors = np.array(models.embeddings().embed_documents(texts))
+
+    assert np.allclose(np.linalg.norm(vectors, axis=1), 1, atol=1e-4)
+    assert vectors[0] @ vectors[2] > vectors[0] @ vectors[4] + 0.3
+    assert vectors[4] @ models.embeddings().embed_query("paper jam") > 0.999
+
+
+def test_the_reranker_gives_the_scores_on_its_model_card(models):
+    passages = [
+        "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square "
+        "kilometers.",
+        "Berlin is well known for its museums.",
+    ]
+    scores = models.rerank("How many people live in Berlin?", passages)
+    assert scores == pytest.approx([8.607, -4.320], abs=0.15)
+
+
+def test_a_query_does_not_wait_for_a_bulk_job_which_can_be_stopped(models):
+    embeddings, control, outcome = models.embeddings(), Control(), []
+    embeddings.embed_query("load")
+
+    def bulk():
+        with controlled_by(control), pytest.raises(Stopped) as stopped:
+            embeddings.embed_documents(["word " * 200] * 1000)
+        outcome.append(stopped.type)
+
+    job = threading.Thread(target=bulk)
+    job.start()
+    job.join(0.7)
+    assert len(embeddings.embed_query("printer")) == 384
+    control.stop.set()
+    job.join()
+    assert outcome == [Stopped]
