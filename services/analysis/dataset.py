@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -32,6 +33,14 @@ UNIT_SUFFIX = r"(?i)(?<=\w)(?: in)? \(?(minutes|hours|days|weeks)\)?$"
 PROSE_LENGTH = 50  # A column whose values are longer than this on average is searched, not listed.
 
 
+@dataclass(frozen=True)
+class Person:
+    """Who "my tickets" and "my team" are about."""
+
+    name: str
+    groups: tuple[str, ...] = ()
+
+
 class Dataset:
     """`frame` must not be changed. Its times are all in `zone`, or all without a zone.
 
@@ -46,6 +55,7 @@ class Dataset:
         as_of: datetime | None = None,
         zone: tzinfo = UTC,
         notes: Sequence[str] = (),
+        me: Person | None = None,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         self.frame = typed_frame(frame, zone)
@@ -53,6 +63,7 @@ class Dataset:
         self.as_of = as_of
         self.zone = zone
         self.notes = notes
+        self.me = me
         self._clock = clock
         self._kept: dict[object, object] = {}
         self.is_zoned = any(isinstance(dtype, pd.DatetimeTZDtype) for dtype in self.frame.dtypes)

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from services.analysis.plan import Plan, Scope
 from services.events import Event
 
@@ -18,11 +20,15 @@ class AnalysisReply(Event):
     sentence: str
     answered: bool = True  # False when the sentence asks or declines.
     title: str = ""
-    table: list[dict[str, str | int | float | bool | None]] = []
+    table: list[dict[str, str | int | float | bool | None]] = Field(default_factory=list)
     rows_left_out: int = 0
-    figures: list[dict[str, Any]] = []  # Plotly JSON.
-    reading: list[str] = []  # How the question was read, with the definitions that apply.
-    notes: list[str] = []  # Empty values, partial periods and whatever else qualifies the result.
+    figures: list[dict[str, Any]] = Field(default_factory=list)  # Plotly JSON.
+    reading: list[str] = Field(
+        default_factory=list
+    )  # How the question was read, with the definitions that apply.
+    notes: list[str] = Field(
+        default_factory=list
+    )  # Empty values, partial periods and whatever else qualifies the result.
     basis: str = ""
     rows_read: int = 0
     rows_used: int = 0

@@ -102,7 +102,7 @@ class Bucket(Checked):
 class Plan(Checked):
     """Keep the rows that pass every filter, group them, measure each group, and draw it."""
 
-    filters: list[Filter] = []
+    filters: list[Filter] = Field(default_factory=list)
     measure: Measure = Measure()
     groups: list[str] = Field([], max_length=2)
     bucket: Bucket | None = None
@@ -132,4 +132,4 @@ class Scope(Checked):
 
     source: str = ""
     period: Period | None = None
-    groups: list[str] = []
+    groups: list[str] = Field(default_factory=list)

@@ -8,10 +8,11 @@ from typing import IO, cast
 
 import tzlocal
 
-from services.analysis.dataset import Dataset
+from services.analysis.dataset import Dataset, Person
 from services.control import BackgroundJob
 from services.desk import Desk
 from services.errors import DeskhandError
+from services.servicenow.errors import Forbidden
 from services.servicenow.exports.errors import DateOrder
 from services.servicenow.exports.reader import read_export
 from services.servicenow.snapshot import FRESH_ENOUGH
@@ -41,8 +42,11 @@ class Sources:
         with self._loading:
             version = snapshot.version
             if self._live is None or self._live[0] != version:
-                zone = self._desk.servicenow.zone
-                self._live = version, Dataset(snapshot.frame(), as_of=snapshot.as_of, zone=zone)
+                zone, me = self._desk.servicenow.zone, self._me()
+                self._live = (
+                    version,
+                    Dataset(snapshot.frame(), zone=zone, me=me, as_of=snapshot.as_of),
+                )
             self._live[1].as_of = snapshot.as_of
             return self._live[1]
 
@@ -65,6 +69,13 @@ class Sources:
         """A source for a file on this machine, which is not stored."""
         self._file = COMMAND_LINE_FILE, self._read(path, path.name, date_order)
         return COMMAND_LINE_FILE
+
+    def _me(self) -> Person | None:
+        try:
+            me = self._desk.servicenow.me()
+        except Forbidden:
+            return None
+        return Person(me.name, tuple(group.name for group in me.groups))
 
     def _sync(self) -> None:
         self._desk.snapshot.ensure_fresh(timedelta(seconds=2))

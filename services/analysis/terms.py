@@ -60,6 +60,17 @@ def time_fields(times: Sequence[Field], main: Field | None) -> Iterator[Field]:
                 levels=levels,
                 offered=time is main,
             )
+        yield Field(
+            f"{time.name}.weekend",
+            f"Weekend{suffix}",
+            "flag",
+            time.columns,
+            _followed_by(time, '.dt.dayofweek.astype("Int64").ge(5)'),
+            f"Weekend{suffix}: {time.label} is on a Saturday or a Sunday.",
+            flag_labels=("Weekend", "Monday to Friday"),
+            flag_clauses=(f"{time.noun} at a weekend", f"{time.noun} from Monday to Friday"),
+            offered=time is main,
+        )
     for start, end in permutations(times[:MOST_TIME_COLUMNS_PAIRED], 2):
         label = f"Time from {start.noun} to {end.noun}"
         yield replace(_duration(between(start, end), label, start, end, "days"), offered=False)

@@ -125,7 +125,7 @@ def _check_summary(plan: Plan) -> None:
     if plan.across in ("mean", "median"):
         # Days of the wrong weekday would count as zeros, and drag the average down.
         named = [*plan.groups, *(condition.field for condition in plan.filters)]
-        if any(name.endswith(".weekday") for name in named):
+        if any(name.endswith((".weekday", ".weekend")) for name in named):
             raise PlanError("An average per day cannot be split by weekday.", "Ask for the total.")
 
 

@@ -56,6 +56,9 @@ def read_durations(question: Question) -> None:
             continue
         if cue.is_a(Kind.LASTING) and question.before(cue).is_a(Kind.WHICH, Kind.BY):
             continue  # "What time" is not a duration.
+        before = question.before(cue)
+        if not cue.lead and (before.sense == "handled" or before.text.lower() == "call"):
+            continue  # Handling time and call duration are not the time to resolve.
         field, parts = _duration_near(question, cue)
         named = Mention(Kind.FIELD, text=cue.text, fields=(field.name,))
         question.remove(*parts)
@@ -68,11 +71,10 @@ def read_limits(question: Question) -> None:
         joiner = question.after(limit)
         other = question.after(joiner)
         is_pair = other.is_a(Kind.LIMIT) and not limit.limits.keys() & other.limits.keys()
-        if joiner.is_a(Kind.AND) and is_pair and limit.unit in ("", other.unit):
-            if not _number_named(question, question.after(other)):
-                limit = question.merge(
-                    [limit, joiner, other], other.but(limits=limit.limits | other.limits)
-                )
+        is_pair &= joiner.is_a(Kind.AND) and limit.unit in ("", other.unit)
+        if is_pair and not _number_named(question, question.after(other)):
+            both = other.but(limits=limit.limits | other.limits)
+            limit = question.merge([limit, joiner, other], both)
         _apply_limit(question, limit)
     if question.first(Kind.TIMES):  # "How many times were they reopened?"
         for flag in question.each(Kind.FILTER):
@@ -85,6 +87,8 @@ def read_limits(question: Question) -> None:
 
 def counter_of(question: Question, mention: Mention) -> Field | None:
     """The count behind "reopened" or "reassigned"."""
+    if mention.is_a(Kind.EVENT) and mention.sense == "updated":
+        return question.role("sys_mod_count")
     is_flag = isinstance(mention.filter, Flag) and mention.filter.field in COUNTERS
     return question.role(COUNTERS[mention.filter.field]) if mention.filter and is_flag else None
 
@@ -166,7 +170,7 @@ def _apply_limit(question: Question, limit: Mention) -> None:
         after.is_a(Kind.FILTER) and after.is_plural
     )
     is_of_result = question.is_amount(before) and question.before(before).is_a(Kind.STATISTIC)
-    if limit.unit == "%" or (is_of_result and not limit.follows("for", "with")):
+    if limit.unit == "%" or (is_of_result and question.before(limit) is before):
         limit.kind = Kind.HAVING
         return
     if not limit.unit and counts_rows and not after.lead and not _number_named(question, before):

@@ -3,7 +3,7 @@
 from services.analysis.errors import Unclear
 from services.analysis.plan import Empty, Filter, Flag, OneOf, Range
 from services.analysis.reading import desk_words as desk
-from services.analysis.reading.mentions import ARTICLES, Kind, Mention, Question
+from services.analysis.reading.mentions import ARTICLES, NOTHING, Kind, Mention, Question
 from services.analysis.reading.times import SPENT
 
 HAVING_WORDS = {"has", "have", "had", "having", "with", "linked", "link", "associated", "attached"}
@@ -34,11 +34,8 @@ def read_flags(question: Question) -> None:
         elif name == "sla_met" and not _is_broken_down(question, mention):
             made = question.add_filter([mention], Flag(field=name))
             if not question.has(Kind.SHARE):
-                if (
-                    question.has(Kind.COUNT)
-                    or before.is_a(Kind.NOT)
-                    or mention.follows(*HAVING_WORDS)
-                ):
+                is_compared = question.first(Kind.BY, Kind.RANK, Kind.UNIT, Kind.TREND)
+                if question.first(Kind.COUNT, Kind.NOT) or not is_compared:
                     raise Unclear("Do you mean those that met their SLA, or that breached it?")
                 share = Mention(Kind.SHARE, "rate", text=mention.text)
                 question.mentions.insert(question.place(made) + 1, share)
@@ -116,7 +113,7 @@ def read_lone_events(question: Question) -> None:
 
 def read_negations(question: Question) -> None:
     for cue in question.each(Kind.NOT):
-        target = question.after(cue, Kind.BY, Kind.SUBJECT, Kind.EVENT, Kind.LASTING)
+        target = question.after(cue, Kind.BY, Kind.SUBJECT, Kind.FOLLOW)
         if not target.filter:
             continue
         targets, parts = [target], [cue]
@@ -178,9 +175,12 @@ def _opposites(question: Question) -> None:
         before, after = question.before(joiner, Kind.SUBJECT), question.after(joiner)
         for flag, other in ((before, after), (after, before)):
             if isinstance(flag.filter, Flag):
-                is_ended = flag.filter.field == "open" and other.sense in ("closed", "resolved")
-                is_denial = other.is_a(Kind.NOT) and not question.after(other).filter
-                if is_ended or is_denial or other.filter == negated(flag.filter):
+                is_opposite = flag.filter.field == "open" and other.sense in ("closed", "resolved")
+                denied = question.after(other) if other.is_a(Kind.NOT) else NOTHING
+                is_denial = other.is_a(Kind.NOT) and denied.filter in (None, flag.filter)
+                is_opposite |= other.fields == (flag.filter.field.replace(".weekend", ".weekday"),)
+                if is_opposite or is_denial or other.filter == negated(flag.filter):
+                    question.remove(*[denied] * bool(denied.filter))
                     grouping = Mention(Kind.FIELD, fields=(flag.filter.field,))
                     made = question.merge([flag, joiner, other], grouping)
                     question.mentions.insert(question.place(made), Mention(Kind.BY, "by"))

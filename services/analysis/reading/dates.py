@@ -64,9 +64,8 @@ PREPOSITION = re.compile(
     rf"(?:({'|'.join(sorted(RELATIONS, key=len, reverse=True))}|in|on|during|within|for|from"
     r"|between|throughout) )?(?:the (?:start|beginning) of (?=\w))?"
 )
-WEEK_OF = re.compile(
-    rf"(?:the )?(?:{NTH} |(?P<last>last) )?week (?:of|starting|beginning|commencing) "
-)
+WEEK_OF = re.compile(rf"(?:the )?(?:{NTH} )?week (?:of|starting|beginning|commencing) ")
+END_OF = re.compile(rf"(?:the )?(?P<end>first|last) (?:{COUNT} )?{UNIT} (?:of|in) ")
 TO = re.compile(r" ?(?:-|\b(?:to|through|thru|until|till|and)\b) ?")
 BARE_DAY = re.compile(rf"{DAY}{OF_YEAR}")
 ONWARDS = re.compile(r" (?:onwards?|(?:to|until) (?:now|date))\b")
@@ -121,7 +120,7 @@ class DateFinder:
         lead = PREPOSITION.match(self._text, start)
         assert lead
         word, at = lead[1] or "", lead.end()
-        if found := self._range(at, word) or self._week(at):
+        if found := self._end_of(at) or self._range(at, word) or self._week(at):
             return replace(found, relation=RELATIONS.get(word, "in") if word != "over" else "in")
         end, point = self._point(at)
         if point is None or word == "between":
@@ -164,15 +163,24 @@ class DateFinder:
         opening = first.dates(last_dates.last) if isinstance(first, Written) else first
         return Found(end, Dates(first=opening.bounds(self._now)[0].date(), last=last_dates.last))
 
+    def _end_of(self, at: int) -> Found | None:
+        """Such as the first 3 days of March, or the last quarter of 2025."""
+        part = END_OF.match(self._text, at)
+        end, point = self._point(part.end()) if part else (at, None)
+        if not part or point is None or part["unit"] in ("hour", "fortnight"):
+            return None
+        start, stop = self._period(point).bounds(self._now)
+        length = LENGTHS[part["unit"]] * _count(part["count"])
+        is_first = part["end"] == "first"
+        return Found(end, Dates.of((start, start + length) if is_first else (stop - length, stop)))
+
     def _week(self, at: int) -> Found | None:
         week = WEEK_OF.match(self._text, at)
         end, point = self._point(week.end()) if week else (at, None)
         if not week or point is None:
             return None
-        start, stop = self._period(point).bounds(self._now)
-        if week["last"]:
-            start = stop - LENGTHS["week"]
-        elif week["nth"]:
+        start = self._period(point).bounds(self._now)[0]
+        if week["nth"]:
             start += LENGTHS["week"] * (ORDINALS[week["nth"]] - 1)
         elif week[0].endswith("of "):
             start = start_of("week", start)
@@ -227,8 +235,7 @@ class DateFinder:
             return Calendar(unit="day", ago=(back % 7 or 7) if word == "last" else back)
         initials = {"y": "year", "m": "month", "q": "quarter", "w": "week", "d": "day", "h": "hour"}
         name = parts.get("unit") or initials[parts.get("short", word)[0]]
-        written = parts.get("count", "1")
-        count = int(written) if written.isdigit() else NUMBERS.get(written, 1)
+        count = _count(parts.get("count"))
         if name == "fortnight":
             return Recent(unit="week", count=2 * count)
         if name == "hour":
@@ -240,3 +247,7 @@ class DateFinder:
         if "count" in parts or word == "past" or text.startswith("the last"):
             return Recent(unit=unit, count=count)
         return Calendar(unit=unit, ago=int(word in ("last", "previous", "prior")))
+
+
+def _count(written: str | None) -> int:
+    return int(written) if written and written.isdigit() else NUMBERS.get(written or "", 1)

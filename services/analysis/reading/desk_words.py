@@ -58,7 +58,7 @@ TERM_WORDS = {
     "turnaround time, resolution duration, resolution speed, resolution hour, resolving time",
     "time_to_close": "time to close, time to closure, closure time, closing time",
     "age": "age, ageing, aging, aged, how old, old",
-    "sla_met": "sla, service level, service level agreement, sla target, sla result, sla status",
+    "sla_met": "sla, service level, service level agreement, sla result, sla status",
 }
 WEEKDAY_WORDS = "weekday, week day, day of week, dow"
 HOUR_WORDS = "hour of day, time of day"
@@ -71,7 +71,9 @@ _MISSED += "break, failed, fail, failure, exceeded, blew, out of, outside, outsi
 
 def _with_sla(verbs: str) -> str:
     ends = [verb for verb in verbs.split(", ") if verb not in ("in", "over", "past", "within")]
-    return ", ".join([f"{v} sla" for v in verbs.split(", ")] + [f"sla {verb}" for verb in ends])
+    names = ("sla", "service level", "service level agreement")
+    forward = [f"{verb} {name}" for verb in verbs.split(", ") for name in names]
+    return ", ".join(forward + [f"{name} {verb}" for verb in ends for name in names])
 
 
 FLAG_WORDS = {

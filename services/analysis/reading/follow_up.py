@@ -17,7 +17,11 @@ def is_follow_up(question: Question) -> bool:
         return False
     first = mentions[0]
     words = {word for mention in mentions for word in mention.lead}
-    if question.has(Kind.FOLLOW, "about", "instead", "those") or first.text.lower() == "and":
+    # In "incidents except those raised by phone", "those" points inside the question itself.
+    pointer = question.first(Kind.SUBJECT, Kind.FOLLOW)
+    if pointer and pointer.sense == "those":
+        return True
+    if question.has(Kind.FOLLOW, "about", "instead") or first.text.lower() == "and":
         return True
     if first.is_a(Kind.FOLLOW) or (
         first.sense == "except" and not question.first(Kind.COUNT, Kind.WHICH)

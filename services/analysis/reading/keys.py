@@ -31,6 +31,11 @@ class Keys:
 
 def read_question_words(question: Question) -> None:
     """ "Who" and "where" stand for a column, unless the question names one."""
+    event = next((event for event in question.each(Kind.EVENT) if event.sense), None)
+    roles = desk.HAPPENINGS[event.sense].actors if event else ("assigned_to",)
+    for mention in question.each(Kind.FIELD):  # "People" are callers if they raise tickets.
+        actors = [actor.name for role in roles if (actor := question.role(role))]
+        mention.fields = tuple(n for n in actors if n in mention.fields)[:1] or mention.fields
     for word in question.each(Kind.WHICH):
         is_opening = all(
             m.is_a(Kind.LIST, Kind.AND, Kind.FOLLOW)
@@ -41,10 +46,10 @@ def read_question_words(question: Question) -> None:
             for m in question.each(Kind.FIELD)
         )
         is_asked = is_opening or question.before(word).is_a(Kind.BY)
+        if word.sense == "when" and is_opening and question.has(Kind.RANK, "most", "fewest"):
+            raise Unclear("Should that be by hour of day, by weekday or by month?")
         if word.sense not in ("who", "where") or is_named or not is_asked:
             continue
-        event = next((event for event in question.each(Kind.EVENT) if event.sense), None)
-        roles = desk.HAPPENINGS[event.sense].actors if event else ("assigned_to",)
         column = question.role("location") if word.sense == "where" else question.role(*roles)
         if not column:
             raise Unclear(f"I cannot tell which column “{word.text}” asks for.", "Name the column.")
@@ -57,23 +62,18 @@ def read_question_words(question: Question) -> None:
 def read_bucket(question: Question, keys: Keys) -> None:
     units = list(question.each(Kind.UNIT))
     for unit in units:
-        if unit.sense == "hour":
+        if unit.sense == "hour" and not question.before(unit).is_a(Kind.COUNT):
             hour = Mention(Kind.FIELD, fields=(f"{time_of(question, unit).name}.hour",))
             question.merge([unit], hour)
     units = [unit for unit in units if unit.sense not in ("hour", "minute")]
     dated = [e for e in question.each(Kind.EVENT) if e.fields and question.before(e).is_a(Kind.BY)]
-    asks_when = [
-        m
-        for m in question.mentions[:1]
-        if m.sense == "when" and question.has(Kind.RANK, "most", "highest", "fewest")
-    ]
     pair = _two_events(question)
     compared = [
         f
         for f in question.each(Kind.FILTER)
         if f.sense == "versus" and isinstance(f.filter, During)
     ]
-    cues = [*units, *question.each(Kind.TREND), *dated, *asks_when, *compared]
+    cues = [*units, *question.each(Kind.TREND), *dated, *compared]
     if not cues and pair and question.before(pair[1]).is_a(Kind.VERSUS):
         cues = [pair[0]]
     if not cues:
@@ -118,6 +118,9 @@ def read_groups(question: Question, keys: Keys) -> None:
     for mention in question.each(Kind.FIELD):
         before = question.before(mention, Kind.DISTINCT)
         is_listed = before.is_a(Kind.BY) or (is_listed and before.is_a(Kind.AND, Kind.VERSUS))
+        is_listed |= mention.lead == ("a",) and before.is_a(
+            Kind.SUBJECT
+        )  # "Tickets a caller raises"
         if question.is_amount(mention) and not _is_banded(question, mention, is_listed):
             continue
         if question.kind_of(mention) == "id" and not is_listed:
@@ -126,11 +129,16 @@ def read_groups(question: Question, keys: Keys) -> None:
         counter = question.before(mention, Kind.DISTINCT, Kind.FILTER)
         is_counted = counter.is_a(Kind.COUNT) and (mention.is_plural or counter.sense == "how many")
         if not is_listed and (is_counted or question.before(mention).is_a(Kind.DISTINCT)):
-            if not (is_counted and question.has(Kind.HAVING)):
+            if question.first(Kind.COUNT, Kind.BY, Kind.RANK) and not question.has(Kind.HAVING):
                 mention.sense = "distinct"
                 continue
-            keys.counted = True
-        elif not is_listed and _is_out_of_place(question, mention):
+            keys.counted = is_counted
+            question.remove(*question.each(Kind.DISTINCT))
+        elif question.before(mention).is_a(Kind.SHARE) and mention.is_plural and not is_listed:
+            raise Unclear(
+                f"I can give a share of {question.dataset.noun}s, but not of {mention.text}."
+            )
+        elif not is_listed and _is_out_of_place(question, mention, keys):
             continue
         name = question.field_of(mention).name
         if not is_listed and not keys.ranked:
@@ -143,12 +151,7 @@ def read_groups(question: Question, keys: Keys) -> None:
     for mention in question.each(Kind.FILTER):
         condition = mention.filter
         is_compared = mention.sense == "versus" or question.has(Kind.VERSUS)
-        is_compared |= (
-            question.has(Kind.WHICH)
-            and question.has(Kind.RANK)
-            and not keys.ranked
-            and " or " in mention.text
-        )
+        is_compared |= question.has(Kind.RANK) and not keys.ranked and " or " in mention.text
         if isinstance(condition, OneOf) and len(condition.values) > 1 and is_compared:
             keys.groups += [condition.field] * (condition.field not in keys.groups)
     keys.groups = list(dict.fromkeys(keys.groups))
@@ -202,9 +205,11 @@ def _is_banded(question: Question, mention: Mention, is_listed: bool) -> bool:
     return is_spread and not has_other_key and not question.has(Kind.STATISTIC)
 
 
-def _is_out_of_place(question: Question, mention: Mention) -> bool:
+def _is_out_of_place(question: Question, mention: Mention, keys: Keys) -> bool:
     """ "How many incidents ... priority?" wants one number, so a loose field is not understood."""
     before = question.before(mention)
+    if keys.ranked not in ("", "bucket") and not before.is_a(Kind.AND, Kind.VERSUS):
+        return True  # Only one grouping may go without "by".
     is_shown = question.first(Kind.BREAKDOWN, Kind.CHART, Kind.RANK, Kind.VERSUS, Kind.HAVING)
     is_asked = before.is_a(Kind.WHICH) or mention.follows("all", "various")
     is_single = question.has(Kind.COUNT, "how many") or question.has(Kind.STATISTIC)

@@ -12,27 +12,8 @@ from services.analysis.reading.mentions import Kind, Mention, Question
 
 RISING = ("fewest", "lowest", "shortest", "oldest", "ascending")
 ONLY_SORTING = ("sort", "ascending", "descending")
-VERBS = set(
-    [
-        "is",
-        "are",
-        "was",
-        "were",
-        "have",
-        "has",
-        "had",
-        "been",
-        "get",
-        "got",
-        "did",
-        "do",
-        "does",
-        "came",
-        "come",
-        "went",
-        "took",
-    ]
-)
+VERBS = ("is", "are", "was", "were", "have", "has", "had", "been", "get", "got", "did", "do")
+VERBS += ("does", "came", "come", "went")
 SUMMARIES = {"the total": "sum", "the average": "mean"}
 
 
@@ -163,21 +144,7 @@ def _listing(
     if keys.groups or keys.bucket or question.first(Kind.SHARE, Kind.CHART, Kind.DISTINCT):
         return None
     rank = question.first(Kind.RANK)
-    is_asked = any(
-        question.after(m, Kind.FILTER, Kind.TOP, Kind.RANK).is_a(Kind.SUBJECT)
-        or m.sense == "list"
-        or (m.is_a(Kind.LIST) and question.after(m).sense == "those")
-        or (m.is_a(Kind.WHICH) and question.after(m).sense == "those")
-        or (m.is_a(Kind.LIST) and not question.previous and question.after(m).is_a(Kind.FILTER))
-        for m in question.each(Kind.LIST, Kind.WHICH)
-    )
-    is_asked |= bool(
-        rank and question.has(Kind.SUBJECT) and (question.has(Kind.TOP) or not amounts)
-    )
-    if rank and amounts and (subject := question.first(Kind.SUBJECT)):
-        is_asked |= question.place(subject) < question.place(rank) and not subject.follows(
-            "on", "for"
-        )
+    is_asked = _asks_for_rows(question, rank, bool(amounts))
     if statistic and amounts and is_asked and statistic.sense in ("max", "min"):
         statistic.kind, statistic.sense = (
             Kind.RANK,
@@ -202,6 +169,23 @@ def _listing(
         by = next(iter(times), question.dataset.main_time)
     question.remove(*amounts)
     return Measure(kind="list", field=by.name if by else None)
+
+
+def _asks_for_rows(question: Question, rank: Mention | None, has_amount: bool) -> bool:
+    subject = question.first(Kind.SUBJECT)
+    if subject and subject.follows("on", "for", "a", "any") and has_amount:
+        return False  # "The most times a ticket was reopened" is a number.
+    for cue in question.each(Kind.LIST, Kind.WHICH):
+        target = question.after(cue)
+        shows_a_kind = cue.is_a(Kind.LIST) and target.filter and not question.previous
+        names_rows = question.after(cue, Kind.FILTER, Kind.TOP, Kind.RANK).is_a(Kind.SUBJECT)
+        if cue.sense == "list" or target.sense == "those" or shows_a_kind or names_rows:
+            return True
+    if not (rank and subject):
+        return False
+    return (
+        question.has(Kind.TOP) or not has_amount or question.place(subject) < question.place(rank)
+    )
 
 
 def _statistic(question: Question, keys: Keys, amount: Mention, cue: Mention | None) -> Measure:

@@ -51,6 +51,7 @@ class Kind(Enum):
     STATISTIC = auto()
     SHARE = auto()
     BACKLOG = auto()
+    AS_OF = auto()
     LIST = auto()
     RANK = auto()
     TOP = auto()  # The 5 of "top 5".

@@ -72,6 +72,7 @@ def _read(question: Question) -> Plan:
         raise Unclear("What would you like to know?", "Try “Incidents by priority”.")
     follow_up.read_removals(question)
     values.read_values(question)
+    times.read_open_as_a_verb(question)
     amounts.read_numbers(question)
     amounts.read_durations(question)
     amounts.read_limits(question)
@@ -99,9 +100,14 @@ def _read(question: Question) -> Plan:
 
 def _backlog(question: Question, split_by: keys.Keys) -> dict[str, Any]:
     """Over time it is a measure of its own. Otherwise it is just the incidents that are open."""
-    cue = question.first(Kind.BACKLOG)
-    if not cue and question.has(Kind.TREND) and not question.first(Kind.FIELD, Kind.SHARE):
-        cue = next((m for m in question.each(Kind.FILTER) if m.filter == Flag(field="open")), None)
+    cue, as_of = question.first(Kind.BACKLOG), question.first(Kind.AS_OF)
+    is_open = next((m for m in question.each(Kind.FILTER) if m.filter == Flag(field="open")), None)
+    if is_open and not cue and not question.first(Kind.FIELD, Kind.SHARE):
+        day = question.after(is_open)
+        is_past = isinstance(day.filter, During) and day.text.lower().startswith(
+            ("on ", "yesterday")
+        )
+        cue = is_open if is_past or as_of or question.has(Kind.TREND) else None
     opened = question.role("opened_at")
     if not cue or not opened or not question.role("open"):
         return {}
@@ -110,9 +116,10 @@ def _backlog(question: Question, split_by: keys.Keys) -> dict[str, Any]:
     if not (split_by.bucket or is_dated) or question.first(Kind.FIELD, Kind.SHARE):
         question.add_filter([cue], Flag(field="open"))
         return {}
-    unit = split_by.bucket.unit if split_by.bucket else keys.fitting_unit(question, filters)
+    bucket = split_by.bucket
+    unit = bucket.unit if bucket else keys.fitting_unit(question, filters, whole=bool(as_of))
     split_by.bucket = Bucket(field=opened.name, unit=unit)
-    question.remove(cue)
+    question.remove(cue, *question.each(Kind.AS_OF))
     return {"measure": Measure(kind="backlog")}
 
 
@@ -138,13 +145,11 @@ def _chart(question: Question, split_by: keys.Keys) -> dict[str, Any]:
     )
     if is_drawn and not has_keys:
         raise Unclear("What should the chart be split by?", "Add “by month” or “by priority”, say.")
-    if kinds or is_drawn:
-        return {
-            "chart": next(
-                (kind for kind in kinds if kind != "none"), "auto" if is_drawn else "none"
-            )
-        }
-    return {"chart": "line"} if question.has(Kind.TREND) else {}
+    if kind := next((kind for kind in kinds if kind != "none"), None):
+        return {"chart": kind}
+    if question.has(Kind.TREND) and (is_drawn or not kinds):
+        return {"chart": "line"}
+    return {"chart": "auto" if is_drawn else "none"} if question.has(Kind.CHART) else {}
 
 
 def _guess_unknown_words(question: Question) -> None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from services.analysis.dataset import Dataset
 from services.analysis.reading.dates import DateFinder
 from services.analysis.reading.desk_words import PEOPLE
-from services.analysis.reading.lexicon import NUMBERS
-from services.analysis.reading.mentions import Kind, Mention
+from services.analysis.reading.lexicon import NUMBERS, PLAIN_NOUNS
+from services.analysis.reading.mentions import NOTHING, Kind, Mention
 from services.analysis.reading.vocabulary import Phrase, vocabulary_of
 from services.analysis.reading.words import fold, is_slip_of, split
 
@@ -15,6 +15,11 @@ QUOTED = re.compile(r"\"([^\"]+)\"|(?<!\w)'([^']+)'(?!\w)")
 CLOCK = re.compile(r"(\d\d?)(?:(?::00)? ?([ap])\.?m\b|:00\b)|noon\b|midnight\b")
 REPEATS = {"once": 1, "twice": 2, "thrice": 3}
 SEVERAL = re.compile(r"(?:multiple|several) times\b|repeatedly\b")
+NAMING_WORDS = ("a", "any", "by", "per", "each", "which", "no", "without", "to", "linked")
+WISHING_WORDS = ("want", "wanted", "need", "would", "d", "m", "am", "was", "wonder", "just", "wish")
+BEFORE_A_VERB = ("", ",", "and", "now", "then", "also", "please", "you")
+AFTER_A_VERB = ("the", "all", "it", "that", "them", "those", "incidents", "tickets")
+SHORT_UNITS = {"h": "hour", "d": "day"}
 GRAMMAR = (Kind.FIELD, Kind.EVENT, Kind.FILTER)
 
 
@@ -32,20 +37,25 @@ class Scanner:
         self.remarks: list[str] = []
 
     def mentions(self) -> list[Mention]:
-        found: list[Mention] = []
-        lead: tuple[str, ...] = ()
+        scanned: list[Mention] = []
         at = 0
         while at < len(self._words):
             end, mention = self._at(at)
             text = self._text[self._words[at].start : self._words[end - 1].end]
-            if mention.is_a(Kind.FILLER) and not mention.values:
-                lead += tuple(word.text for word in self._words[at:end])
-            elif mention.is_a(Kind.UNKNOWN) and found and found[-1].is_a(Kind.UNKNOWN) and not lead:
-                found[-1].text += f" {text}"
-            else:
-                found.append(mention.but(text=mention.text or text, lead=lead))
-                lead = ()
+            scanned.append(mention.but(text=mention.text or text))
             at = end
+        found: list[Mention] = []
+        lead: tuple[str, ...] = ()
+        for place, mention in enumerate(scanned):
+            if mention.is_a(Kind.FILLER) and not mention.values and _stands_alone(scanned, place):
+                mention.kind = Kind.UNKNOWN
+            if mention.is_a(Kind.FILLER) and not mention.values:
+                lead += tuple(fold(mention.text).split())
+            elif mention.is_a(Kind.UNKNOWN) and found and found[-1].is_a(Kind.UNKNOWN) and not lead:
+                found[-1].text += f" {mention.text}"
+            else:
+                found.append(mention.but(lead=lead))
+                lead = ()
         return [self._partial_name(mention) for mention in found]
 
     def _at(self, at: int) -> tuple[int, Mention]:
@@ -67,6 +77,8 @@ class Scanner:
             return self._word_after(period.end), mention
         if end <= at + 1 and (amount := self._amount(at)):
             return amount
+        if end == at + 1 and (special := self._in_context(at)):
+            return end, special
         if phrase:
             return end, self._meaning(phrase, at, end)
         return self._slip(at) or (at + 1, Mention(Kind.UNKNOWN))
@@ -84,12 +96,37 @@ class Scanner:
         goes_on = following.text not in ("and", ",", "is", "field", "column", "for", "in", "as")
         if is_verb and goes_on and not is_column and not following.text.isdigit():
             return end - 1, phrase[:-1]
-        # "Group by" is a verb only at the start, unlike in "top group by count".
-        if phrase == ("group", "by") and (at > 1 or self._words[at].text != "group"):
+        if phrase[-1] in ("on", "at") and head and head.is_a(Kind.EVENT) and not is_column:
+            return end - 1, phrase[:-1]
+        # "Group by" is a verb, except in "top group by count".
+        is_noun = at > 0 and self._words[at - 1].text not in BEFORE_A_VERB
+        if phrase == ("group", "by") and (is_noun or self._words[at].text != "group"):
             return self._vocabulary.longest(self._words[: end - 1], at)
         if self._dates.at(self._words[end - 1].start) and phrase[-1].isalpha() and head:
             return end - 1, phrase[:-1]
         return end, phrase
+
+    def _in_context(self, at: int) -> Mention | None:
+        """The few words whose meaning depends on their neighbours."""
+        texts = ["", *(word.text for word in self._words), ""]
+        before, word, after = texts[at : at + 3]
+        if word == "change" and before not in NAMING_WORDS:
+            is_growth = before in ("percent", "percentage", "%", "of")
+            return Mention(Kind.UNKNOWN if is_growth else Kind.TREND)
+        if word == "group" and before in BEFORE_A_VERB and after in AFTER_A_VERB:
+            return Mention(Kind.BREAKDOWN)
+        is_me = {
+            "me": before in ("to", "by"),
+            "my": after not in PLAIN_NOUNS,
+            "i": before not in ("can", "could", "may") and after not in WISHING_WORDS,
+        }.get(word)
+        if not is_me:
+            return None
+        me = self._dataset.me
+        people = [self._dataset.roles[role].name for role in PEOPLE if role in self._dataset.roles]
+        if not me or not people:
+            return Mention(Kind.UNKNOWN)
+        return Mention(Kind.VALUE, "me", values={name: [me.name] for name in people})
 
     def _is_name(self, at: int, period_end: int) -> bool:
         """Whether a longer value starts inside the period, as in "for April Jones"."""
@@ -107,7 +144,8 @@ class Scanner:
             return meaning.but(values=meaning.values or values)
         # A value that is also an everyday word ("IT", "Request") counts where it is written so.
         is_as_written = at > 0 and typed != "I" and any(typed in found for found in values.values())
-        if is_as_written and not typed.islower():
+        is_content = meaning.is_a(Kind.FILLER) and meaning.sense
+        if is_content or (is_as_written and not typed.islower()):
             return Mention(Kind.VALUE, values=values)
         return (
             meaning if phrase[0] in ("a", "an", "the", "in", "is") else meaning.but(values=values)
@@ -127,9 +165,11 @@ class Scanner:
         if word.text in NUMBERS:
             return at + 1, Mention(Kind.NUMBER, number=NUMBERS[word.text])
         if re.fullmatch(r"-?[0-9][0-9,.]{0,17}", word.text):
-            is_thousands = re.match(r"k\b", self._folded[word.end :]) is not None
-            number = float(word.text.replace(",", "")) * (1000 if is_thousands else 1)
-            return at + 1 + is_thousands, Mention(Kind.NUMBER, number=number)
+            suffix = re.match(r"[khd]\b", self._folded[word.end :])
+            letter = suffix[0] if suffix else ""
+            number = float(word.text.replace(",", "")) * (1000 if letter == "k" else 1)
+            amount = Mention(Kind.NUMBER, number=number, unit=SHORT_UNITS.get(letter, ""))
+            return at + 1 + len(letter), amount
         return None
 
     def _slip(self, at: int) -> tuple[int, Mention] | None:
@@ -157,3 +197,19 @@ class Scanner:
 
     def _word_after(self, position: int) -> int:
         return sum(word.start < position for word in self._words)
+
+
+def _stands_alone(scanned: list[Mention], place: int) -> bool:
+    """Whether a word that is usually filler has nothing to lean on, and so may mean something."""
+    mention = scanned[place]
+    earlier, later = scanned[:place][::-1], scanned[place + 1 :]
+    if not mention.sense or not earlier:
+        return False
+    if mention.sense == "verb":
+        sides = [
+            next((m for m in side if not m.is_a(Kind.FILLER, Kind.BY)), NOTHING)
+            for side in (earlier, later)
+        ]
+        return not any(side.is_a(*GRAMMAR, Kind.VALUE, Kind.RANK, Kind.PERIOD) for side in sides)
+    is_compound = bool(later) and later[0].is_a(Kind.SUBJECT)
+    return is_compound or earlier[0].is_a(Kind.BY, Kind.WHICH, Kind.STATISTIC)

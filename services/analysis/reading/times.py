@@ -3,7 +3,7 @@
 from services.analysis.errors import Unclear
 from services.analysis.fields import Field
 from services.analysis.periods import Dates
-from services.analysis.plan import During, Flag, OneOf, Range
+from services.analysis.plan import During, Flag
 from services.analysis.reading.mentions import Kind, Mention, Question
 
 SPENT = "spent"
@@ -11,7 +11,6 @@ SPENT = "spent"
 
 
 def read_periods(question: Question) -> None:
-    _open_as_a_verb(question)
     for mention in question.each(Kind.PERIOD):
         periods, parts = [mention.period], [mention]
         while (joiner := question.after(parts[-1])).is_a(Kind.AND, Kind.OR, Kind.VERSUS):
@@ -63,13 +62,13 @@ def time_of(question: Question, mention: Mention) -> Field:
     return question.settle(mention.text, [time.name for time in question.dataset.times])
 
 
-def _open_as_a_verb(question: Question) -> None:
+def read_open_as_a_verb(question: Question) -> None:
     """ "How many did we open in March?" is not about those that are open now."""
     opened = question.role("opened_at")
     for flag in question.each(Kind.FILTER):
         words = [w for m in question.mentions[: question.place(flag) + 1] for w in m.lead]
         is_verb = "did" in words and not {"have", "stay", "remain"}.intersection(words)
-        is_verb |= flag.text.lower() == "opens" or flag.lead[-1:] in (("we",), ("they",))
+        is_verb |= flag.text.lower() == "opens" or flag.lead[-1:] in (("we",), ("they",), ("from",))
         is_adjective = question.after(flag).is_a(Kind.SUBJECT) and not flag.lead
         if opened and flag.filter == Flag(field="open") and is_verb and not is_adjective:
             question.merge([flag], Mention(Kind.EVENT, "opened", fields=(opened.name,)))
@@ -91,9 +90,9 @@ def _in_one_year(parts: list[Mention]) -> list[Dates]:
 def _move_time_part(question: Question, mention: Mention) -> None:
     """ "Resolved on a Monday" is about the weekday of resolving, not of opening."""
     condition, main = mention.filter, question.dataset.main_time
-    name = condition.field if isinstance(condition, OneOf | Range) else "".join(mention.fields[:1])
+    name = condition.field if condition else mention.fields[0]
     start, _, part = name.rpartition(".")
-    if main and start == main.name and question.dataset.field(name).levels:
+    if main and start == main.name and part in ("weekday", "weekend", "hour"):
         name = f"{time_of(question, mention).name}.{part}"
         if condition:
             mention.filter = condition.model_copy(update={"field": name})

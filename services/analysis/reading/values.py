@@ -11,25 +11,8 @@ from services.analysis.reading.words import singular, stems
 from services.analysis.wording import listed
 
 JOINERS = (Kind.AND, Kind.OR, Kind.VERSUS)
-LINKS = ARTICLES | set(
-    [
-        "is",
-        "are",
-        "was",
-        "were",
-        "of",
-        "as",
-        "=",
-        "equal",
-        "equals",
-        "to",
-        "set",
-        "marked",
-        "level",
-        "value",
-        "s",
-    ]
-)
+LINKS = ARTICLES | {"is", "are", "was", "were", "of", "as", "=", "equal", "equals", "to", "s"}
+LINKS |= {"set", "marked", "level", "value"}
 RANKED_ROLES = ("priority", "impact", "urgency")
 MOST_NAMED = 8
 
@@ -72,6 +55,9 @@ def read_values(question: Question) -> None:
         value = _with_alternatives(question, value)
         field, parts = _column_of(question, value)
         values = _with_ranks_beyond(question, field, value.values[field.name], parts)
+        if question.before(value).is_a(Kind.NOT):  # In "priority is not low", keep "not" in front.
+            question.remove(*parts[1:])
+            parts = [value]
         made = question.add_filter(parts, OneOf(field=field.name, values=values))
         made.sense = value.sense
 
@@ -80,7 +66,7 @@ def _is_topic(question: Question, word: Mention) -> bool:
     """A noun in front of "incidents" that short descriptions really use."""
     titles = question.role("short_description")
     subject = question.after(word)
-    if not titles or not subject.is_a(Kind.SUBJECT) or subject.lead:
+    if not titles or not subject.is_a(Kind.SUBJECT) or subject.lead or len(word.text) < 3:
         return False
     if re.search(r"(ed|ing|ly|al|ent|ive|ous|able|ic|est|ate|eat)$", word.text.lower()):
         return False
@@ -142,9 +128,9 @@ def _numbered_values(question: Question) -> None:
                 raise Unclear(
                     f"This data has no {field.noun} {number.text}.", f"Its values include {some}."
                 )
-        elif earlier.is_a(Kind.VALUE) and before.is_a(*JOINERS) and not number.lead:
-            if values := _numbered(question, tuple(earlier.values), number.number):
-                number.kind, number.values = Kind.VALUE, values
+        elif before.is_a(*JOINERS) and earlier.is_a(Kind.VALUE) and not number.lead:
+            number.values = _numbered(question, tuple(earlier.values), number.number)
+            number.kind = Kind.VALUE if number.values else number.kind
 
 
 def _numbered(question: Question, names: tuple[str, ...], number: float) -> dict[str, list[str]]:
@@ -175,7 +161,11 @@ def _values_in_disguise(question: Question) -> None:
                 and (other.is_a(Kind.VALUE) or (other.is_a(Kind.EVENT) and not is_timed))
                 for side, other in zip(sides, beyond, strict=True)
             )
-            if in_list or _named_column(question, mention):
+            is_adjective = sides[1].is_a(Kind.SUBJECT) and not sides[1].lead
+            is_adjective &= mention.is_a(
+                Kind.SUBJECT, Kind.CHART, Kind.FIELD, Kind.UNIT, Kind.EMPTY
+            )
+            if in_list or is_adjective or _named_column(question, mention):
                 mention.kind = Kind.VALUE
             elif mention.is_a(Kind.FILLER):
                 question.after(mention).lead += (*mention.lead, mention.text.lower())
@@ -213,10 +203,12 @@ def _named_column(question: Question, value: Mention) -> Mention | None:
     def fits(mention: Mention) -> bool:
         return mention.is_a(Kind.FIELD) and any(name in value.values for name in mention.fields)
 
-    is_grouping = question.before(before).is_a(Kind.BY, Kind.WHICH, Kind.RANK, Kind.NUMBER)
-    if fits(before) and LINKS.issuperset(value.lead) and not (is_grouping and value.lead):
-        if not (is_grouping and question.before(value).is_a(Kind.NOT)):
-            return before
+    # In "which priority is low on tickets", the column is being asked about, not tested.
+    cue = question.before(before)
+    is_grouping = cue.is_a(Kind.BY, Kind.RANK, Kind.NUMBER) or cue.sense == "which"
+    is_apart = value.lead or question.before(value).is_a(Kind.NOT)
+    if fits(before) and LINKS.issuperset(value.lead) and not (is_grouping and is_apart):
+        return before
     return after if fits(after) and not after.lead else None
 
 
@@ -232,6 +224,13 @@ def _column_of(question: Question, value: Mention) -> tuple[Field, list[Mention]
     hints += ["contact_type"] * before.is_a(Kind.BY)
     hints += [role for word in reversed(value.lead) for role in desk.ROLES_AFTER.get(word, ())]
     hints += ["category", "subcategory"] * (value.sense == "about")
+    if value.sense == "me":
+        event = question.first(Kind.EVENT)
+        is_actor = event and event.sense and value.text.lower() != "my"
+        hints += [
+            *(desk.HAPPENINGS[event.sense].actors if event and is_actor else ()),
+            "assigned_to",
+        ]
     roles = question.dataset.roles
     likely = [roles[role].name for role in hints if role in roles]
     if question.previous:

@@ -9,11 +9,10 @@ from services.analysis.dataset import Dataset
 from services.analysis.fields import Field
 from services.analysis.plan import Empty, Flag, OneOf
 from services.analysis.reading import desk_words as desk
-from services.analysis.reading.lexicon import CUES, FILLER
+from services.analysis.reading.lexicon import CUES, FILLER, LINKING_VERBS, PLAIN_NOUNS
 from services.analysis.reading.mentions import Kind, Mention
 from services.analysis.reading.words import Word, stems
 from services.analysis.roles import ROLES, phrases, spaced
-from services.analysis.terms import WEEKDAYS
 
 Phrase = tuple[str, ...]
 
@@ -46,6 +45,8 @@ class Vocabulary:
         self._add([","], Mention(Kind.AND))
         self._add_fields((name, field) for field in columns for name in _short_names(field))
         self._add(FILLER, Mention(Kind.FILLER))
+        self._add(LINKING_VERBS, Mention(Kind.FILLER, "verb"))
+        self._add(PLAIN_NOUNS, Mention(Kind.FILLER, "noun"))
         known = [*self.meanings, *self.values]
         self._prefixes = {phrase[:n] for phrase in known for n in range(1, len(phrase) + 1)}
         self.words = {word for phrase in self.meanings for word in phrase if word.isalpha()}
@@ -94,10 +95,6 @@ class Vocabulary:
             for phrase in group if found else []:
                 for readings in found:
                     self.values[phrase] = readings | self.values[phrase]
-        for field in weekdays:
-            self._add(["weekend"], _filter(OneOf(field=field.name, values=list(WEEKDAYS[5:]))))
-            working = OneOf(field=field.name, values=list(WEEKDAYS[:5]))
-            self._add(["on weekday", "during week"], _filter(working))
 
     def _add_happenings(self) -> None:
         roles = self._dataset.roles
@@ -117,6 +114,13 @@ class Vocabulary:
             if term in roles and roles[term].kind == "flag":
                 names = [word for word in phrases(words) if word not in roles or word == term]
                 self._add(names, _filter(Flag(field=roles[term].name, value=value)))
+        if (me := self._dataset.me) and me.groups and (group := roles.get("assignment_group")):
+            mine = OneOf(field=group.name, values=list(me.groups))
+            self._add(["my group", "my team", "my queue"], _filter(mine))
+        if time := self._dataset.main_time:
+            weekend = f"{time.name}.weekend"
+            self._add(["weekend"], _filter(Flag(field=weekend)))
+            self._add(["on weekday", "during week"], _filter(Flag(field=weekend, value=False)))
         for role, words in desk.EMPTY_WORDS.items():
             if role in roles:
                 self._add(phrases(words), _filter(Empty(field=roles[role].name)))
