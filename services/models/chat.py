@@ -82,7 +82,7 @@ class DeskChat(BaseChatModel):
         request = with_tools(request, kwargs.get("tools") or (), kwargs.get("tool_choice"))
         for piece in self.line.reply(request):
             if isinstance(piece, str):
-                yield ChatGenerationChunk(message=AIMessageChunk(piece))
+                yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
                 continue
             if piece.cut_off and not request.schema and not kwargs.get("quiet_cut_off"):
                 emit(Notice(text=CUT_OFF_NOTICE))
@@ -106,7 +106,7 @@ def with_tools(request: Request, functions: Sequence[Schema], choice: str | None
 def _last_chunk(ending: Ending) -> AIMessageChunk:
     finish = "length" if ending.cut_off else "tool_calls" if ending.calls else "stop"
     return AIMessageChunk(
-        "",
+        content="",
         tool_call_chunks=[
             tool_call_chunk(
                 name=call.name,

@@ -69,7 +69,7 @@ class _Draft:
         """Drop whole turns, so that no tool result outlives its call."""
         excess = self.excess
         requests = [at for at, m in enumerate(self.messages) if isinstance(m, HumanMessage)]
-        dropped = set()
+        dropped: set[int] = set()
         for at, message in enumerate(self.messages[: requests[-1] if requests else 0]):
             if excess <= 0 and isinstance(message, HumanMessage):
                 break

@@ -98,7 +98,8 @@ def _reporter(label: str, before: int, total: int) -> Any:
     class Reporter(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **kwargs: Any) -> None:
             kwargs.pop("name", None)
-            super().__init__(*args, **kwargs | {"file": io.StringIO(), "disable": False})
+            kwargs.update(file=io.StringIO(), disable=False)
+            super().__init__(*args, **kwargs)
 
         def display(self, *args: Any, **kwargs: Any) -> None:
             report(Progress(label=label, done=before + self.n, total=total))

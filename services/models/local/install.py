@@ -104,7 +104,8 @@ def _convert(source: Path, target: Path, name: str) -> None:
         raise failure
     label = f"Converting {name} ({size_text(size)}, once)"
     emit(Progress(label=label, done=0, total=1))
-    command = [sys.executable, "-m", "services.models.local.convert", source.resolve(), target]
+    folders = [str(source.resolve()), str(target)]
+    command = [sys.executable, "-m", "services.models.local.convert", *folders]
     with subprocess.Popen(
         command, cwd=APP_FOLDER, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
     ) as process:

@@ -13,7 +13,12 @@ class Lazy(Generic[T]):
 
     def __init__(self, name: str, load: Callable[[], T]) -> None:
         self._loaded: list[T] = []
-        self._job = BackgroundJob(name, lambda: self._loaded or self._loaded.append(load()))
+        self._load = load
+        self._job = BackgroundJob(name, self._load_once)
+
+    def _load_once(self) -> None:
+        if not self._loaded:
+            self._loaded.append(self._load())
 
     def get(self) -> T:
         while not self._loaded:

@@ -121,9 +121,9 @@ class HostedEmbeddings(Embeddings):
 
         return OpenAIEmbeddings(
             model=self._name,
-            base_url=self._endpoint.url,
-            api_key=self._endpoint.key,
-            timeout=self._timeout,
+            openai_api_base=self._endpoint.url,
+            openai_api_key=self._endpoint.key,
+            request_timeout=self._timeout,
             max_retries=RETRIES,
             # The check downloads a tokenizer, and sends token numbers that only OpenAI reads.
             check_embedding_ctx_length=False,

@@ -53,9 +53,8 @@ class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
         folder, name = self.server.folder, self.path.partition("?")[0].rpartition("/")[2]
         if "/api/" in self.path:
-            files = [
-                {"type": "file", "path": f.name, "size": 1, "oid": "0"} for f in folder.iterdir()
-            ]
+            held = folder.iterdir()
+            files = [{"type": "file", "path": f.name, "size": 1, "oid": "0"} for f in held]
             data = json.dumps(files).encode()
         else:
             data = (folder / name).read_bytes()

@@ -1,0 +1,1 @@
+"""A short suite that shows how well the three modes work with the configured model."""

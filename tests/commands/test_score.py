@@ -1,0 +1,33 @@
+import pytest
+
+from services.scoring.cases import SUITE, AnalyzeCase, AskCase, ToolCase
+from tests.support.scripted_model import Call, Refusal
+
+
+@pytest.fixture(autouse=True)
+def short_suite(monkeypatch):
+    monkeypatch.setitem(SUITE, "Ask", [AskCase("How do I feed a giraffe?")])
+    tools = [ToolCase("Sum it", "calculator"), ToolCase("Is it raining?", "weather")]
+    monkeypatch.setitem(SUITE, "Tool choice", tools)
+    monkeypatch.setitem(SUITE, "Analyze", [AnalyzeCase("Count the incidents", lambda df: -1)])
+
+
+def test_it_marks_each_part_without_touching_the_users_instance(cli, model, demo):
+    model.reply = lambda request: (
+        Call("calculator", expression="1+1") if "calculator" in str(request.get("tools")) else "No."
+    )
+
+    outcome = cli("score", "--json")
+
+    ask, tools, analyze = outcome.objects
+    assert (outcome.code, ask["part"], analyze["right"]) == (0, "Ask", 0)
+    assert (tools["right"], tools["cases"], tools["input_tokens"]) == (1, 2, 200)
+    assert tools["misses"] == [{"request": "Is it raining?", "got": "calculator"}]
+    assert demo.traffic.total == 0
+
+
+def test_a_refused_key_is_an_error_and_not_a_score_of_zero(cli, model):
+    model.reply = lambda request: Refusal(401, "No.")
+    outcome = cli("score")
+    assert (outcome.code, outcome.out) == (1, "")
+    assert "OPENAI_API_KEY" in outcome.err
