@@ -66,9 +66,11 @@ def fill(demo: DemoInstance, size: int) -> None:
 
 
 def make_changes(demo: DemoInstance, size: int) -> None:
-    numbers = [f"INC{10001 + index:07d}" for index in random.Random(2).sample(range(size), 200)]
+    rng = random.Random(2)
+    numbers = [f"INC{10001 + index:07d}" for index in rng.sample(range(size), 200)]
     analyst = connect(demo.url, ANALYST.user_name, ANALYST.password)
     readable = [row.sys_id for row in analyst.records("incident", one_of("number", numbers), [])]
+    rng.shuffle(readable)  # They come in sys_id order, and neighbours would be cheaper to find.
     for _ in range(UPDATED):
         demo.update("incident", readable.pop(), {"short_description": "Changed"})
     demo.insert("incident", [{"short_description": "New"}] * CREATED)

@@ -7,12 +7,11 @@ import pyarrow.compute as pc
 from services.servicenow.columns import label_column
 from services.servicenow.query import TIME_FORMAT
 from services.servicenow.records import kind_of
+from services.servicenow.slas import sla_status
 from services.servicenow.tables import INCIDENT, Kind
 
 SLA_STATUS = "sla_status"
-SLA_FIELDS = ("task", "stage", "has_breached")
 
-_SLA_OUTCOMES = ("Met", "Running", "Breached")
 _NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?"
 
 
@@ -28,7 +27,9 @@ def incident_frame(incidents: pa.Table, slas: pa.Table | None) -> pd.DataFrame:
         }
     )
     if slas is not None and len(slas):
-        frame[SLA_STATUS] = frame["sys_id"].map(_sla_status(slas)).astype(frame["sys_id"].dtype)
+        status = frame["sys_id"].map(sla_status(slas))
+        if status.notna().any():
+            frame[SLA_STATUS] = status.astype(frame["sys_id"].dtype)
     return frame
 
 
@@ -70,13 +71,3 @@ def _custom_kind(values: "pd.Series", labels: "pd.Series") -> Kind:
         return "number"
     kinds = set(map(kind_of, pairs["value"], pairs["label"]))
     return kinds.pop() if len(kinds) == 1 else "text"
-
-
-def _sla_status(slas: pa.Table) -> "pd.Series":
-    """The worst outcome among a ticket's SLAs. Cancelled ones do not count."""
-    rows = slas.select(SLA_FIELDS).drop_null().to_pandas()
-    rows = rows[rows["stage"] != "cancelled"]
-    is_running = rows["stage"].isin(["in_progress", "paused"]).astype(int)
-    rank = is_running.mask(rows["has_breached"] == "true", _SLA_OUTCOMES.index("Breached"))
-    worst: pd.Series = rank.groupby(rows["task"]).max().map(dict(enumerate(_SLA_OUTCOMES)))
-    return worst

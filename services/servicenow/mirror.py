@@ -8,19 +8,19 @@ refresh lists one more range in turn, and all stamps are listed when that finds 
 the table is small, and in any case hourly.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from typing import TypeVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from services.control import emit
 from services.events import Progress
 from services.servicenow.columns import Columns, Stamps, stamp_of, stamps_in
 from services.servicenow.paging import ID_PAGE_SIZE, Pager, id_chunks
-from services.servicenow.parallel import in_parallel
+from services.servicenow.parallel import in_parallel, workers
 from services.servicenow.query import (
     EVERYTHING,
     Query,
@@ -34,9 +34,12 @@ from services.servicenow.segments import Segments, plan_segments, split
 from services.servicenow.transport import MAX_IN_FLIGHT, Transport
 
 T = TypeVar("T")
+Listing = tuple[Stamps, int]
+"""The readable rows' stamps, and the instance's count."""
 
 SMALL_TABLE_ROWS = 10_000
 LIST_ALL_EVERY = timedelta(hours=1)
+MAX_ROWS_TO_TRACK_DOWN = 100
 CLOCK_MARGIN = timedelta(minutes=2)
 
 _STAMP_FIELDS = ("sys_updated_on", "sys_mod_count")
@@ -55,29 +58,28 @@ class Census(BaseModel):
 
     @property
     def recent(self) -> Query:
-        return at_least("sys_updated_on", self.cutoff) | is_empty("sys_updated_on")
+        return at_least("sys_updated_on", self.cutoff)
 
     def settled(self, span: range) -> Query:
-        return less_than("sys_updated_on", self.cutoff) & self.segments.query(span)
-
-    def is_settled(self, updated: str) -> bool:
-        return "" < updated < self.cutoff
+        before = less_than("sys_updated_on", self.cutoff) | is_empty("sys_updated_on")
+        return before & self.segments.query(span)
 
 
 class Mirror:
     def __init__(
-        self, transport: Transport, columns: Columns, noun: str, scope: Query = EVERYTHING
+        self, transport: Transport, columns: Columns, noun: str, *, counts: bool = True
     ) -> None:
+        """Without `counts`, settled rows are left alone until the next full listing."""
+        self._counts_settled_rows = counts
         table = columns.table
         self._columns = columns
         self._noun = noun
-        self._scope = scope
         self._rows = Pager(transport, table, columns.fields, labels=bool(columns.labelled))
         self._stamps = Pager(transport, table, _STAMP_FIELDS, size=ID_PAGE_SIZE, labels=False)
         self._probe = Pager(transport, table, _STAMP_FIELDS, size=_PROBE_ROWS, labels=False)
 
     def copy(self) -> tuple[pa.Table, Census]:
-        census = self._new_census(split_above=0)
+        census = self._new_census(None)
         parts = list(self._survey(census, self._read, "Reading"))
         return self._columns.merged(parts), census
 
@@ -85,17 +87,16 @@ class Mirror:
         self, rows: pa.Table, census: Census, thorough: bool
     ) -> tuple[set[str], Census]:
         """The sys_ids of rows that may be new, changed or gone, and the census to keep."""
-        held = stamps_in(rows)
         is_due = not timedelta(0) <= datetime.now(UTC) - census.taken < LIST_ALL_EVERY
         if not (thorough or is_due or census.total <= SMALL_TABLE_ROWS):
             census = census.model_copy(deep=True)
-            if (suspects := self._find_by_counting(held, census)) is not None:
+            if (suspects := self._find_quickly(rows, census)) is not None:
                 return suspects, census
-        census = self._new_census(split_above=SMALL_TABLE_ROWS)
+        census = self._new_census(census.segments)
         listed: Stamps = {}
         for stamps in self._survey(census, self._list, "Checking"):
             listed |= stamps
-        return _differences(held, listed), census
+        return _differences(stamps_in(rows), listed), census
 
     def apply(self, rows: pa.Table, suspects: set[str]) -> pa.Table:
         """Asks for each suspect by its sys_id, so no row is dropped on a count's word alone."""
@@ -107,15 +108,24 @@ class Mirror:
             emit(Progress(label=f"Updating {self._noun}", done=len(fresh), total=len(chunks)))
         return self._columns.replaced(rows, ids, self._columns.merged(fresh)) if ids else rows
 
-    def _new_census(self, split_above: int) -> Census:
+    def reread(self, rows: pa.Table, field: str, values: set[str]) -> pa.Table:
+        """Replaces the rows that have one of these sys_ids in a reference field."""
+        chunks = id_chunks(sorted(values))
+        parts = in_parallel(lambda chunk: self._read(one_of(field, chunk))[0], chunks)
+        fresh = self._columns.merged(list(parts))
+        old = rows["sys_id"].filter(pc.is_in(rows[field], pa.array(list(values), pa.string())))
+        return self._columns.replaced(rows, old.to_pylist() + fresh["sys_id"].to_pylist(), fresh)
+
+    def _new_census(self, known: Segments | None) -> Census:
         now = datetime.now(UTC)
-        newest = self._probe.sample(self._scope.order_by("sys_updated_on", descending=True))
+        newest = self._probe.sample(EVERYTHING.order_by("sys_updated_on", descending=True))
         # Later updates must be stamped after the cut-off, even if this machine's clock is ahead.
         times = [row.time("sys_updated_on") for row in newest.records[:1]]
-        cutoff = min([now - CLOCK_MARGIN, *filter(None, times)])
-        segments = Segments()
-        if newest.counted > split_above:
-            segments = plan_segments(self._probe, self._scope, newest.counted)
+        cutoff = min([now - CLOCK_MARGIN, *(each + timedelta(seconds=1) for each in times if each)])
+        if known is not None and newest.counted <= SMALL_TABLE_ROWS:
+            segments = known.merged(MAX_IN_FLIGHT)  # It is never counted, only listed.
+        else:
+            segments = plan_segments(self._probe, newest.counted)
         return Census(taken=now, total=newest.counted, cutoff=raw_value(cutoff), segments=segments)
 
     def _survey(
@@ -136,55 +146,69 @@ class Mirror:
                 emit(Progress(label=f"{verb} {self._noun}", done=done, total=total))
                 yield part
 
-    def _find_by_counting(self, held: Stamps, census: Census) -> set[str] | None:
-        """Brings the census up to date. None if the spot check shows that counts are not enough."""
+    def _find_quickly(self, rows: pa.Table, census: Census) -> set[str] | None:
+        """Brings the census up to date. None if all stamps have to be listed after all."""
         recent, _ = self._list(census.recent)
-        held_recent: Stamps = {}
-        held_settled: dict[int, Stamps] = defaultdict(dict)
-        for sys_id, stamp in held.items():
-            if not census.is_settled(stamp[0]):
-                held_recent[sys_id] = stamp
-            elif sys_id in recent:
-                census.counts[census.segments.index_of(sys_id)] -= 1
-            else:
-                held_settled[census.segments.index_of(sys_id)][sys_id] = stamp
-        suspects = _differences(held_recent, recent)
+        stamps = rows.select(["sys_id", *_STAMP_FIELDS])
+        was_recent = pc.greater_equal(stamps["sys_updated_on"].fill_null(""), census.cutoff)
+        suspects = _differences(stamps_in(stamps.filter(was_recent)), recent)
+        if not self._counts_settled_rows:
+            return suspects
+        settled = stamps.filter(pc.invert(was_recent))
+        has_moved = pc.is_in(settled["sys_id"], pa.array(list(recent), pa.string()))
+        for sys_id in settled["sys_id"].filter(has_moved).to_pylist():
+            census.counts[census.segments.index_of(sys_id)] -= 1
+        among_settled = self._check_settled(settled.filter(pc.invert(has_moved)), census)
+        return None if among_settled is None else suspects | among_settled
 
-        spot = census.next_spot_check
-        census.next_spot_check = (spot + 1) % len(census.segments)
-        indexes = sorted({spot, *self._miscounted_segments(census)})
-        listings = in_parallel(self._list, [census.settled(range(at, at + 1)) for at in indexes])
-        for index, (listed, counted) in zip(indexes, listings, strict=True):
-            different = _differences(held_settled[index], listed)
-            if different and counted == census.counts[index]:
+    def _check_settled(self, held: pa.Table, census: Census) -> set[str] | None:
+        spot, size = census.next_spot_check, len(census.segments)
+        census.next_spot_check = (spot + 1) % size
+        quarters = split(range(size), MAX_IN_FLIGHT)
+        with workers() as pool:
+            spot_check = pool.start(lambda: self._list(census.settled(range(spot, spot + 1))))
+            excesses = list(in_parallel(lambda span: self._excess(census, span), quarters))
+            if sum(map(abs, excesses)) > min(size, MAX_ROWS_TO_TRACK_DOWN):
                 return None
+            listings = self._list_miscounted(census, dict(zip(quarters, excesses, strict=True)))
+            listings.setdefault(spot, spot_check.result())
+        suspects: set[str] = set()
+        for index, (listed, counted) in listings.items():
+            different = _differences(stamps_in(census.segments.rows_in(index, held)), listed)
+            if different and counted == census.counts[index]:
+                return None  # Who may see what has changed, and counts cannot tell where else.
             suspects |= different
             census.counts[index] = counted
         return suspects
 
-    def _miscounted_segments(self, census: Census) -> list[int]:
-        def excess(span: range) -> int:
-            counted = self._probe.sample(self._scope & census.settled(span)).counted
-            return counted - sum(census.counts[span.start : span.stop])
+    def _list_miscounted(self, census: Census, excesses: dict[range, int]) -> dict[int, Listing]:
+        """Halves each span whose count is off, down to single segments, and lists those."""
 
-        spans = split(range(len(census.segments)), MAX_IN_FLIGHT)
-        excesses = dict(zip(spans, in_parallel(excess, spans), strict=True))
-        while wide := [span for span, by in excesses.items() if by and len(span) > 1]:
-            halves = [split(span, 2) for span in wide]
-            in_first = in_parallel(excess, [first for first, _ in halves])
-            for span, (first, second), by in zip(wide, halves, in_first, strict=True):
-                excesses |= {first: by, second: excesses.pop(span) - by}
-        return [span.start for span, by in excesses.items() if by]
+        def narrow(span: range) -> dict[int, Listing]:
+            if len(span) == 1:
+                return {span.start: self._list(census.settled(span))}
+            first, second = split(span, 2)
+            in_first = self._excess(census, first)
+            halves = {first: in_first, second: excesses[span] - in_first}
+            return self._list_miscounted(census, halves)
+
+        spans = [span for span, excess in excesses.items() if excess]
+        found = in_parallel(narrow, spans) if len(spans) > 1 else map(narrow, spans)
+        return {index: listing for each in found for index, listing in each.items()}
+
+    def _excess(self, census: Census, span: range) -> int:
+        counted = self._probe.sample(census.settled(span)).counted
+        return counted - sum(census.counts[span.start : span.stop])
 
     def _read(self, query: Query) -> tuple[pa.Table, int]:
         parts = [
             (self._columns.table_of(batch.records), batch.counted)
-            for batch in self._rows.by_sys_id(self._scope & query)
+            for batch in self._rows.by_sys_id(query)
         ]
         return pa.concat_tables([rows for rows, _ in parts]), parts[0][1]
 
-    def _list(self, query: Query) -> tuple[Stamps, int]:
-        batches = list(self._stamps.by_sys_id(self._scope & query))
+    def _list(self, query: Query) -> Listing:
+        batches = list(self._stamps.by_sys_id(query))
         stamps = {row.sys_id: stamp_of(row) for batch in batches for row in batch.records}
         return stamps, batches[0].counted
 

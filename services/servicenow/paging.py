@@ -54,7 +54,6 @@ class Pager:
         self._labels = labels
         self._size = self._full_size = size
         self._clean_pages = 0
-        self._longest_page = 0
 
     def by_sys_id(self, query: Query) -> Iterator[Batch]:
         """Complete under writes: each page starts after the last sys_id that was seen."""
@@ -104,7 +103,7 @@ class Pager:
     def _rows_covered(self, batch: Batch) -> int:
         """A short page may be one that the instance capped, unless it has sent a longer one."""
         length = len(batch.records)
-        return length if length and length >= self._longest_page else batch.size
+        return length if length and length >= self._transport.longest_page else batch.size
 
     def _step(self, batch: Batch) -> int:
         """Pages overlap, so that a row which moves up between two requests is still met."""
@@ -127,7 +126,7 @@ class Pager:
                 self._size, self._clean_pages = max(1, size // 2), 0
             else:
                 self._clean_pages += 1
-                self._longest_page = max(self._longest_page, len(batch.records))
+                self._transport.longest_page = max(self._transport.longest_page, len(batch.records))
                 return batch
 
     def _request_once(self, query: Query, offset: int, size: int) -> Batch:

@@ -4,6 +4,8 @@ import re
 from bisect import bisect_right
 from itertools import pairwise
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from services.servicenow.paging import Pager
@@ -25,6 +27,19 @@ class Segments(BaseModel):
     def index_of(self, sys_id: str) -> int:
         return bisect_right(self.bounds, sys_id.lower())
 
+    def rows_in(self, index: int, rows: pa.Table) -> pa.Table:
+        if index > 0:
+            rows = rows.filter(
+                pc.greater_equal(pc.ascii_lower(rows["sys_id"]), self.bounds[index - 1])
+            )
+        if index < len(self.bounds):
+            rows = rows.filter(pc.less(pc.ascii_lower(rows["sys_id"]), self.bounds[index]))
+        return rows
+
+    def merged(self, parts: int) -> "Segments":
+        spans = split(range(len(self)), parts)
+        return Segments(bounds=[self.bounds[span.start - 1] for span in spans[1:]])
+
     def query(self, span: range) -> Query:
         query = EVERYTHING
         if span.start > 0:
@@ -39,14 +54,16 @@ def split(span: range, parts: int) -> list[range]:
     return [range(start, stop) for start, stop in pairwise(edges)]
 
 
-def plan_segments(probe: Pager, scope: Query, total: int) -> Segments:
+def plan_segments(probe: Pager, total: int) -> Segments:
     """Looks at a few evenly spaced rows and interpolates, since sys_ids come in clusters."""
     wanted = total // ROWS_PER_SEGMENT
     if wanted < 2:
         return Segments()
     gaps = min(wanted, MAX_PROBES)
     offsets = [(total - 1) * gap // gaps for gap in range(gaps + 1)]
-    batches = in_parallel(lambda offset: probe.sample(scope.order_by("sys_id"), offset), offsets)
+    batches = in_parallel(
+        lambda offset: probe.sample(EVERYTHING.order_by("sys_id"), offset), offsets
+    )
     ids = [batch.records[0].sys_id for batch in batches if batch.records]
     anchors = sorted(int(each, 16) for each in ids if re.fullmatch(r"[0-9a-f]{32}", each))
     steps = -(-wanted // max(1, len(anchors) - 1))

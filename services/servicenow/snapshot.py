@@ -1,6 +1,7 @@
 """Every incident that one account can read, kept on this machine."""
 
 import threading
+from concurrent.futures import Future
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -12,12 +13,12 @@ from services.errors import DeskhandError
 from services.events import Progress
 from services.servicenow.columns import Columns
 from services.servicenow.errors import Forbidden, NoSuchTable
-from services.servicenow.frames import SLA_FIELDS, incident_frame
+from services.servicenow.frames import incident_frame
 from services.servicenow.instance import ServiceNow
 from services.servicenow.mirror import Census, Mirror
 from services.servicenow.parallel import workers
-from services.servicenow.query import equals
 from services.servicenow.renames import rows_with_old_names
+from services.servicenow.slas import SlaMirror
 from services.servicenow.snapshot_files import Manifest, SnapshotFiles, StoredTable
 from services.servicenow.users import rows_of_user
 
@@ -32,6 +33,7 @@ class Snapshot:
     def __init__(self, servicenow: ServiceNow, folder: Path) -> None:
         self._servicenow = servicenow
         self._files = SnapshotFiles(folder)
+        self._slas = SlaMirror(servicenow.transport)
         self._framing = threading.Lock()
         self._frame: tuple[str, pd.DataFrame] | None = None
 
@@ -106,13 +108,15 @@ class Snapshot:
 
     def _copy(self, fields: list[str], started: datetime) -> Manifest:
         rights = self._rights()
+        incidents = self._files.write(*self._incident_mirror(fields).copy())
+        slas = self._slas.copy()
         return Manifest(
             as_of=started,
             copied=started,
             fields=fields,
             rights=rights,
-            incidents=self._files.write(*self._incident_mirror(fields).copy()),
-            slas=self._sync_slas(None, None, thorough=False),
+            incidents=incidents,
+            slas=self._files.write(*slas) if slas else None,
         )
 
     def _refresh(self, last: Manifest, started: datetime, thorough: bool) -> Manifest | None:
@@ -125,8 +129,9 @@ class Snapshot:
             rows, sla_rows = tables
             transport = self._servicenow.transport
             renamed = pool.start(lambda: rows_with_old_names(transport, rows, census.cutoff))
-            slas = pool.start(lambda: self._sync_slas(last.slas, sla_rows, thorough))
-            suspects, new_census = mirror.find_changes(rows, census, thorough)
+            changes = pool.start(lambda: mirror.find_changes(rows, census, thorough))
+            slas = pool.start(lambda: self._refresh_slas(last.slas, sla_rows, changes, thorough))
+            suspects, new_census = changes.result()
             if rights.result() != last.rights:
                 return None
             new_rows = mirror.apply(rows, suspects | renamed.result())
@@ -134,19 +139,18 @@ class Snapshot:
             changed = {"as_of": started, "incidents": incidents, "slas": slas.result()}
             return last.model_copy(update=changed)
 
-    def _sync_slas(
-        self, last: StoredTable | None, rows: pa.Table | None, thorough: bool
+    def _refresh_slas(
+        self,
+        last: StoredTable | None,
+        rows: pa.Table | None,
+        incident_changes: Future[tuple[set[str], Census]],
+        thorough: bool,
     ) -> StoredTable | None:
-        columns = Columns("task_sla", SLA_FIELDS, labels=False)
-        of_incidents = equals("task.sys_class_name", "incident")
-        mirror = Mirror(self._servicenow.transport, columns, "SLAs", of_incidents)
-        try:
-            if last is None or rows is None:
-                return self._files.write(*mirror.copy())
-            suspects, census = mirror.find_changes(rows, last.census, thorough)
-            return self._stored(last, rows, mirror.apply(rows, suspects), census)
-        except (Forbidden, NoSuchTable):
-            return None
+        if last is None or rows is None:
+            copied = self._slas.copy()
+            return self._files.write(*copied) if copied else None
+        new = self._slas.refresh(rows, last.census, thorough, lambda: incident_changes.result()[0])
+        return self._stored(last, rows, *new) if new else None
 
     def _stored(
         self, last: StoredTable, old: pa.Table, new: pa.Table, census: Census

@@ -88,7 +88,7 @@ class SnapshotFiles:
 
     def write(self, rows: pa.Table, census: Census) -> StoredTable:
         file = f"{uuid.uuid4().hex}.parquet"
-        pq.write_table(rows, self._folder / file, write_page_checksum=True)
+        pq.write_table(rows, self._folder / file, write_page_checksum=True, write_statistics=False)
         return StoredTable(file=file, rows=len(rows), census=census)
 
     def publish(self, manifest: Manifest) -> None:

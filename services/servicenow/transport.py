@@ -58,6 +58,8 @@ def open_session(settings: InstanceSettings) -> requests.Session:
 class Transport:
     def __init__(self, settings: InstanceSettings, auth: AuthBase | None = None) -> None:
         self.retries = Retries()
+        self.longest_page = 0
+        """Rows in the longest reply so far. Any cap on a page's length is at least this."""
         self._url = settings.url or ""
         self._timeout = (min(CONNECT_SECONDS, settings.timeout), settings.timeout)
         self._session = open_session(settings)

@@ -95,6 +95,21 @@ def test_a_refresh_follows_every_kind_of_change(
     assert snapshot.frame().set_index("sys_id")["short_description"][changed] == "Changed"
 
 
+def test_slas_follow_a_repair_and_an_incident_that_comes_into_view(
+    instance, snapshot, add_incidents, as_if_large
+):
+    [repaired, _] = add_incidents(3, hidden=[1])
+    revealed = instance.get("incident", "INC0010002")["sys_id"]
+    breach = {"stage": "completed", "has_breached": "true", "sys_updated_on": "2024-01-01 00:00:00"}
+    old, _ = instance.insert("task_sla", [breach | {"task": each} for each in (repaired, revealed)])
+    snapshot.sync()
+    instance.delete("task_sla", old["sys_id"])
+    instance.insert("task_sla", [{"task": repaired, "stage": "completed"}])
+    instance.update("incident", revealed, {"_restricted": "false"})
+    snapshot.sync()
+    assert snapshot.frame()["sla_status"].fillna("").tolist() == ["Met", "Breached", ""]
+
+
 def test_two_updates_in_one_second_are_both_seen(instance, snapshot, add_incidents):
     [sys_id] = add_incidents(1)
     for title in ("One", "Two"):
