@@ -18,6 +18,7 @@ import psutil
 from playwright.sync_api import Page, expect, sync_playwright
 
 from commands.score import demo_settings
+from evals.llama_server import free_port
 from evals.model_script import SCRIPT
 from services.settings import APP_FOLDER, load_environment
 
@@ -55,9 +56,7 @@ def play(page: Page, url: str, mode: str, text: str) -> None:
 
 
 def main() -> None:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     sizes: list[int] = []
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         env = demo_settings(load_environment(), home) | {"STREAMLIT_SERVER_HEADLESS": "true"}

@@ -8,12 +8,9 @@ time, so a busy machine slows all three alike.
 """
 
 import argparse
-import socket
 import statistics
-import subprocess
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +20,7 @@ import requests
 from langchain_core.messages import convert_to_openai_messages
 
 from commands.score import demo_desk
+from evals.llama_server import llama_server
 from evals.model_script import SCRIPT
 from services.agent.service import Agent
 from services.analysis.service import Analysis
@@ -31,9 +29,7 @@ from services.knowledge.service import Knowledge
 from services.models.catalog import Models
 from services.models.exchange import Ending, Provider, Reply, Request, whole
 from services.models.line import Line
-from services.models.local.gguf_file import write_gguf
 from services.models.local.grammar import one_of
-from services.models.local.hub import cached_folder
 from services.scoring.run import get_ready
 from services.settings import cache_folder, load_environment
 
@@ -67,7 +63,7 @@ class Recorder(Provider):
     def count_tokens(self, text: str) -> int:
         return self._provider.count_tokens(text)
 
-    def warm(self, requests: Any) -> None:
+    def warm(self, requests: Sequence[Request]) -> None:
         self.warmed += requests
         self._provider.warm(requests)
 
@@ -109,31 +105,6 @@ def on_llama(url: str, request: Request) -> None:
     elif request.tools:
         body["tools"] = [tool.as_function() for tool in request.tools]
     requests.post(f"{url}/v1/chat/completions", json=body, timeout=600).raise_for_status()
-
-
-@contextmanager
-def llama_server(program: Path, desk: Desk) -> Iterator[str]:
-    """Serves the 8-bit GGUF file that the product's own weights are made from."""
-    source = desk.models.settings.chat_name.name
-    weights = cache_folder(desk.env) / f"{Path(source).name}.gguf"
-    if not weights.exists() and (folder := cached_folder(source)):
-        write_gguf(folder, weights.with_suffix(".part"), lambda fraction: None)
-        weights.with_suffix(".part").rename(weights)
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [str(program), "-m", str(weights), "--port", str(port), "-c", "16384", "-np", "4"]
-    url = f"http://127.0.0.1:{port}"
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            while server.poll() is None:
-                with suppress(requests.ConnectionError):
-                    if requests.get(f"{url}/health", timeout=60).ok:
-                        break
-                time.sleep(0.5)
-            yield url
-        finally:
-            server.terminate()
 
 
 def run_turn(desk: Desk, mode: str, text: str) -> None:
@@ -178,7 +149,8 @@ def main() -> None:
         recorder = Recorder(desk.models.line.provider)
         desk.models._line = Line(recorder, desk.models.settings)
         get_ready(desk)
-        with llama_server(program, desk) as url:
+        source, cache = desk.models.settings.chat_name.name, cache_folder(desk.env)
+        with llama_server(program, source, cache, "-c", "16384", "-np", "4") as url:
             times = measure(desk, recorder, url)
     product = statistics.median(times["product"])
     print(f"Median turn on {recorder.label}: {product:.2f} s")

@@ -70,9 +70,9 @@ def _download(repository: str, choose: Chooser) -> Path:
             emit(Progress(label=label, done=done, total=total))
             hub.hf_hub_download(repository, file.filename, tqdm_class=_reporter(label, done, total))
             done += file.file_size or 0
-    except hub.errors.RepositoryNotFoundError as error:
-        raise _unknown(repository) from error
     except Exception as error:
+        if getattr(getattr(error, "response", None), "status_code", None) in {401, 403, 404}:
+            raise _unknown(repository) from error
         # The hub's client passes on the errors of the disk and of two HTTP libraries.
         reason = getattr(error, "strerror", None) or type(error).__name__
         raise ModelError(
