@@ -123,9 +123,7 @@ SUITE: dict[str, list[Case]] = {
         ToolCase("Cheers, that was all for now", None),
     ],
     "Analyze": [
-        AnalyzeCase(
-            "Chart the incidents in each category", lambda df: df["category"].value_counts()
-        ),
+        AnalyzeCase("Chart incidents per category", lambda df: df["category"].value_counts()),
         AnalyzeCase("How many P1s have we had?", lambda df: _is_critical(df).sum()),
         AnalyzeCase(
             "Which three teams get the most tickets?",

@@ -17,7 +17,10 @@ FINAL_ANSWER = "final answer"
 _MARKER = "|".join(map(re.escape, MARKERS))
 _END_MARK = "|".join(map(re.escape, END_MARKS))
 _OPENING = re.compile(
-    rf"{_MARKER}|{_END_MARK}|```|\{{\s*(?:\"|\Z)|\[\s*(?:\{{|\Z)|^Action:", re.MULTILINE
+    rf"{_MARKER}|{_END_MARK}"
+    r"|(?:^Action:\s*)?```\w*\s*(?:[{\[<]|\Z)|^Action:\s*(?:\{|`*\Z)"
+    r'|\{\s*(?:"|\Z)|\[\s*(?:\{|\Z)',
+    re.MULTILINE,
 )
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _OBJECT = re.compile(r'\{\s*"')

@@ -32,14 +32,10 @@ def settings():
 
     cache = cache_folder(os.environ)
     installed(SOURCE, cache)
-    with llama_server(
-        Path(PROGRAM), SOURCE, cache, "-c", "512", "-t", "1", "--api-key", "k"
-    ) as url:
-        yield {
-            "DESKHAND_MODEL": "openai:smol",
-            "OPENAI_BASE_URL": f"{url}/v1",
-            "OPENAI_API_KEY": "k",
-        }
+    options = ("-c", "512", "-t", "1", "--api-key", "k")
+    with llama_server(Path(PROGRAM), SOURCE, cache, *options) as url:
+        server = {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "k"}
+        yield server | {"DESKHAND_MODEL": "openai:smol"}
 
 
 def test_text_streams_with_its_token_counts(settings, watched):

@@ -111,6 +111,11 @@ def test_a_call_that_does_not_fit_is_sent_back_once(model, chat, wrong, told):
         chat.invoke("Close it")
 
 
+def test_an_answer_with_a_command_in_it_keeps_streaming(model, chat):
+    model.script(iter(["Run:\n```", "bash\n", "ls\n```", "\nThen ", "wait."]))
+    assert [chunk.text for chunk in chat.stream("How?")][-2:] == ["wait.", ""]
+
+
 def test_a_final_answer_blob_is_unwrapped(model, chat):
     model.script('```json\n{"action": "Final Answer", "action_input": "All done."}\n```')
     assert chat.invoke("Hi").text == "All done."
