@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pydantic import BaseModel
+
 
 @dataclass(frozen=True)
 class SimilarIncident:
@@ -27,8 +29,11 @@ class SimilarIncident:
 class Guess:
     value: str
     """The group's name or the category's label."""
-    confidence: float | None
-    """The chance that it is right. None when the history is too thin to measure that."""
+    confidence: float
+    """From 0 to 1."""
+    calibrated: bool
+    """If true, `confidence` is the back-tested chance of being right. If not, it is only a
+    cautious share of the similar incidents."""
     evidence: tuple[SimilarIncident, ...]
     """The most similar incidents that have this value."""
 
@@ -39,3 +44,33 @@ class Suggestion:
     category: Guess | None
     note: str
     """For people: what the guesses rest on, or why there are none."""
+
+
+class Band(BaseModel, frozen=True):
+    """The back-test's guesses whose confidence was from `low` up to `high`."""
+
+    low: float
+    high: float
+    guesses: int
+    right: int
+
+
+class BackTest(BaseModel, frozen=True):
+    """How a model of the older incidents did on the newer ones."""
+
+    older: int
+    newer: int
+    right: int
+    right_in_three: int
+    right_by_commonest: int
+    """The baseline: always naming the value that was commonest among the older ones."""
+    bands: tuple[Band, ...]
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    field: str
+    """For people: "group" or "category"."""
+    back_test: BackTest | None
+    note: str
+    """What the suggestions rest on, or why there is no back-test."""
