@@ -13,8 +13,8 @@ from services.agent.changes.wording import EMPTY
 from services.desk import Desk
 
 JOURNAL_BADGES = {
-    "work_notes": ":gray-badge[:material/lock: Work note] :small[Internal. The caller does not see it.]",
-    "comments": ":orange-badge[:material/campaign: Comment] :small[The caller sees it, also by email.]",
+    "work_notes": ":gray-badge[:material/lock: Work note] :small[The caller does not see it.]",
+    "comments": ":orange-badge[:material/campaign: Comment] :small[The caller will see it.]",
 }
 TEXT_HEIGHTS = {"text": 84, "journal": 130, "html": 240}
 MAX_BEFORE_IN_LINE = 60

@@ -28,7 +28,9 @@ def draw_receipt(
     if form.error:
         st.error(label(form.error), icon=":material/error:")
     with st.container(horizontal=True, gap="xsmall"):
-        if undoable and not form.changes.read_only and not form.changes.undoing(change):
+        if undoable and not (
+            change.undoes or form.changes.read_only or form.changes.undoing(change)
+        ):
             st.button(
                 "Undo",
                 key=f"undo-{form.key}",

@@ -36,7 +36,7 @@ def draw_similar_incidents(desk: Desk, ticket: Record, use: Use | None) -> None:
         for name, guess in _guesses(suggestion).items():
             _draw_guess(name, guess, use if guess.value != ticket.label(name) else None)
     find = partial(triage.similar, text, exclude=ticket.sys_id)
-    found = recent_read(desk, "similar", (ticket.sys_id, text), find)
+    found = recent_read(desk, "similar", (ticket.sys_id, text, triage.version), find)
     draw_html("".join(map(_incident_html, found)) or "<p>No incident resembles this one.</p>")
 
 
@@ -62,7 +62,7 @@ def draw_suggested_group(desk: Desk, change: Change, key: str, use: Use) -> None
 def _suggestion(desk: Desk, place: str, text: str, exclude: str | None) -> Suggestion:
     triage = desk.service(Triage)
     suggest = partial(triage.suggest, text, exclude)
-    return recent_read(desk, f"suggestion-{place}", (text, exclude), suggest)
+    return recent_read(desk, f"suggestion-{place}", (text, exclude, triage.version), suggest)
 
 
 def _guesses(suggestion: Suggestion) -> dict[str, Guess]:

@@ -1,0 +1,144 @@
+import re
+
+from playwright.sync_api import expect
+
+from demo.accounts import ANALYST, SENIOR
+from tests.support.app import say, settled
+from tests.support.scripted_model import Call, prompt_of
+
+LAPTOP = (
+    "A customer has just called about a faulty laptop. Create a ServiceNow incident for this issue."
+)
+MARKUP = "<img src=x> $a $b :red[c] \\\\srv\\_new"
+
+
+def grid(page):
+    return page.frame_locator(".st-key-grid iframe")
+
+
+def row(page, number):
+    return grid(page).get_by_role("row").filter(has_text=number)
+
+
+def button(within, name):
+    return within.get_by_role("button", name=re.compile(rf"(^| ){name}$"))
+
+
+def card(page):
+    return page.locator('[class*="st-key-card-"]:visible').last
+
+
+def choose(page, field, option):
+    card(page).get_by_role("combobox", name=field).click()
+    page.get_by_role("option", name=option).click()
+    settled(page)
+
+
+def add_incident(demo, title, **values):
+    return demo.insert("incident", [{"short_description": title, **values}])[0]["number"]
+
+
+def test_the_agent_works_on_the_picked_row_and_confirm_creates_one_incident(demo, model, app, page):
+    number = add_incident(demo, f"Till is frozen {MARKUP}", description="It shows error T-77")
+    page.goto(f"{app.url}/action")
+    expect(page.get_by_text(re.compile(r"^50 of [\d,]+, as of"))).to_be_visible()
+    row(page, number).click()
+    ticket = page.locator(".st-key-pinned-ticket")
+    expect(ticket.get_by_role("heading")).to_have_text(f"{number} Till is frozen {MARKUP}")
+    assert model.requests == []
+
+    newer = add_incident(demo, "Arrived meanwhile", opened_at="2099-01-01 00:00:00")
+    button(page, "Refresh").click()
+    expect(row(page, newer)).to_have_attribute("row-index", "0")
+    expect(grid(page).get_by_role("row", selected=True)).to_contain_text(number)
+
+    model.script(Call("get_record", number=number), "Restart the till.")
+    expect(say(page, "How do I fix this?")).to_contain_text("Restart the till.")
+    assert "error T-77" in prompt_of(model.requests[0])
+
+    button(page, "Unpin").click()
+    expect(page.get_by_test_id("stChatMessage")).to_have_count(0)
+    expect(grid(page).get_by_role("row", selected=True)).to_have_count(0)
+    model.script(Call("create_incident", short_description="Faulty laptop"), "Check the card.")
+    say(page, LAPTOP)
+    expect(card(page).get_by_label("Short description")).to_have_value("Faulty laptop")
+    assert demo.traffic.writes() == []
+    button(card(page), "Confirm").dblclick()
+    receipt = page.get_by_role("link", name=re.compile(r"Created INC\d+"))
+    expect(receipt).to_be_visible()
+    [made] = demo.rows("incident", "correlation_idSTARTSWITHdeskhand:")
+    expect(receipt).to_have_attribute("href", re.compile(made["sys_id"]))
+    expect(row(page, made["number"])).to_be_visible()
+
+    grid(page).get_by_role("columnheader", name="Number").click()
+    oldest = min(each["number"] for each in demo.rows("incident"))
+    expect(row(page, oldest)).to_have_attribute("row-index", "0")
+    page.reload()
+    expect(receipt).to_have_text(f"Created {made['number']}")
+    assert len(demo.traffic.writes()) == 1
+
+    page.goto(f"{app.url}/action?ticket={number}")
+    expect(page.get_by_test_id("stChatMessage").last).to_contain_text("Restart the till.")
+    page.get_by_role("tab", name="Similar incidents").click()
+    expect(ticket.get_by_text("Suggested group")).to_be_visible()
+
+
+def test_a_shift_by_buttons_needs_no_model(demo, model, app, page, new_page):
+    demo.insert("sys_user", [{"name": "Quinn Abara"}, {"name": "Quinn Zeller"}])
+    number = add_incident(demo, "Badge reader is dead", state="2")
+    page.goto(f"{app.url}/action")
+    row(page, number).get_by_role("gridcell").first.press("Enter")
+    ticket = page.locator(".st-key-pinned-ticket")
+
+    button(ticket, "Work note").press("Enter")
+    expect(card(page)).to_contain_text("The caller does not see it")
+    card(page).get_by_label("Work note").fill("Checked the cable")
+    card(page).get_by_label("Work note").press("Tab")
+    expect(button(card(page), "Confirm: add work note")).to_be_focused()
+    other_tab = new_page(color_scheme="dark")
+    other_tab.goto(page.url)
+    expect(card(other_tab).get_by_label("Work note")).to_have_value("Checked the cable")
+    card(page).get_by_label("Work note").fill("Checked the cable twice")
+    card(page).get_by_label("Work note").press("Tab")
+    settled(page)
+    button(card(other_tab), "Confirm: add work note").click()
+    expect(card(other_tab)).to_contain_text("This card has changed")
+    expect(card(other_tab).get_by_label("Work note")).to_have_value("Checked the cable twice")
+    assert demo.traffic.writes() == []
+    other_tab.close()
+    demo.faults.add("lost_reply", 1)
+    button(card(page), "Confirm: add work note").press("Enter")
+    expect(ticket.locator(".work_notes")).to_contain_text("Checked the cable twice")
+
+    button(ticket, "Comment to caller").click()
+    card(page).get_by_label("Comment to caller").fill(MARKUP)
+    button(card(page), "Confirm: send to caller").click()
+    expect(ticket.locator(".comments")).to_contain_text(MARKUP)
+
+    button(ticket, "Assign").click()
+    expect(card(page).get_by_label("Assigned to")).to_have_value(ANALYST.name)
+    card(page).get_by_label("Assigned to").fill("Quinn")
+    button(card(page), "Confirm").click()
+    expect(card(page)).to_contain_text("Which do you mean?")
+    choose(page, "Assigned to", "Quinn Zeller")
+    demo.update("incident", number, {"assigned_to": SENIOR.sys_id}, by=SENIOR)
+    button(card(page), "Confirm").click()
+    expect(card(page)).to_contain_text(f"Before: {SENIOR.name}")
+    button(card(page), "Confirm").click()
+    expect(ticket).to_contain_text("Quinn Zeller")
+
+    button(ticket, "Resolve").click()
+    choose(page, "Resolution code", "Hardware replaced")
+    button(card(page), "Confirm").click()
+    expect(card(page)).to_contain_text("Resolution notes is required")
+    card(page).get_by_label("Resolution notes").fill("Swapped the reader")
+    button(card(page), "Confirm").click()
+    expect(row(page, number)).to_contain_text("Resolved")
+    button(card(page), "Undo").click()
+    expect(card(page)).to_contain_text("Any email that ServiceNow sent stays sent")
+    button(card(page), "Confirm").click()
+    expect(row(page, number)).to_contain_text("In Progress")
+
+    journal = sorted((each["element"], each["value"]) for each in demo.journal("incident", number))
+    assert journal == [("comments", MARKUP), ("work_notes", "Checked the cable twice")]
+    assert (len(demo.traffic.writes()), model.requests) == (5, [])
