@@ -8,11 +8,14 @@ from services.analysis.plan import Plan, Scope
 from services.events import Event
 
 MOST_STORED_ROWS = 500
+Row = dict[str, str | int | float | bool | None]
 
 
 class AnalysisReply(Event):
     """`table` has its label columns first, and one row for a single number.
 
+    `figures` are Plotly JSON. `reading` says how the question was read, with the definitions that
+    apply, and `notes` tell of empty values and whatever else qualifies the result.
     A stored reply keeps the first rows of a long table; `Analysis.full_table` computes the rest.
     """
 
@@ -20,15 +23,11 @@ class AnalysisReply(Event):
     sentence: str
     answered: bool = True  # False when the sentence asks or declines.
     title: str = ""
-    table: list[dict[str, str | int | float | bool | None]] = Field(default_factory=list)
+    table: list[Row] = Field(default_factory=list)
     rows_left_out: int = 0
-    figures: list[dict[str, Any]] = Field(default_factory=list)  # Plotly JSON.
-    reading: list[str] = Field(
-        default_factory=list
-    )  # How the question was read, with the definitions that apply.
-    notes: list[str] = Field(
-        default_factory=list
-    )  # Empty values, partial periods and whatever else qualifies the result.
+    figures: list[dict[str, Any]] = Field(default_factory=list)
+    reading: list[str] = Field(default_factory=list)
+    notes: list[str] = Field(default_factory=list)
     basis: str = ""
     rows_read: int = 0
     rows_used: int = 0

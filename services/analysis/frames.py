@@ -9,10 +9,8 @@ import pandas as pd
 from pandas.api import types
 from plotly.utils import PlotlyJSONEncoder
 
+from services.analysis.events import Row
 from services.analysis.roles import find_roles, spaced
-
-Cell = str | int | float | bool | None
-Row = dict[str, Cell]
 
 TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 CODED_ROLES = ("number", "state", "priority", "impact", "urgency", "category", "assignment_group")

@@ -24,6 +24,9 @@ class OneOf(Checked):
     values: list[str] = Field(min_length=1)
     negate: bool = False
 
+    def having(self, values: list[str]) -> Self:
+        return self.model_copy(update={"values": list(dict.fromkeys(values))})
+
 
 class Flag(Checked):
     """A yes-or-no field has this value."""
@@ -117,6 +120,22 @@ class Plan(Checked):
 
     def but(self, **changes: Any) -> Self:
         return self.model_validate({**dict(self), **changes})
+
+    @property
+    def axis_filters(self) -> list[During]:
+        """The filters that say which periods the time axis covers."""
+        name = self.bucket.field if self.bucket else None
+        return [f for f in self.filters if isinstance(f, During) and f.field == name]
+
+    @property
+    def has_two_times(self) -> bool:
+        """Whether each row counts at two times, as in a backlog or in opened versus resolved."""
+        return self.measure.kind == "backlog" or bool(self.bucket and self.bucket.versus)
+
+    @property
+    def row_filters(self) -> list[Filter]:
+        """With two times, a period limits only the axis: older rows are still in the backlog."""
+        return [f for f in self.filters if not (self.has_two_times and f in self.axis_filters)]
 
     @property
     def has_keys(self) -> bool:

@@ -24,7 +24,7 @@ def run_plan(plan: Plan, dataset: Dataset) -> AnalysisReply:
     source, names = _execute(plan, dataset)
     table, data = names["table"], names["data"]
     rows_used = _rows_used(source, data)
-    code, figures, notes = source.text, [], summary.notes(source, data)
+    code, figures, notes = source.text, [], summary.notes(source, data, table)
     if source.keys and plan.chart != "none" and table[source.value].notna().any():
         chart = ChartCode(source, table)
         exec(chart.text, names)
@@ -82,7 +82,7 @@ def _check_size(source: TableCode) -> None:
 def _rows_used(source: TableCode, data: pd.DataFrame) -> int:
     """The rows that pass the filters, less those left out for an empty value."""
     plan = source.plan
-    if plan.measure.kind == "backlog" or (plan.bucket and plan.bucket.versus):
+    if plan.has_two_times:
         return int(data.index.nunique())
     needed = [key.label for key in source.grouped_by if key.unit or not source.keeps_empty_labels]
     if source.value in data and plan.measure.kind not in ("count", "list"):

@@ -13,37 +13,38 @@ from services.analysis.periods import name_of, start_of
 from services.analysis.plan import During, Empty, Flag, OneOf, Range
 
 NAMED_IN_SENTENCE = 3
+FEW_ROWS = 10
 
 
 def sentence(source: TableCode, table: pd.DataFrame, rows_used: int) -> str:
     plan, dataset = source.plan, source.dataset
-    rows = f"{dataset.noun}s {wording.conditions(plan.filters, dataset)}".strip()
+    rows = wording.rows_of(plan, dataset)
     if plan.measure.kind == "list":
         return _about_list(source, table, rows)
     if plan.measure.kind == "count" and not source.grouped_by:
         count = int(table[source.value].iloc[0])
-        start = f"There {'is' if count == 1 else 'are'} {dataset.count_of(count)}"
-        return f"{start}{rows.removeprefix(f'{dataset.noun}s')}."
+        return f"There {'is' if count == 1 else 'are'} {wording.rows_of(plan, dataset, count)}."
     known = table.dropna(subset=source.value)
+    if plan.having and rows_used and known.empty:
+        return f"No result is {wording.limits(plan.having)}."
     if not rows_used or known.empty:
-        if plan.having and rows_used:
-            return f"No result is {wording.limits(plan.having)}."
         measured = dataset.field(plan.measure.field).noun if plan.measure.field else ""
-        return f"There are no {rows}{f' that have a {measured}' if measured else ''}."
-    among = f"Among {rows}, " if plan.filters else ""
+        return f"There are no {rows}{f' that have any {measured}' if measured else ''}."
     name = lower_first(wording.measure_name(plan, dataset))
-    if plan.measure.kind in ("count", "distinct") and not plan.across:
+    if plan.measure.kind == "count" and not plan.across:
+        return _upper_first(_about_groups(source, known, rows, is_count=True))
+    if plan.measure.kind == "distinct" and not plan.across:
         name = f"number of {name}"
     if source.keys:
-        text = _about_groups(source, known, name)
+        text = _about_groups(source, known, name, is_count=False)
     else:
         text = f"the {name} is {_amount(source, known[source.value].iloc[0])}."
-    return among + text if among else text[:1].upper() + text[1:]
+    return f"Among {rows}, {text}" if plan.row_filters else _upper_first(text)
 
 
-def notes(source: TableCode, data: pd.DataFrame) -> list[str]:
+def notes(source: TableCode, data: pd.DataFrame, table: pd.DataFrame) -> list[str]:
     """Empty values, periods that are cut short, and periods that the data does not cover."""
-    return [*_empty_values(source, data), *_coverage(source)]
+    return [*_empty_values(source, data), *_coverage(source), *_thin_leader(source, data, table)]
 
 
 def _about_list(source: TableCode, table: pd.DataFrame, rows: str) -> str:
@@ -51,43 +52,51 @@ def _about_list(source: TableCode, table: pd.DataFrame, rows: str) -> str:
     if table.empty:
         return f"There are no {rows}."
     if not (plan.top and plan.measure.field):
-        count = source.dataset.count_of(len(table))
-        return f"The table lists {count}{rows.removeprefix(f'{source.dataset.noun}s')}."
+        return f"The table lists {wording.rows_of(plan, source.dataset, len(table))}."
     by = source.dataset.field(plan.measure.field)
     ends = ("latest", "earliest") if by.kind == "time" else ("highest", "lowest")
     what = f"{ends[plan.sort == 'ascending']} {by.noun}{' time' * (by.kind == 'time')}"
     value: Any = table[f"{by.label} ({by.unit})" if by.unit else by.label].iloc[0]
     shown = name_of("day", value) if by.kind == "time" else f"{_number(value)} {by.unit or ''}"
-    return f"Among {rows}, {table.iloc[0, 0]} has the {what}: {shown.strip()}."
+    among = rows if plan.filters else f"all {rows}"
+    return f"Among {among}, {table.to_numpy()[0, 0]} has the {what}: {shown.strip()}."
 
 
-def _about_groups(source: TableCode, known: pd.DataFrame, name: str) -> str:
+def _about_groups(source: TableCode, known: pd.DataFrame, name: str, is_count: bool) -> str:
     plan, keys = source.plan, source.keys
     is_lowest = plan.sort == "ascending"
     ranked = known.sort_values(source.value, ascending=is_lowest, kind="stable")
-    end = "lowest" if is_lowest else "highest"
-
-    def told(row: "pd.Series[Any]") -> str:
-        labels = ", ".join(_label(key, row[key.label]) for key in keys)
-        return f"{labels} ({_amount(source, row[source.value])})"
-
-    leaders = [row for _, row in ranked.head(NAMED_IN_SENTENCE).iterrows()]
+    best = ranked[source.value].iloc[0]
+    told = [_told(source, row) for _, row in ranked.head(NAMED_IN_SENTENCE).iterrows()]
+    subject = f"the number of {name}" if is_count else f"the {name}"
     if len(known) == 1:
-        return f"the {name} has one result: {told(leaders[0])}."
+        when = "at the end of" if plan.measure.kind == "backlog" else "for"
+        labels = ", ".join(_label(key, known[key.label].iloc[0]) for key in keys)
+        return f"{subject} is {_amount(source, best)} {when} {labels}."
     if keys[0].unit and not plan.is_ranked:
-        latest = known.iloc[-1]
-        text = (
-            f"the {name} was highest {'on' if keys[0].unit == 'day' else 'in'} {told(leaders[0])}"
+        text = f"{subject} peaked {'on' if keys[0].unit == 'day' else 'in'} {told[0]}"
+        latest = _told(source, known.iloc[-1])
+        return (
+            f"{text}; the latest is {latest}."
+            if len(keys) == 1 and latest != told[0]
+            else f"{text}."
         )
-        if len(keys) == 1 and latest.name != leaders[0].name:
-            text += f"; the latest is {told(latest)}"
-        return f"{text}."
-    tied = [row for row in leaders if row[source.value] == leaders[0][source.value]]
-    text = f"the {name} is {'jointly ' * (len(tied) > 1)}{end} for "
-    text += wording.listed([told(row) for row in tied])
-    if others := leaders[len(tied) :]:
-        text += f", followed by {wording.listed([told(row) for row in others])}"
-    return f"{text}."
+    ties = int((ranked[source.value] == best).sum())
+    first = wording.listed(told[:ties] + ["others"] * (ties > len(told)))
+    rest = f", followed by {wording.listed(told[ties:])}" if told[ties:] else ""
+    if is_count:
+        verb, end = "have" if ties > 1 else "has", "fewest" if is_lowest else "most"
+        return f"{first} {verb} the {end} {name}{rest}."
+    return f"{subject} is {'lowest' if is_lowest else 'highest'} for {first}{rest}."
+
+
+def _told(source: TableCode, row: "pd.Series[Any]") -> str:
+    labels = " / ".join(_label(key, row[key.label]) for key in source.keys)
+    return f"{labels} ({_amount(source, row[source.value])})"
+
+
+def _upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def _label(key: Key, label: str) -> str:
@@ -116,9 +125,11 @@ def _empty_values(source: TableCode, data: pd.DataFrame) -> list[str]:
 
     def note(count: int, noun: str, fate: str) -> None:
         if count:
-            found.append(f"{dataset.count_of(count)} with no {noun}: {fate}.")
+            found.append(
+                f"{dataset.count_of(count)} {'has' if count == 1 else 'have'} no {noun}: {fate}."
+            )
 
-    if plan.measure.kind != "backlog" and not (plan.bucket and plan.bucket.versus):
+    if not plan.has_two_times:
         for key in source.grouped_by:
             fate = "shown as (empty)" if source.keeps_empty_labels and not key.unit else "left out"
             noun = key.field.noun + " time" * bool(key.unit)
@@ -131,8 +142,10 @@ def _empty_values(source: TableCode, data: pd.DataFrame) -> list[str]:
         field = dataset.field(condition.field)
         is_negated = not isinstance(condition, Flag | Empty) and condition.negate
         if is_negated or isinstance(condition, Range | Flag):
-            fate = "kept by this filter" if is_negated else "left out by this filter"
-            note(dataset.empties(field) * (field.name != "age"), f"{field.noun} in the data", fate)
+            fate = (
+                "the filter on it keeps such rows" if is_negated else "the filter on it drops them"
+            )
+            note(dataset.empties(field) * (field.name != "age"), field.noun, fate)
         elif isinstance(condition, OneOf):
             for value in sorted(set(condition.values).difference(dataset.values(field))):
                 found.append(f"No {dataset.noun} in the data has {field.noun} {value}.")
@@ -150,7 +163,7 @@ def _coverage(source: TableCode) -> list[str]:
                 if start.date() < span[0].date() or start > last:
                     days = " to ".join(name_of("day", moment) for moment in span)
                     found.append(f"{field.label} times in the data run from {days}.")
-                elif end > dataset.now > start and condition.relation == "in" and not plan.bucket:
+                elif end - timedelta(days=1) > dataset.now > start and condition.relation == "in":
                     found.append("The period is not over yet.")
     if plan.bucket and plan.bucket.unit != "day" and (spans := axis_spans(plan, dataset)):
         unit = plan.bucket.unit
@@ -160,3 +173,16 @@ def _coverage(source: TableCode) -> list[str]:
         if cut and plan.measure.kind != "backlog":
             found.append(f"The data covers only part of the {' and the '.join(cut)} {unit}.")
     return list(dict.fromkeys(found))
+
+
+def _thin_leader(source: TableCode, data: pd.DataFrame, table: pd.DataFrame) -> list[str]:
+    """An average or a rate that tops a ranking is often that of a handful of rows."""
+    is_average = source.plan.measure.kind in ("mean", "median", "percentile", "share")
+    if not (is_average and source.plan.is_ranked and source.value in data and len(table)):
+        return []
+    if [key.field.kind for key in source.keys] != ["category"]:
+        return []
+    column = source.keys[0].label
+    leader = table[column].iloc[0]
+    count = int(((data[column] == leader) & data[source.value].notna()).sum())
+    return [f"{leader} rests on only {source.dataset.count_of(count)}."] * (count < FEW_ROWS)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from services.analysis.compiler.keys import axis_filters, keys_of
+from services.analysis.compiler.keys import keys_of
 from services.analysis.dataset import Dataset
 from services.analysis.plan import STATISTICS, During, Empty, Filter, Measure, Plan
 
@@ -17,11 +17,11 @@ def tickets_plan(plan: Plan, labels: Sequence[str], dataset: Dataset) -> Plan:
         if key.unit or key.field.kind != "time":
             filters.append(key.filter_for(label))
         elif label == key.field.label:  # The second of two compared dates was picked.
-            moved = axis_filters(plan.but(filters=filters))
+            moved = plan.but(filters=filters).axis_filters
             update = {"field": key.field.name}
             filters = [f.model_copy(update=update) if f in moved else f for f in filters]
     if plan.measure.kind == "backlog" and keys and keys[0].unit:
-        *asked, period = axis_filters(plan.but(filters=filters))
+        *asked, period = plan.but(filters=filters).axis_filters
         filters = [condition for condition in filters if condition not in (*asked, period)]
         filters.append(During(field=period.field, periods=period.periods, relation="until"))
         filters.append(

@@ -89,7 +89,18 @@ def title(plan: Plan, dataset: Dataset) -> str:
 
 def conditions(filters: Sequence[Filter], dataset: Dataset) -> str:
     """Words that can follow "incidents"."""
-    return ", ".join(clause(condition, dataset) for condition in filters)
+    clauses = [clause(condition, dataset) for condition in filters]
+    parts = [text for text in clauses if not text.startswith(("with ", "that "))]
+    for word in ("with ", "that "):
+        if alike := [text.removeprefix(word) for text in clauses if text.startswith(word)]:
+            parts.append(word + listed(alike))
+    return " ".join(parts) if len(parts) < 3 else ", ".join(parts)
+
+
+def rows_of(plan: Plan, dataset: Dataset, count: int | None = None) -> str:
+    """Such as "270 incidents with priority 1 - Critical"."""
+    rows = f"{dataset.noun}s" if count is None else dataset.count_of(count)
+    return f"{rows} {conditions(plan.row_filters, dataset)}".strip()
 
 
 def clause(condition: Filter, dataset: Dataset) -> str:
@@ -100,8 +111,10 @@ def clause(condition: Filter, dataset: Dataset) -> str:
             return clauses[not condition.value]
         case Empty() if field.kind == "time":
             return f"with {'a' if condition.negate else 'no'} {field.noun} time"
+        case Empty() if field.noun.endswith((" to", " by")):
+            return f"{field.noun} {'someone' if condition.negate else 'nobody'}"
         case Empty():
-            return f"with {field.noun} {'filled in' if condition.negate else 'empty'}"
+            return f"with {field.noun} filled in" if condition.negate else f"with no {field.noun}"
         case OneOf():
             other = "other than " if condition.negate else ""
             start = field.noun if field.noun.endswith((" to", " by")) else f"with {field.noun}"
@@ -111,7 +124,8 @@ def clause(condition: Filter, dataset: Dataset) -> str:
             return f"{'without' if condition.negate else 'with'} {texts} in the {field.noun}"
         case Range():
             unit = f" {field.unit}" if field.unit else ""
-            return f"with {field.noun} {'not ' * condition.negate}{limits(condition)}{unit}"
+            amount = f"{limits(condition)}{unit}".replace(f" 1{unit}", f" 1{unit[:-1]}")
+            return f"with {field.noun} {'not ' * condition.negate}{amount}"
         case During():
             names = listed([period_name(period, dataset) for period in condition.periods], "or")
             relation = f"{condition.relation} " if condition.relation != "in" else "in "
@@ -140,9 +154,10 @@ def period_name(period: Period, dataset: Dataset) -> str:
 
 def reading(plan: Plan, dataset: Dataset) -> list[str]:
     """Every part of the plan, then the definition of each term that it uses."""
-    lines = [f"Rows: {dataset.noun}s {conditions(plan.filters, dataset)}."]
-    if not plan.filters:
-        lines = [f"Rows: all {dataset.noun}s."]
+    lines = [f"Rows: {'all ' * (not plan.row_filters)}{rows_of(plan, dataset)}."]
+    if plan.has_two_times and plan.axis_filters:
+        time = dataset.field(plan.axis_filters[0].field).noun
+        lines.append(f"Periods: {conditions(plan.axis_filters, dataset).replace(f'{time} ', '')}.")
     if plan.measure.kind == "list":
         by = dataset.field(plan.measure.field) if plan.measure.field else dataset.main_time
         lines.append(f"Listed by {by.noun}." if by else "Listed.")

@@ -80,9 +80,8 @@ class ChartCode:
                 kept = totals.nlargest(limit).index.tolist()
             self._table = self._table[self._table[key.label].isin(kept)]
             self._lines.append(f"shown = shown[shown[{key.column}].isin({literal(kept)})]")
-            self.notes.append(
-                f"The chart shows {limit} of {count:,} values of {key.field.noun}; the table has all."
-            )
+            values = f"{count:,} values of {key.field.noun}"
+            self.notes.append(f"The chart shows {limit} of the {values}. The table has them all.")
 
     def _escape(self) -> None:
         """Plotly reads tags in labels, links among them."""
@@ -121,7 +120,7 @@ class ChartCode:
             self._lines += [f"{function}(", *(f"    {part}," for part in parts), ")"]
 
     def _lay_out(self, height: int = 400, **layout: object) -> None:
-        rows = wording.conditions(self._plan.filters, self._dataset)
+        rows = wording.conditions(self._plan.row_filters, self._dataset)
         facts = " · ".join(
             filter(None, (rows[:1].upper() + rows[1:], f"From {self._dataset.basis}"))
         )

@@ -73,12 +73,6 @@ def period_code(time: Field, unit: Unit, dataset: Dataset) -> str:
     return f"{time.code('rows')}{wall_clock}.dt.to_period({literal(FREQUENCIES[unit])})"
 
 
-def axis_filters(plan: Plan) -> list[During]:
-    """The filters that say which periods the time axis covers."""
-    name = plan.bucket.field if plan.bucket else None
-    return [f for f in plan.filters if isinstance(f, During) and f.field == name]
-
-
 def axis_spans(plan: Plan, dataset: Dataset) -> list[Bounds]:
     """The stretches of time that the buckets cover: those asked for, or all of the data."""
     assert plan.bucket
@@ -89,7 +83,7 @@ def axis_spans(plan: Plan, dataset: Dataset) -> list[Bounds]:
     first = min((span[0] for span in extents), default=now)
     last = max([span[1] for span in extents] + [now] * bool(dataset.as_of or not extents))
     end = last + timedelta(seconds=1)
-    asked = axis_filters(plan)
+    asked = plan.axis_filters
     is_named = any(f.relation == "in" and not f.negate for f in asked)
     is_from = any(f.relation in ("since", "after") and not f.negate for f in asked)
     spans = [(datetime.min if is_named or is_from else first, max(end, now) if is_named else end)]

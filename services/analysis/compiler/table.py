@@ -5,7 +5,7 @@ a model or the data wrote can become code.
 """
 
 from services.analysis.compiler.conditions import all_of, condition_code, limits_code
-from services.analysis.compiler.keys import Key, axis_filters, keys_of, period_code, unused
+from services.analysis.compiler.keys import Key, keys_of, period_code, unused
 from services.analysis.compiler.rows import frame_code, listing, selection
 from services.analysis.dataset import Dataset
 from services.analysis.fields import EMPTY_LABEL, literal
@@ -35,9 +35,7 @@ class TableCode:
         if plan.measure.kind == "list":
             self._add(*listing(plan, dataset))
             return
-        # A backlog's period is that of its axis: older incidents are still part of it.
-        on_axis = axis_filters(plan) if self._is_backlog or self._is_versus else []
-        rest = plan.but(filters=[f for f in plan.filters if f not in on_axis])
+        rest = plan.but(filters=plan.row_filters)
         self._add(*selection(rest, dataset, fields_of(plan.but(filters=[]), dataset)))
         self._derive()
         if not self.keys:
@@ -59,7 +57,7 @@ class TableCode:
 
     def _derive(self) -> None:
         columns = {key.label: key.value for key in self.keys}
-        if not (self._is_backlog or self._is_versus):
+        if not self.plan.has_two_times:
             if measured := self._measured():
                 columns[self.value] = measured
             self._add(f"data = {frame_code(columns)}" if columns else "data = rows")
@@ -76,7 +74,7 @@ class TableCode:
             else:
                 columns[self.keys[1].label] = literal(field.label)
             self._add(f"{name} = {frame_code(columns)}")
-            periods = [f.model_copy(update={"field": field.name}) for f in axis_filters(self.plan)]
+            periods = [f.model_copy(update={"field": field.name}) for f in self.plan.axis_filters]
             if periods and self._is_versus:
                 self._add(f"{name} = {name}[{all_of(periods, self.dataset, 'rows')}]")
         self._add(f"data = pd.concat([first, second]).dropna(subset={time.column})")
@@ -128,7 +126,7 @@ class TableCode:
             return
         self._add("", "# Show what has no rows too.")
         self._add(f"grid = pd.DataFrame({{{key.column}: {key.every_label}}})")
-        if self._is_backlog and axis_filters(self.plan):
+        if self._is_backlog and self.plan.axis_filters:
             self._add(f"earlier = table[[{key.column}]].drop_duplicates()")
             self._add(f'asked, grid = grid[{key.column}], grid.merge(earlier, how="outer")')
         if self._is_versus:
@@ -148,7 +146,7 @@ class TableCode:
         if self._is_backlog:
             within = f".groupby({_columns(others)}, dropna=False, observed=True)" if others else ""
             self._add(f"table[{self._value}] = table{within}[{self._value}].cumsum()")
-            if axis_filters(self.plan):
+            if self.plan.axis_filters:
                 self._add(f"table = table[table[{key.column}].isin(asked)].copy()")
 
     def _summarise(self) -> None:

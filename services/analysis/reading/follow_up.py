@@ -3,130 +3,124 @@
 from typing import Any
 
 from services.analysis.plan import During, Filter, Measure, OneOf, Plan
-from services.analysis.reading.keys import Keys
-from services.analysis.reading.mentions import Kind, Question
+from services.analysis.reading.mentions import Keys, Kind, Mention, Question
 
-STANDS_ALONE = (Kind.SUBJECT, Kind.COUNT, Kind.WHICH, Kind.BACKLOG)
-OPENERS = (Kind.AND, Kind.NOT, Kind.BY, Kind.BREAKDOWN, Kind.CLEAR)
+OPENERS = (Kind.AND, Kind.NOT, Kind.BY, Kind.CLEAR)
+NAMES = (Kind.FIELD, Kind.VALUE, Kind.FILTER, Kind.EVENT)
+CONDITIONS = (Kind.VALUE, Kind.FILTER, Kind.PERIOD, Kind.AND, Kind.OR, Kind.NUMBER)
 UNRANKED: dict[str, Any] = {"sort": "natural", "top": None, "top_within": False}
 
 
 def is_follow_up(question: Question) -> bool:
-    mentions = question.mentions
-    if not mentions:
+    if not question.mentions:
         return False
-    first = mentions[0]
-    words = {word for mention in mentions for word in mention.lead}
+    first = question.mentions[0]
+    second = question.after(first)
     # In "incidents except those raised by phone", "those" points inside the question itself.
     pointer = question.first(Kind.SUBJECT, Kind.FOLLOW)
-    if pointer and pointer.sense == "those":
+    if (pointer and pointer.sense == "those") or question.has(Kind.FOLLOW, "about", "instead"):
         return True
-    if question.has(Kind.FOLLOW, "about", "instead") or first.text.lower() == "and":
+    if first.text.lower() in ("and", "but") or question.text.rstrip("?. ").endswith(" that"):
         return True
-    if first.is_a(Kind.FOLLOW) or (
-        first.sense == "except" and not question.first(Kind.COUNT, Kind.WHICH)
-    ):
-        return not question.has(Kind.COUNT, "how many")
-    if question.first(*STANDS_ALONE):
-        return "that" in question.text.lower().rstrip("?. ").split()[-1:]
-    named = [m for m in mentions if m.is_a(Kind.FIELD, Kind.VALUE, Kind.FILTER, Kind.EVENT)]
-    if first.is_a(*OPENERS) and (
-        not first.is_a(Kind.BREAKDOWN) or question.after(first).is_a(Kind.BY, Kind.BREAKDOWN)
-    ):
+    if first.is_a(Kind.FOLLOW) or first.sense == "except":
+        return not question.first(Kind.WHICH) and not question.has(Kind.COUNT, "how many")
+    if first.sense == "how many" and not question.has(Kind.SUBJECT):  # "How many were reopened?"
+        return second.lead[:1] in (("were",), ("are",), ("have",), ("had",), ("got",))
+    if question.first(Kind.SUBJECT, Kind.COUNT, Kind.WHICH, Kind.BACKLOG):
+        return False
+    if first.is_a(*OPENERS) or (first.is_a(Kind.BREAKDOWN) and second.is_a(Kind.BY, first.kind)):
         return True
-    if not named or (words & {"it", "that", "this"} and not question.has(Kind.LASTING)):
+    points_back = any(mention.follows("it", "that", "this") for mention in question.mentions)
+    if not question.first(*NAMES) or (points_back and not question.has(Kind.LASTING)):
         return True
-    # A lone condition, such as "for Network" or "P2", changes only which rows are used.
-    is_condition = all(
-        m.is_a(Kind.VALUE, Kind.FILTER, Kind.PERIOD, Kind.AND, Kind.OR, Kind.NUMBER)
-        or m.text.lower() == "p"
-        for m in mentions
-    )
-    return is_condition and (
-        bool(first.lead) or len(named) == len([m for m in mentions if not m.is_a(Kind.NUMBER)]) == 1
-    )
+    return _is_lone_condition(question)
 
 
 def read_removals(question: Question) -> None:
-    """ "All priorities", "remove the group filter", "all time"."""
-    previous = question.previous
-    cues = list(question.each(Kind.CLEAR))
-    removes = any(cue.sense == "filter" for cue in cues) and question.has(Kind.NOT)
-    if not previous:
-        question.remove(*(cue for cue in cues if not removes))
+    """As in "all priorities", "remove the group filter" and "all time"."""
+    removes = question.has(Kind.CLEAR, "filter") and question.has(Kind.NOT)
+    if not (previous := question.previous):
+        question.remove(*([] if removes else question.each(Kind.CLEAR)))
         return
     filtered = {condition.field for condition in previous.filters}
     names: set[str] = set()
     for mention in question.each(Kind.FIELD, Kind.VALUE, Kind.FILTER):
-        fields = {
-            *mention.fields,
-            *mention.values,
-            *([mention.filter.field] if mention.filter else []),
-        }
-        if fields & filtered and (
-            removes or (mention.is_a(Kind.FIELD) and mention.follows("all", "any"))
-        ):
-            names |= fields
+        is_widened = mention.is_a(Kind.FIELD) and mention.follows("all", "any")
+        if (removes or is_widened) and _fields_named(mention) & filtered:
+            names |= _fields_named(mention)
             question.remove(mention)
-    units = list(question.each(Kind.UNIT, Kind.LASTING)) if removes else []
-    if units or question.has(Kind.CLEAR, "time"):
+    dates = list(question.each(Kind.UNIT, Kind.LASTING)) if removes else []
+    if dates or question.has(Kind.CLEAR, "time"):
         names |= {f.field for f in previous.filters if isinstance(f, During)}
     if removes:
-        question.remove(*question.each(Kind.NOT), *units)
-        names = names or (set() if question.first(Kind.FIELD, Kind.VALUE) else filtered)
-    question.remove(*cues)
+        question.remove(*question.each(Kind.NOT), *dates)
+        names = names or (set() if question.first(*NAMES) else filtered)
+    question.remove(*question.each(Kind.CLEAR))
     question.previous = previous.but(filters=[f for f in previous.filters if f.field not in names])
 
 
-def refined(question: Question, filters: list[Filter], keys: Keys, parts: dict[str, Any]) -> Plan:
-    """The previous plan with what the follow-up states. The rest stays, where it still fits."""
-    plan = question.previous
-    assert plan
-    adds = question.has(Kind.FOLLOW, "also")
-    measure: Measure | None = parts.get("measure")
-    if measure and plan.measure.where and measure.kind in ("count", "list"):
-        plan = plan.but(filters=[*plan.filters, *plan.measure.where])
-    if (
-        measure
-        and measure.kind == "share"
-        and not (measure.where or plan.has_keys or keys.groups or keys.bucket)
-        and plan.filters
-    ):
-        # "As a percentage", of a count: its last condition becomes the part.
-        part = next(
-            (f for f in reversed(plan.filters) if not isinstance(f, During)), plan.filters[-1]
-        )
-        plan = plan.but(filters=[f for f in plan.filters if f != part])
-        parts["measure"] = Measure(kind="share", where=[part])
-    for condition in filters:
-        where = plan.measure.where
-        if not measure and any(part.field == condition.field for part in where):
-            changed = [condition if part.field == condition.field else part for part in where]
-            plan = plan.but(measure=Measure(kind="share", where=changed))
-        else:
-            plan = plan.but(filters=_with(plan.filters, condition, adds, filters))
-    wants_one_number = measure and not plan.is_ranked and question.has(Kind.COUNT, "how many")
-    if (measure and measure.kind == "list") or wants_one_number:
-        plan = plan.but(groups=[], bucket=None, having=None, across=None, chart="auto", **UNRANKED)
-    if measure and measure.kind != plan.measure.kind:
-        plan = plan.but(across=None, having=None)
-    if plan.measure.kind == "list" and (measure or keys.groups or keys.bucket):
+def refined(question: Question, plan: Plan, keys: Keys, parts: dict[str, Any]) -> Plan:
+    """`plan` with what the follow-up states. The rest stays, where it still fits."""
+    if measure := parts.get("measure"):
+        plan = _with_measure(question, plan, keys, measure)
+    elif plan.measure.kind == "list" and (keys.groups or keys.bucket):
         plan = plan.but(measure=Measure(), **UNRANKED)
-    return _with_keys(question, plan, keys).but(**parts)
+    for new in question.filters:
+        part = plan.measure.where
+        if not measure and any(old.field == new.field for old in part):
+            part = [new if old.field == new.field else old for old in part]
+            plan = plan.but(measure=Measure(kind="share", where=part))
+        else:
+            plan = plan.but(filters=_with_filter(question, plan.filters, new))
+    if keys.groups or keys.bucket:
+        plan = _with_keys(question, plan, keys)
+    return plan.but(**parts | {"measure": plan.measure})
 
 
-def _with(filters: list[Filter], new: Filter, adds: bool, stated: list[Filter]) -> list[Filter]:
+def _is_lone_condition(question: Question) -> bool:
+    """ "For Network" or "P2" changes only the rows. "P2s last week" is a question of its own."""
+    mentions = [mention for mention in question.mentions if mention.text.lower() != "p"]
+    if len(mentions) == 1 and mentions[0].follows("all"):
+        return True
+    is_condition = all(mention.is_a(*CONDITIONS) for mention in mentions)
+    return is_condition and (len(mentions) == 1 or bool(question.mentions[0].lead))
+
+
+def _fields_named(mention: Mention) -> set[str]:
+    return {*mention.fields, *mention.values, *([mention.filter.field] if mention.filter else [])}
+
+
+def _with_measure(question: Question, plan: Plan, keys: Keys, measure: Measure) -> Plan:
+    if measure.kind in ("count", "list"):  # "How many is that?" counts the part of a share.
+        plan = plan.but(filters=[*plan.filters, *plan.measure.where])
+    if measure == Measure(kind="share") and plan.filters and not question.is_split(keys):
+        # "As a percentage", of a count: its last condition becomes the part.
+        undated = [f for f in plan.filters if not isinstance(f, During)]
+        part = (undated or plan.filters)[-1]
+        plan = plan.but(filters=[f for f in plan.filters if f != part])
+        measure = Measure(kind="share", where=[part])
+    if plan.measure.kind == "list":
+        plan = plan.but(**UNRANKED)
+    if measure.kind == "list" or (question.has(Kind.COUNT, "how many") and not plan.is_ranked):
+        plan = plan.but(groups=[], bucket=None, having=None, across=None, chart="auto", **UNRANKED)
+    if measure.kind != plan.measure.kind:
+        plan = plan.but(across=None, having=None)
+    return plan.but(measure=measure)
+
+
+def _with_filter(question: Question, filters: list[Filter], new: Filter) -> list[Filter]:
+    """A new filter replaces an old one on its field, unless it adds or takes away values."""
+    adds = question.has(Kind.FOLLOW, "also")
     kept = []
     for old in filters:
-        if old.field != new.field or old in stated:
+        if old.field != new.field or old in question.filters:
             kept.append(old)
         elif isinstance(old, OneOf) and isinstance(new, OneOf) and (adds or new.negate):
+            rest = [value for value in old.values if value not in new.values]
             if old.negate == new.negate:
-                new = old.model_copy(
-                    update={"values": list(dict.fromkeys(old.values + new.values))}
-                )
-            elif rest := [value for value in old.values if value not in new.values]:
-                new = old.model_copy(update={"values": rest})
+                new = old.having(old.values + new.values)
+            elif rest:
+                new = old.having(rest)
             elif old.negate:  # What was left out is let back in.
                 return [condition for condition in filters if condition != old]
         elif getattr(new, "negate", False):
@@ -135,33 +129,25 @@ def _with(filters: list[Filter], new: Filter, adds: bool, stated: list[Filter]) 
 
 
 def _with_keys(question: Question, plan: Plan, keys: Keys) -> Plan:
-    if not (keys.groups or keys.bucket):
-        return plan
-    words = question.text.lower()
-    adds = question.has(Kind.FOLLOW, "also") or any(
-        w in words.split()[:2] for w in ("and", "split", "break")
-    )
+    """A bucket joins the groupings and a grouping replaces them, unless the words say otherwise."""
+    opening = question.text.lower().split()[:2]
+    adds = question.has(Kind.FOLLOW, "also") or bool({"and", "split", "break"} & set(opening))
     replaces = question.has(Kind.FOLLOW, "instead") or bool(keys.ranked)
-    # A grouping that the filters have narrowed to one value no longer tells anything apart.
-    single = {
-        f.field
-        for f in plan.filters
-        if isinstance(f, OneOf) and len(f.values) == 1 and not f.negate
-    }
+    # A grouping that a filter has narrowed to one value no longer tells anything apart.
+    narrowed = [f for f in plan.filters if isinstance(f, OneOf) and not f.negate]
+    single = {condition.field for condition in narrowed if len(condition.values) == 1}
     groups = [name for name in plan.groups if name not in single]
     bucket = keys.bucket or plan.bucket
     if keys.groups:
-        groups = (
-            list(dict.fromkeys([*groups[:1], *keys.groups]))[-2:]
-            if adds and not replaces
-            else keys.groups
-        )
-        bucket = keys.bucket if replaces and (keys.ranked or not plan.groups) else bucket
-    elif replaces and (keys.ranked or not plan.bucket):
+        kept = groups[:1] if adds and not replaces else []
+        groups = list(dict.fromkeys([*kept, *keys.groups]))[-2:]
+        if keys.ranked or (replaces and not plan.groups):
+            bucket = keys.bucket
+    elif keys.ranked or (replaces and not plan.bucket):
         groups = []
     if keys.bucket and plan.bucket and keys.bucket.field == plan.bucket.field:
         bucket = plan.bucket.model_copy(update={"unit": keys.bucket.unit})
-    if groups[:1] != plan.groups[:1] or not groups:
+    if not groups or groups[0] not in plan.groups[:1]:
         plan = plan.but(having=None, **UNRANKED)
-    fits = (plan.chart in ("line", "area")) == bool(bucket) and plan.chart != "heatmap"
-    return plan.but(groups=groups, bucket=bucket, chart=plan.chart if fits else "auto")
+    still_fits = (plan.chart in ("line", "area")) == bool(bucket) and plan.chart != "heatmap"
+    return plan.but(groups=groups, bucket=bucket, chart=plan.chart if still_fits else "auto")

@@ -8,7 +8,7 @@ from typing import Any
 from services.analysis.dataset import Dataset
 from services.analysis.fields import Field
 from services.analysis.periods import Period
-from services.analysis.plan import Filter, Plan
+from services.analysis.plan import Bucket, Filter, Plan
 
 Choose = Callable[[str, str, Sequence[str]], str]
 """The model's pick, given the question, what is being asked about it, and the options."""
@@ -80,6 +80,7 @@ class Mention:
     limits: dict[str, float] = field(default_factory=dict)
     period: Period | None = None
     filter: Filter | None = None
+    is_spent: bool = False  # A verb that has said which time is meant needs no other reading.
 
     def but(self, **changes: Any) -> "Mention":
         return replace(self, **changes)
@@ -91,16 +92,25 @@ class Mention:
         return bool(set(words).intersection(self.lead))
 
     @property
-    def is_attached(self) -> bool:
-        """Whether nothing but an article stands between it and the mention before."""
-        return ARTICLES.issuperset(self.lead)
-
-    @property
     def is_plural(self) -> bool:
         return self.text.lower().endswith(("s", "people")) and not self.text.endswith("us")
 
 
 NOTHING = Mention(Kind.NOTHING)
+JOINERS = (Kind.AND, Kind.OR, Kind.VERSUS)
+BUCKET = "the bucket"
+
+
+@dataclass
+class Keys:
+    """What the result is split by, and how the question put it."""
+
+    groups: list[str] = field(default_factory=list)
+    bucket: Bucket | None = None
+    ranked: str = ""  # The field named without "by", as in "top groups", or else `BUCKET`.
+    each: bool = False  # "In each group"
+    counted: bool = False  # "How many groups have ..."
+    is_adverb: bool = False  # "Monthly"
 
 
 @dataclass
@@ -113,6 +123,17 @@ class Question:
     choose: Choose
     previous: Plan | None = None
     remarks: list[str] = field(default_factory=list)
+
+    @property
+    def filters(self) -> list[Filter]:
+        return [mention.filter for mention in self.mentions if mention.filter]
+
+    @property
+    def amounts(self) -> list[Mention]:
+        return [mention for mention in self.mentions if self.is_amount(mention)]
+
+    def is_split(self, keys: Keys) -> bool:
+        return bool(keys.groups or keys.bucket or (self.previous and self.previous.has_keys))
 
     def each(self, *kinds: Kind) -> Iterator[Mention]:
         """Skips those that are removed on the way."""
@@ -137,6 +158,15 @@ class Question:
 
     def remove(self, *mentions: Mention) -> None:
         self.mentions = [mention for mention in self.mentions if mention not in mentions]
+
+    def pass_over(self, mention: Mention) -> None:
+        """Treat it as filler."""
+        if (following := self.after(mention)) is not NOTHING:
+            following.lead = (*mention.lead, mention.text.lower(), *following.lead)
+        self.remove(mention)
+
+    def insert_after(self, mention: Mention, new: Mention) -> None:
+        self.mentions.insert(self.place(mention) + 1, new)
 
     def merge(self, parts: Sequence[Mention], into: Mention) -> Mention:
         """Put one mention where the first of `parts` was."""

@@ -6,9 +6,6 @@ from services.analysis.periods import Dates
 from services.analysis.plan import During, Flag
 from services.analysis.reading.mentions import Kind, Mention, Question
 
-SPENT = "spent"
-"""Marks, in `unit`, an event that has said which time is meant and needs no other reading."""
-
 
 def read_periods(question: Question) -> None:
     for mention in question.each(Kind.PERIOD):
@@ -49,7 +46,7 @@ def time_of(question: Question, mention: Mention) -> Field:
     )
     earlier = [event for event in reversed(events) if question.place(event) < place]
     if event := next(iter([*adjoining, *earlier, *events]), None):
-        event.unit = SPENT
+        event.is_spent = True
         return question.field_of(event)
     if previous := question.previous:
         names = [f.field for f in previous.filters if isinstance(f, During)]

@@ -195,4 +195,6 @@ def _short_names(field: Field) -> list[str]:
         return [" ".join(words[1:]), " ".join(words[1:]).removesuffix("ed")]
     if words[-1] in NAME_SUFFIXES:
         return [" ".join(words[:-1])] + [words[-1]] * (words[-1] == "amount")
-    return [word for word in (words[0], words[-1]) if word not in FILLER and len(word) > 3]
+    # "Product" can stand for a product line, but "units" must not be taken for a unit price.
+    ends = (words[0], words[-1]) if field.kind == "category" else words[-1:]
+    return [word for word in ends if word not in FILLER and len(word) > 3]

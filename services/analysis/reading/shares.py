@@ -1,0 +1,62 @@
+"""Tells the part from the whole, as in "what share of P1s (whole) were reopened (part)"."""
+
+from services.analysis.errors import Unclear
+from services.analysis.plan import During, Empty, Flag, Measure, Range
+from services.analysis.reading.mentions import Keys, Kind, Mention, Question
+
+VERBS = ("is", "are", "was", "were", "have", "has", "had", "been", "get", "got", "did", "do")
+VERBS += ("does", "came", "come", "went")
+
+
+def read_share(question: Question, keys: Keys) -> Measure:
+    cues = list(question.each(Kind.SHARE))
+    part = _part(question, keys, cues[0])
+    while part and (joiner := question.after(part[-1])).is_a(Kind.AND):
+        if not question.after(joiner).filter or joiner.text == ",":
+            break
+        part.append(question.after(joiner))
+    if not part and any(cue.sense == "rate" for cue in cues):
+        raise Unclear(f"The {cues[0].text} of what?", "Name a condition, such as SLA breached.")
+    question.remove(*cues, *part)
+    return Measure(kind="share", where=[mention.filter for mention in part if mention.filter])
+
+
+def _part(question: Question, keys: Keys, cue: Mention) -> list[Mention]:
+    later = [m for m in question.each(Kind.FILTER) if question.place(m) > question.place(cue)]
+    stated = [mention for mention in later if _is_statement(question, mention, cue)]
+    named = question.before(cue, Kind.SUBJECT)
+    if named.filter and not cue.lead and (cue.sense == "rate" or not stated):  # "Breach rate"
+        return [named]
+    if stated:
+        part = [stated[-1]]
+        while (joiner := question.before(part[0])).is_a(Kind.AND):
+            if (earlier := question.before(joiner)) not in stated:
+                break
+            part.insert(0, earlier)
+        return part
+    undated = [mention for mention in later if not isinstance(mention.filter, During)]
+    if question.is_split(keys) and not (undated and isinstance(undated[-1].filter, Flag)):
+        return undated[-1:] if undated and _is_rate_per_group(question, keys, undated[-1]) else []
+    return (undated or later or list(question.each(Kind.FILTER)))[-1:]
+
+
+def _is_statement(question: Question, mention: Mention, cue: Mention) -> bool:
+    """Whether a condition is said of the rows ("were P1") rather than picks them ("of P1s")."""
+    subject = question.after(cue, Kind.FILTER, Kind.FOLLOW)
+    if subject.is_a(Kind.SUBJECT) and question.place(mention) < question.place(subject):
+        return False
+    is_verbal = isinstance(mention.filter, Flag | Range | Empty) or mention.sense == "denied"
+    return is_verbal or mention.follows(*VERBS)
+
+
+def _is_rate_per_group(question: Question, keys: Keys, condition: Mention) -> bool:
+    """ "Share of P1s by group" is each group's P1 rate, or else how the P1s are spread."""
+    if question.previous or (keys.each and not keys.bucket):
+        return False
+    if keys.bucket or keys.ranked:
+        return True
+    words, label = condition.text, question.dataset.field(keys.groups[0]).noun
+    options = [f"how much of each {label} is {words}", f"how {words} is spread over each {label}"]
+    picked = question.choose(question.text, "Which share is wanted?", options)
+    question.remarks.append(f"The share was taken as {picked}.")
+    return picked == options[0]

@@ -1,0 +1,46 @@
+from playwright.sync_api import expect
+
+from tests.support.app import ended_turns, say, settled
+
+AMBIGUOUS = b"number,opened_at,priority\nINC1,02/03/2026 08:00,1 - Critical\nINC2,04/03/2026 09:00,4 - Low\n"
+
+
+def test_chart_tickets_follow_up_correction_and_upload(make_app, page, desk):
+    total = sum(1 for _ in desk.servicenow.records("incident", fields=["number"]))
+    page.goto(f"{make_app(DESKHAND_MODEL_SMALL='true').url}/analyze")
+    expect(page.get_by_text(f"{total:,} incidents, as of").first).to_be_visible()
+
+    reply = say(page, "Plot a bar chart of incidents by priority")
+    bars = reply.locator(".barlayer .point")
+    expect(bars).to_have_count(5)
+    expect(reply).to_contain_text(f"Used {total:,} of {total:,} incidents")
+    reply.get_by_text("Code", exact=True).click()
+    expect(reply.get_by_test_id("stCode")).to_contain_text("px.bar")
+    reply.get_by_text("Table", exact=True).click()
+    expect(reply.get_by_test_id("stDataFrame")).to_contain_text("1 - Critical")
+
+    settled(page)
+    bars.nth(2).scroll_into_view_if_needed()
+    bars.nth(2).click(force=True)
+    expect(reply).to_contain_text("Tickets behind 3 - Moderate")
+    expect(reply.get_by_test_id("stDataFrame").first).to_contain_text("/action?ticket=INC")
+
+    reply = say(page, "only P1")
+    expect(reply.locator(".barlayer .point")).to_have_count(1)
+
+    reply.get_by_role("button", name="Correct").click()
+    dialog = page.get_by_role("dialog")
+    dialog.get_by_test_id("stCheckbox").get_by_text("Priority").click()
+    settled(page)
+    dialog.get_by_role("button", name="Run").click()
+    expect(ended_turns(page)).to_have_count(3)
+    expect(page.get_by_test_id("stChatMessage").last.locator(".barlayer .point")).to_have_count(5)
+
+    page.get_by_role("button", name="Upload").click()
+    file = {"name": "march.csv", "mimeType": "text/csv", "buffer": AMBIGUOUS}
+    page.get_by_role("dialog").locator("input[type=file]").set_input_files(file)
+    page.get_by_role("button", name="2 March 2026").click()
+    expect(page.get_by_text("2 incidents in march.csv")).to_be_visible()
+    page.reload()
+    expect(ended_turns(page)).to_have_count(3)
+    expect(say(page, "How many incidents in March 2026?")).to_contain_text("There are 2 incidents")
