@@ -86,7 +86,7 @@ def test_the_store_holds_neither_token_nor_cookie_and_forgets_old_sessions(make_
 
     with desk.database.begin() as connection:
         both = "SELECT * FROM signed_in_people, browser_sessions"
-        stored = str(connection.exec_driver_sql(both).one()._tuple()[:5])
+        stored = str(connection.exec_driver_sql(both).one())
         connection.execute(sessions.update().values(expires_at=utc_now() - timedelta(seconds=1)))
     assert not any(secret[:16] in stored for secret in (cookie, token.access, token.refresh))
 
