@@ -37,7 +37,7 @@ def back_test(texts: Sequence[str], values: Sequence[str]) -> tuple[BackTest, Fl
         right_by_commonest=values[older:].count(commonest),
         bands=bands(_unbiased_confidences(margins, right), right),
     )
-    return result, _fit_curve(margins, right)
+    return result, fit_curve(margins, right)
 
 
 def confidences(margins: Scores, curve: Floats) -> Floats:
@@ -61,7 +61,7 @@ def _signs(margins: Scores) -> Floats:
     return np.column_stack([first, first - second]).astype(np.float64)
 
 
-def _fit_curve(margins: Scores, right: Marks) -> Floats:
+def fit_curve(margins: Scores, right: Marks) -> Floats:
     """Platt scaling. Its softened targets keep a short run of luck from reading as certainty."""
     from sklearn.linear_model import LogisticRegression
 
@@ -80,5 +80,5 @@ def _unbiased_confidences(margins: Scores, right: Marks) -> Floats:
     found = np.zeros(len(right))
     odd = np.arange(len(right)) % 2 == 1
     for half in (odd, ~odd):
-        found[half] = confidences(margins[half], _fit_curve(margins[~half], right[~half]))
+        found[half] = confidences(margins[half], fit_curve(margins[~half], right[~half]))
     return found

@@ -22,6 +22,8 @@ from services.events import Progress
 from services.servicenow.errors import Forbidden
 
 TEXTS_PER_BATCH = 200
+LONGEST_EMBEDDING_SECONDS = 300
+"""Of one run in the background. The next takes in new incidents first, and then goes on."""
 TIDY_EVERY_SECONDS = 24 * 3600
 
 
@@ -51,6 +53,7 @@ class Learner:
         self.version = 0
         self.ended_at = float("-inf")
         self.is_awaited = False
+        self.must_sync = False
         self._desk = desk
         self._snapshot_version: str | None = None
 
@@ -61,12 +64,15 @@ class Learner:
     def _work(self) -> None:
         snapshot = self._desk.snapshot
         try:
+            if self.must_sync:
+                self.must_sync = False
+                snapshot.sync()
             snapshot.ensure_fresh()
             if (version := snapshot.version) != self._snapshot_version:
                 learnt, texts = self._index_words()
                 learnt = self._train(learnt, texts)
-                self._embed(learnt, texts)
-                self._snapshot_version = version
+                if not len(self._embed(learnt, texts).likeness.without_vector):
+                    self._snapshot_version = version
             self._tidy()
         except Forbidden:
             self.learnt = self._snapshot_version = None
@@ -110,11 +116,12 @@ class Learner:
             self._publish(learnt)
         return learnt
 
-    def _embed(self, learnt: Learnt, texts: Sequence[str]) -> None:
+    def _embed(self, learnt: Learnt, texts: Sequence[str]) -> Learnt:
         old = learnt.likeness
         newest_first = list(dict.fromkeys(texts[row] for row in old.without_vector[::-1]))
         if not (total := len(newest_first)):
-            return
+            return learnt
+        deadline = time.monotonic() + LONGEST_EMBEDDING_SECONDS
         # A thread that is inside the model's native code when Python ends would abort the process.
         atexit.register(self._halt)
         try:
@@ -124,10 +131,13 @@ class Learner:
                 started = time.monotonic()
                 old.vectors.add(newest_first[done : done + TEXTS_PER_BATCH])
                 if not self.is_awaited and done + TEXTS_PER_BATCH < total:
+                    if started > deadline:
+                        break
                     stop_signal().wait(time.monotonic() - started)  # Half the time is the pages'.
         finally:
             atexit.unregister(self._halt)
-        self._publish(replace(learnt, likeness=Likeness.of(old.history, old.wording, old.vectors)))
+        likeness = Likeness.of(old.history, old.wording, old.vectors)
+        return self._publish(replace(learnt, likeness=likeness))
 
     def _halt(self) -> None:
         self.job.stop()

@@ -40,11 +40,11 @@ class Triage:
 
     def learn(self) -> None:
         """Sync, and wait for every stage, emitting `Progress`."""
-        self._desk.snapshot.sync()
         self._learner.is_awaited = True
         try:
-            with suppress(DeskhandError):  # A run that began before this sync; the next decides.
+            with suppress(DeskhandError):  # An earlier run, or its error. The next one decides.
                 self._learner.job.wait()
+            self._learner.must_sync = True
             self.start(force=True)
             self._learner.job.wait()
         finally:
