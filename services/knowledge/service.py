@@ -1,33 +1,165 @@
 """Ask, for one person: search the knowledge base and answer from it."""
 
+import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from dataclasses import dataclass
 
+from services.control import current_turn
+from services.desk import Desk
 from services.events import Event, Source, Turn
+from services.knowledge.answer.chain import answer
+from services.knowledge.answer.evidence import weigh
+from services.knowledge.answer.request import subject_of
+from services.knowledge.errors import KnowledgeError
+from services.knowledge.events import Declined, Unanswered, Understood
+from services.knowledge.reading.articles import Articles
+from services.knowledge.scope import EVERY_ARTICLE, USUAL_FIELDS, Scope
+from services.knowledge.search.retriever import KnowledgeRetriever
+from services.knowledge.shelf import Shelf, SyncReport, open_shelf
+from services.servicenow.errors import Forbidden
+from services.servicenow.query import checked_name
+from services.store.feedback import Feedback
+from services.store.scopes import save_scope, saved_scope
 
-if TYPE_CHECKING:
-    from services.desk import Desk
+MOST_RESULTS = 100
+
+
+@dataclass(frozen=True)
+class Overview:
+    """Of the articles that the person can read."""
+
+    current: int
+    indexed: int
+    bases: list[str]
+    problems: dict[str, str]
+    """By article number, such as "has no text"."""
 
 
 class Knowledge:
-    def __init__(self, desk: "Desk") -> None:
+    def __init__(self, desk: Desk) -> None:
         self._desk = desk
+        self._feedback = Feedback(desk.database, desk.servicenow.key, desk.owner)
+        self._shelves: dict[str, Shelf] = {}
+        self._opening = threading.Lock()
 
-    def ask(self, question: str, history: list[Turn]) -> Iterator[Event]:
-        """Steps, then `Sources`, then the checked answer as `Text`."""
-        raise NotImplementedError
+    def ask(
+        self, question: str, history: list[Turn], scope: Scope = EVERY_ARTICLE
+    ) -> Iterator[Event]:
+        """Steps, then `Sources`, then the checked answer as `Text`; or `Declined`."""
+        ids = current_turn()
+        gaps: list[str] = []
+        asked: list[str] = []
+        for event in answer(question, history, self.retriever(scope), self._sender()):
+            if isinstance(event, Understood) and not event.revision:
+                asked = event.questions
+            elif isinstance(event, Declined | Unanswered) and asked:
+                gaps = event.questions if isinstance(event, Unanswered) else asked
+            yield event
+        # What is missing from one base, or from tickets, may well be in the knowledge base.
+        for gap in gaps if scope == EVERY_ARTICLE else []:
+            self._feedback.note_declined(ids.turn_id if ids else None, gap)
 
-    def search(self, text: str, k: int = 5, *, relevant_only: bool = False) -> list[Source]:
+    def search(
+        self, text: str, k: int = 5, *, relevant_only: bool = False, scope: Scope = EVERY_ARTICLE
+    ) -> list[Source]:
         """The best passage of each of the best `k` articles that this person may read.
 
-        With `relevant_only`, articles that do not bear on `text` are left out.
+        With `relevant_only`, just those that answer `text`, each with all of its steps.
         """
-        raise NotImplementedError
+        if not 1 <= k <= MOST_RESULTS:
+            raise KnowledgeError(f"{k} results were asked for.", f"Ask for 1 to {MOST_RESULTS}.")
+        retriever = self.retriever(scope, k)
+        if relevant_only:
+            evidence = weigh(retriever.find(subject_of(text)), retriever, for_small_model=True)
+            return evidence.sources[:k] if evidence else []
+        return [
+            Source(
+                number=each.metadata["number"],
+                title=each.metadata["title"],
+                url=each.metadata["source"],
+                passage=each.page_content,
+            )
+            for each in retriever.invoke(subject_of(text))
+        ]
 
-    def sync(self) -> object:
+    def retriever(self, scope: Scope = EVERY_ARTICLE, k: int = 5) -> KnowledgeRetriever:
+        """A LangChain retriever that reads as this person. It syncs first if it needs to."""
+        shelf = self.shelf(scope)
+        shelf.make_ready()
+        articles = Articles(self._desk.servicenow, scope)
+        return KnowledgeRetriever(
+            index=shelf.index, articles=articles, models=self._desk.models, k=k
+        )
+
+    def sync(self) -> SyncReport:
         """Bring passages and vectors up to date, and wait for it."""
-        raise NotImplementedError
+        return self.shelf().sync()
 
     def start_sync(self) -> None:
-        """Sync in the background, unless that was done a moment ago."""
-        raise NotImplementedError
+        """Sync in the background, unless that was done a short while ago."""
+        self.shelf().start_sync()
+
+    def shelf(self, scope: Scope = EVERY_ARTICLE) -> Shelf:
+        name = scope.collection(self._desk.servicenow.key, self._desk.owner)
+        with self._opening:
+            if name not in self._shelves:
+                self._shelves[name] = open_shelf(self._desk, scope)
+            return self._shelves[name]
+
+    def overview(self) -> Overview:
+        """Lists the articles as this person, so it is too slow for every run of a page."""
+        listed = Articles(self._desk.servicenow, EVERY_ARTICLE).listing()
+        stored = [a for a in self.shelf().index.rows.articles().values() if a.number in listed]
+        bases = sorted({record.label("kb_knowledge_base") for record in listed.values()} - {""})
+        problems = {each.number: each.problem for each in stored if each.problem}
+        return Overview(len(listed), len(stored), bases, dict(sorted(problems.items())))
+
+    def rate(self, turn: Turn, helpful: bool | None) -> None:
+        understood = turn.last(Understood)
+        self._feedback.rate(turn.id, understood.topic if understood else turn.request, helpful)
+
+    def rating(self, turn: Turn) -> bool | None:
+        return self._feedback.rating(turn.id)
+
+    @property
+    def chosen_scope(self) -> Scope:
+        saved = saved_scope(self._desk.database, self._desk.owner)
+        return Scope.model_validate_json(saved) if saved else EVERY_ARTICLE
+
+    def choose_scope(self, scope: Scope) -> None:
+        """The passages of a private scope are deleted when it is left."""
+        self.check_scope(scope)
+        left = self.chosen_scope
+        save_scope(self._desk.database, self._desk.owner, scope.model_dump_json())
+        if not left.is_shared and (shelf := self.shelf(left)) is not self.shelf(scope):
+            shelf.empty()
+
+    def check_scope(self, scope: Scope) -> None:
+        """Raises the error that names what is wrong. The instance would ignore it in silence."""
+        if scope.table not in USUAL_FIELDS:
+            raise KnowledgeError(
+                f"{scope.table} cannot be searched.", f"Choose one of {', '.join(USUAL_FIELDS)}."
+            )
+        if (scope.fields and scope.is_articles) or (scope.bases and not scope.is_articles):
+            raise KnowledgeError(
+                "Bases apply to articles, and fields to the other tables.", "Leave one of them out."
+            )
+        for encoded in [
+            scope.filter,
+            *(f"{checked_name(name)}ISNOTEMPTY" for name in scope.fields),
+        ]:
+            if encoded:
+                self._desk.servicenow.filter(scope.table, encoded)
+        known = self.overview().bases if scope.bases else []
+        for base in scope.bases:
+            if base.casefold() not in map(str.casefold, known):
+                raise KnowledgeError(
+                    f"You can read no articles in a knowledge base named “{base}”.",
+                    f"Choose from: {', '.join(known)}." if known else "",
+                )
+
+    def _sender(self) -> str:
+        with suppress(Forbidden):
+            return self._desk.servicenow.me().name or "Service Desk"
+        return "Service Desk"

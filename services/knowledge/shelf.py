@@ -23,7 +23,8 @@ class SyncReport:
     embedded: int
 
     def __str__(self) -> str:
-        return f"{self.read:,} articles read, {self.removed:,} removed, {self.embedded:,} passages embedded"
+        articles = f"{self.read:,} articles read, {self.removed:,} removed"
+        return f"{articles}, {self.embedded:,} passages embedded"
 
 
 class Shelf:

@@ -56,6 +56,8 @@ def closest_spelling(word: str, known: list[str]) -> str | None:
     alike = [each for each in known if each[0] == word[0] and each.isalpha()]
     if len(word) == 4:  # One changed letter in a short word is mostly another real word.
         alike = [each for each in alike if len(each) > 4 or sorted(each) == sorted(word)]
+    else:
+        alike = [each for each in alike if len(each) > 4]
     edits = 2 if len(word) >= 9 else 1
     match = process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=edits)
     return match[0] if match else None

@@ -1,5 +1,6 @@
 """The current articles of a scope, as one account sees them now."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -18,6 +19,8 @@ from services.store.passages import batches
 BODIES_PER_REQUEST = 100
 BLOCKS = "kb_knowledge_block"
 
+_PUBLISHED = equals("workflow_state", "published")
+_BLOCK_NUMBER = re.compile(r"\bKBB\d{7}\b")
 _IDENTITY = ("number", "sys_updated_on", "sys_mod_count")
 _STANDING = ("workflow_state", "valid_to", "active", "latest", "version", "sys_class_name")
 _BODY = ("article_type", "text", "wiki")
@@ -47,7 +50,8 @@ class Articles:
         if not self.scope.is_articles:
             return [(record, self._ticket_body(record)) for record in found]
         templates = self._templates(found)
-        return [(record, _article_body(record, templates.get(record.sys_id))) for record in found]
+        bodies = [_article_body(record, templates.get(record.sys_id)) for record in found]
+        return list(zip(found, self._with_blocks(bodies), strict=True))
 
     def withdrawn(self, numbers: Sequence[str]) -> list[str]:
         """Those of `numbers` that this account can see to be retired or expired."""
@@ -79,7 +83,7 @@ class Articles:
         return self.servicenow.link(self.scope.table, record.sys_id)
 
     def _query(self) -> Query:
-        query = equals("workflow_state", "published") if self.scope.is_articles else EVERYTHING
+        query = _PUBLISHED if self.scope.is_articles else EVERYTHING
         if self.scope.filter:
             query &= self.servicenow.filter(self.scope.table, self.scope.filter)
         return query
@@ -98,6 +102,13 @@ class Articles:
         today = datetime.now(self.servicenow.zone).date().isoformat()
         current = [row for row in rows if not self.scope.is_articles or _is_current(row, today)]
         return {row.number: row for row in sorted(current, key=_recency) if row.number}
+
+    def _with_blocks(self, bodies: list[str]) -> list[str]:
+        """A knowledge block stands in an article as its number, and has readers of its own."""
+        numbers = sorted({number for body in bodies for number in _BLOCK_NUMBER.findall(body)})
+        rows = self._numbered(numbers, _PUBLISHED, ["number", "text"])
+        texts = {row.number: from_html(row.value("text")) for row in rows}
+        return [_BLOCK_NUMBER.sub(lambda m: texts.get(m[0], ""), body).strip() for body in bodies]
 
     def _templates(self, records: list[Record]) -> dict[str, Record]:
         """A templated article keeps its body in the fields of a child table."""

@@ -1,0 +1,44 @@
+"""Ask: cited answers from the knowledge base."""
+
+from functools import partial
+
+import streamlit as st
+
+from components.ask_reply import draw_ask_reply
+from components.ask_scope import draw_scope
+from components.chat import Chat
+from components.knowledge_panel import draw_sync_status
+from services.desk import Desk
+from services.knowledge.service import Knowledge
+
+READING_WIDTH = 860
+INTRO = "Ask about anything in the knowledge base. Each sentence is checked against its source."
+DEMO_EXAMPLES = (
+    "Draft an email to a customer on how to use the SmartView Camera.",
+    "The VPN shows error 809. What should the caller do?",
+    "How do I clear a paper jam, and how do I reset a password?",
+    "How long are SmartView pictures kept?",
+)
+EXAMPLES = (
+    "How do I reset a password?",
+    "Draft an email to a user on how to connect to the VPN.",
+    "Outlook will not start. What should the caller try?",
+)
+
+
+def render(desk: Desk) -> None:
+    knowledge = desk.service(Knowledge)
+    chat = Chat(desk, "ask")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title("Ask", anchor=False, width="stretch")
+        scope = draw_scope(desk)
+    shelf = knowledge.shelf(scope)
+    shelf.start_sync()
+    draw_sync_status(shelf)
+    chat.draw(
+        partial(knowledge.ask, scope=scope),
+        intro=INTRO,
+        examples=DEMO_EXAMPLES if desk.installation.is_demo else EXAMPLES,
+        placeholder="Ask a question, or ask for an email",
+        draw_reply=partial(draw_ask_reply, desk, chat, scope),
+    )

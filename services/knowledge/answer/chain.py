@@ -1,0 +1,94 @@
+"""One Ask turn: read the request, search for each question, then answer or decline."""
+
+from collections.abc import Generator, Iterator, Sequence
+
+from services.events import Event, Notice, Source, Sources, Step, Text, Turn
+from services.knowledge.answer.citations import without_citations
+from services.knowledge.answer.evidence import Evidence, weigh
+from services.knowledge.answer.follow_ups import split_context
+from services.knowledge.answer.request import understand
+from services.knowledge.answer.writer import Brief, Writer
+from services.knowledge.events import Declined, Unanswered, Understood
+from services.knowledge.search.retriever import KnowledgeRetriever
+
+NEAREST = 3
+MOST_SOURCES = 9
+DECLINED = "The knowledge base has no answer to this."
+
+
+def answer(
+    request: str, history: Sequence[Turn], retriever: KnowledgeRetriever, sender: str
+) -> Iterator[Event]:
+    last = next((turn for turn in reversed(history) if turn.last(Understood)), None)
+    understood = understand(request, last.last(Understood) if last else None)
+    yield understood
+    if len(understood.questions) > 1:
+        parts = "\n".join(understood.questions)
+        yield Step(title=f"Split into {len(understood.questions)} questions").done(parts)
+
+    found: dict[str, Evidence] = {}
+    nearest: dict[str, Source] = {}
+    for question in understood.questions:
+        if evidence := (yield from _search(question, retriever, nearest)):
+            found[question] = evidence
+
+    text = ""
+    if found:
+        follows_on = understood.revision or any(split_context(q)[1] for q in understood.questions)
+        earlier = without_citations(last.text) if last and follows_on else ""
+        sources = _sources(list(found.values()))
+        yield Sources(sources=sources)
+        brief = Brief(request, understood, list(found.values()), sources, earlier, sender)
+        text = yield from _write(Writer(retriever.models, brief))
+        if understood.revision == "shorter" and len(without_citations(text)) >= len(earlier):
+            yield Notice(text="This could not be made any shorter.")
+    if not text:
+        yield Declined(nearest=list(nearest.values())[:NEAREST])
+        yield Text(text=DECLINED)
+    elif missing := [question for question in understood.questions if question not in found]:
+        yield Unanswered(questions=missing)
+        for question in missing:
+            yield Notice(text=f"The knowledge base has no answer to “{split_context(question)[0]}”")
+
+
+def _search(
+    question: str, retriever: KnowledgeRetriever, nearest: dict[str, Source]
+) -> Generator[Event, None, Evidence | None]:
+    step = Step(title=f"Search: {question[:80]}", input=question)
+    yield step
+    results = retriever.find(question)
+    articles = [hit.article for hit in results.best_of_each_article()[:NEAREST]]
+    nearest |= {article.number: article.source() for article in articles}
+    evidence = weigh(results, retriever, for_small_model=retriever.models.small)
+    verdict = f"{evidence.article.number} answers it." if evidence else "None of them answers it."
+    listed = [f"{article.number} {article.title}" for article in articles]
+    yield step.done("\n".join([*listed, verdict]) if listed else "Nothing was found.")
+    return evidence
+
+
+def _sources(evidence: list[Evidence]) -> list[Source]:
+    """One for each article: first those that answer a question, then those that add to it."""
+    merged: dict[str, Source] = {}
+    leading = [each.sources[0] for each in evidence]
+    for source in [*leading, *(source for each in evidence for source in each.sources[1:])]:
+        known = merged.setdefault(source.number, source)
+        if source.passage not in known.passage:
+            both = f"{known.passage}\n\n{source.passage}"
+            merged[source.number] = known.model_copy(update={"passage": both})
+    return list(merged.values())[:MOST_SOURCES]
+
+
+def _write(writer: Writer) -> Generator[Event, None, str]:
+    step = Step(title="Write the answer and check each sentence")
+    yield step
+    text = ""
+    for piece in writer.write():
+        text += piece
+        yield Text(text=piece)
+    if text and (count := writer.checked.corrected):
+        sentences = "1 sentence was" if count == 1 else f"{count} sentences were"
+        yield Notice(
+            text=f"{sentences} not backed by the sources, and left out or replaced by their words."
+        )
+    yield step.done("Each cited sentence matches its source." if text else "No answer was backed.")
+    return text

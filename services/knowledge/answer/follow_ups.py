@@ -1,0 +1,76 @@
+"""Requests that lean on the one before: revisions, and questions that cannot stand alone."""
+
+import re
+from typing import Literal
+
+from services.knowledge.codes import codes_in, is_about_another
+from services.knowledge.events import Form
+from services.knowledge.words import terms
+
+_SHORTER = frozenset(
+    terms("shorter shorten short brief briefer briefly concise condense summarise summarize trim")
+)
+_TONE = frozenset(
+    terms(
+        "formal informal friendly friendlier polite casual simple simpler simplify plain clearer "
+        "longer warmer professional technical tone rewrite rephrase reword"
+    )
+)
+_EDITING = frozenset(
+    terms(
+        "make keep put turn give say write draft answer reply email text version bit little much "
+        "more less even still again instead now long way cut down customer caller user thanks"
+    )
+)
+_RESTYLE = re.compile(
+    r"(?:make (?:it|this|that|the (?:e-?mail|answer)) (?:sound|more|less)"
+    r"|(?:rewrite|rephrase|reword) (?:it|this|that))\b",
+    re.I,
+)
+_ELLIPSIS = re.compile(r"(?:(?:and|but|so) )?(?:what|how) about |(?:and|but|same for) ", re.I)
+_POINTS_BACK = re.compile(
+    r"\b(?:[Ii]ts?|[Tt]hey|them|their|[Tt]his|these|those|one(?=\W*$)|(?<!is )(?<!are )there(?=\W*$))\b"
+    r"|\b(?:[Ii]f|[Ii]s|[Dd]oes|do|[Ww]ill|for|after|about|of|with) that\b|\bthat(?=\W*$)|^That\b"
+)
+_CONTEXT = re.compile(r"(.*) \(about: (.*)\)", re.S)
+_LONGEST_CONTEXT = 30
+
+
+def revision_of(
+    subject: str, text: str, form: Form | None
+) -> Literal["", "form", "shorter", "wording"]:
+    """What the request asks to change in the last answer, if that is all that it asks."""
+    asked = set(terms(subject))
+    if asked - _SHORTER - _TONE - _EDITING and not _RESTYLE.match(subject):
+        return ""
+    if asked & _SHORTER or re.search(r"too long|cut (?:it|this|that) down", text, re.I):
+        return "shorter"
+    if asked & _TONE or _RESTYLE.match(subject):
+        return "wording"
+    return "form" if form else ""
+
+
+def standing_alone(question: str, earlier: str) -> str:
+    """The question, with the earlier one's subject added if it points back to it."""
+    ellipsis = _ELLIPSIS.match(question)
+    pointer = _POINTS_BACK.search(question)
+    # In "My laptop is slow, how do I fix it?" the pronoun has its own noun before it.
+    points_back = (
+        pointer and len(terms(question[: pointer.start()])) < 3 and len(terms(question)) <= 6
+    )
+    if not earlier or not (ellipsis or points_back or not terms(question)):
+        return question
+    asked = codes_in(question)
+    own, context = split_context(earlier)
+    words = [word.strip("?.,!") for word in (context or own).split()]
+    subject = [word for word in words if terms(word) and not is_about_another(word, asked)]
+    if any(code.key.isdigit() for code in asked) or re.search(r"\b\d{3,}\b", question):
+        subject = [word for word in subject if not word.isdigit()]
+    question = question[ellipsis.end() :] if ellipsis else question
+    return f"{question} (about: {' '.join(subject[:_LONGEST_CONTEXT])})" if subject else question
+
+
+def split_context(question: str) -> tuple[str, str]:
+    """What was asked, and the subject that was added to it."""
+    both = _CONTEXT.fullmatch(question)
+    return (both[1], both[2]) if both else (question, "")

@@ -1,0 +1,113 @@
+"""The parts of a sentence that must be exact: numbers, codes, commands, names and links."""
+
+import re
+
+from services.knowledge.reading.blocks import LIST_MARK
+from services.knowledge.words import STOP_WORDS, fold, terms
+
+_COUNTING = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBER_WORDS = {
+    word: str(value)
+    for value, word in [
+        *enumerate(f"zero {_COUNTING} sixteen seventeen eighteen nineteen".split()),
+        *zip(range(20, 100, 10), _TENS.split(), strict=True),
+    ]
+}
+_UNITS = (
+    "second|sec|minute|min|hour|day|week|month|year|percent|%|[kmgt]b|hundred|thousand|[mb]illion"
+)
+_QUANTITY = re.compile(
+    rf"(?<![\w.,])([$\u20ac\u00a3]?)(\d+(?:[.,:]\d+)*|(?:{'|'.join(_NUMBER_WORDS)})\b)"
+    rf"(?:[ -]?(?:business |working )?({_UNITS})s?(?!\w))?"
+)
+_PLAIN_NUMBER = re.compile(
+    rf"[$\u20ac\u00a3#]?\d+(?:[.,:]\d+)*(?:[-\u2013]\d+)?(?:-?(?:{_UNITS})s?|-[a-z]+)?", re.I
+)
+_TECHNICAL = re.compile(r"\d|[\\@_=|$%]|^(?:--?|/)\w|://|\w\w\.\w\w|/.*/")
+_COMMAND = re.compile(r"\b(?:[Rr]un|[Ee]xecute|sudo|command:?) ([a-z][\w-]+)")
+_SUBJECT_VERB = re.compile(r"(?:'s)?(?: (?:is|was|has|handles|manages|provides)\b|\W*$)")
+_OPENERS = STOP_WORDS | {
+    "yes",
+    "no",
+    "not",
+    "thanks",
+    "hello",
+    "hi",
+    "dear",
+    "regards",
+    "sincerely",
+}
+_EDGES = "\"'\u201c\u201d\u2018\u2019()[]{}<>*`,;:!?"
+
+
+def unsupported_literals(sentence: str, known: str) -> list[str]:
+    """The literals of `sentence` that `known` does not contain."""
+    known = "\n".join(
+        LIST_MARK.sub("", line, 1) if LIST_MARK.match(line) else line for line in known.split("\n")
+    )
+    exact = " ".join(known.split())
+    missing = [each for each in _exact_literals(sentence) if not _occurs(each, exact)]
+    known_terms = set(terms(known))
+    missing += [name for name in _names(sentence) if not _is_named(name, known, known_terms)]
+    quantities = _quantities(known)
+    for currency, number, unit in _quantities(sentence, pronoun="one"):
+        if not any(
+            number == other[1] and currency in ("", other[0]) and unit in ("", other[2])
+            for other in quantities
+        ):
+            missing.append(f"{currency}{number} {unit}".strip())
+    return missing
+
+
+def _exact_literals(sentence: str) -> list[str]:
+    found = [" ".join(span.split()) for span in re.findall(r"`([^`]+)`", sentence)]
+    found += [word for word in _COMMAND.findall(sentence) if word not in STOP_WORDS]
+    for word in sentence.split():
+        word = re.sub(r"['\u2019]s$", "", word.rstrip(_EDGES + ".").lstrip(_EDGES))
+        if _TECHNICAL.search(word) and not _PLAIN_NUMBER.fullmatch(word):
+            found.append(word)
+    return found
+
+
+def _occurs(literal: str, text: str) -> bool:
+    """Whole, and in the same case: `-r` is not `-R`, and `10.0.0.1` is not `10.0.0.12`."""
+    return bool(re.search(rf"(?<![\w-]){re.escape(literal)}(?!\w|[.-]\w)", text))
+
+
+def _names(sentence: str) -> list[str]:
+    """Capitalised words. The first of a sentence counts only where it reads as the subject."""
+    names = []
+    for match in re.finditer(r"(?<![\w'\u2019])[^\W\d_]+(?![\w])", sentence):
+        word = match[0]
+        if word == word.lower() or word == "I" or (len(word) > 1 and fold(word) in _OPENERS):
+            continue
+        is_first = not re.search(r"[^\s\"'*(#:.!?]\W*$", sentence[: match.start()].split(": ")[-1])
+        if (
+            not is_first
+            or word[1:] != word[1:].lower()
+            or _SUBJECT_VERB.match(sentence, match.end())
+        ):
+            names.append(word)
+    return names
+
+
+def _is_named(name: str, known: str, known_terms: set[str]) -> bool:
+    if len(name) == 1:
+        return bool(re.search(rf"\b{name}\b", known))
+    return set(terms(name)) <= known_terms
+
+
+def _quantities(text: str, pronoun: str = "") -> set[tuple[str, str, str]]:
+    """Currency, number and unit. A `pronoun` is a number only if a unit follows it."""
+    return {
+        (
+            currency,
+            _NUMBER_WORDS.get(number) or re.sub(r",(?=\d{3})", "", number),
+            unit.replace("percent", "%")[:3],
+        )
+        for currency, number, unit in _QUANTITY.findall(fold(text))
+        if unit or number != pronoun
+    }

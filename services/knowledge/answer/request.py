@@ -1,0 +1,122 @@
+"""Reading a request: what to search for, and in what form to answer."""
+
+import re
+
+from services.knowledge.answer.follow_ups import revision_of, standing_alone
+from services.knowledge.errors import KnowledgeError
+from services.knowledge.events import Form, Understood
+from services.knowledge.reading.blocks import sentences
+from services.knowledge.words import terms
+
+MOST_QUESTIONS = 4
+
+_PERSONA = re.compile(r"(?:you are|you're|act as|pretend|imagine you)\b[^?]*$", re.I)
+_POLITE = re.compile(
+    r"^(?:(?:hi|hello|hey|ok|okay|thanks|please|also|now)\b[,.! ]+)*(?:(?:can|could|would) you "
+    r"(?:please )?(?:(?:tell|give|show) (?:me|us)|explain|provide|specify|state|indicate)?"
+    r"|(?:i'd|i would) like to know|do you know|tell me)?\s*",
+    re.I,
+)
+_LETTER = re.compile(
+    r"^(?:(?:draft|write|compose|prepare)(?: me| up)?(?: [\w,]+){0,4}? "
+    r"(?:e-?mail|message|reply|response|letter)\b|e-?mail(?= (?:the|a|my) (?:customer|caller|user)))"
+    r"(?:(?: to| for)? (?!how\b)(?P<to>(?:[\w.'-]+ ){0,3}?[\w.'-]+?))??,?"
+    r"(?: (?:on|about|regarding|explaining|describing|with|covering|to explain|that explains"
+    r"|(?:telling|showing) \w+|who|whose)\b|(?= how\b)|[.:!]|$)\s*",
+    re.I,
+)
+_FORM_PHRASES: dict[Form, re.Pattern[str]] = {
+    "email": re.compile(r"\b(?:as|into|(?:answer|reply|it|this|that) in) an e-?mail\b", re.I),
+    "line": re.compile(
+        r"\b(?:(?:in|as|into|to) (?:just )?(?:one|1|a single|a) (?:short )?(?:line|sentence)\b"
+        r"|(?:a )?one[- ](?:liner|(?:line|sentence)(?: answer| only)?(?=\W*$|:| please)))",
+        re.I,
+    ),
+    "steps": re.compile(
+        r"\b(?:step[- ]by[- ]step|(?:as|in|into) (?:a )?(?:numbered |bullet(?:ed)? )?"
+        r"(?:steps|list|points|bullets)|(?:give me|list|what are) the steps)\b",
+        re.I,
+    ),
+}
+_ABOUT_THE_ANSWER = re.compile(
+    r"(?:please |just |only )*(?:answer|respond|reply|format|keep it|be brief|be concise)\b"
+    r"|.*\b(?:your (?:answer|response|reply)|the (?:answer|response) (?:should|must)|as (?:the|an) answer)\b",
+    re.I,
+)
+_COMMAND = re.compile(
+    r"(?:please )?(?:just|only|give|provide|state|specify|present|supply|include|use|name)\b", re.I
+)
+_ASKING = r"(?:how|what|what's|where|when|which|who|why|(?:can|do|does|is|are|should) (?:i|we|they|it|there|the))\b"
+_NEXT_QUESTION = re.compile(
+    rf"(?<=\?)\s+(?:(?:and|also),? )*(?=[^?]*\?)|(?:[,;.]? (?:and|also|plus),?|;)(?: also)? (?={_ASKING})",
+    re.I,
+)
+
+
+def understand(text: str, before: Understood | None = None) -> Understood:
+    """`before` is how the conversation's last request was read."""
+    subject, form, recipient = _taken_apart(text)
+    if revision := revision_of(subject, text, form):
+        if before is None:
+            raise KnowledgeError("There is no earlier answer to rewrite.", "Ask a question first.")
+        same_form = form in (None, before.form)
+        return Understood(
+            questions=before.questions,
+            form=form or before.form,
+            recipient=recipient or before.recipient,
+            brevity=(before.brevity if same_form else 0) + (revision == "shorter"),
+            revision=revision,
+        )
+    questions: list[str] = []
+    for part in _split(subject or text):
+        earlier = questions[-1] if questions else before.questions[-1] if before else ""
+        questions.append(standing_alone(part, earlier))
+    return Understood(questions=questions, form=form or "plain", recipient=recipient)
+
+
+def subject_of(text: str) -> str:
+    """The request without its courtesies and its wishes about the answer's form."""
+    return _taken_apart(text)[0] or text
+
+
+def _taken_apart(text: str) -> tuple[str, Form | None, str]:
+    kept: list[str] = []
+    form: Form | None = None
+    recipient = ""
+    for whole in (each for line in text.splitlines() for each in sentences(line)):
+        sentence = _POLITE.sub("", " ".join(whole.split()))
+        if letter := _LETTER.match(sentence):
+            form, sentence = "email", sentence[letter.end() :]
+            recipient = letter["to"] if letter["to"] and letter["to"].istitle() else ""
+        for name, phrase in _FORM_PHRASES.items():
+            if phrase.search(sentence):
+                form, sentence = form or name, phrase.sub("", sentence)
+        if re.search(r"\w", sentence) and not _is_instruction(whole, kept):
+            kept.append(re.sub(r"[ ,]+(?=[.?!]$)", "", sentence.strip(" ,:")))
+    return " ".join(kept), form, recipient
+
+
+def _is_instruction(sentence: str, kept: list[str]) -> bool:
+    if _PERSONA.match(sentence) and len(sentence.split()) <= 12:
+        return True
+    if not kept or sentence.endswith("?"):
+        return False
+    follows_question = kept[-1].endswith("?")
+    return bool(
+        _ABOUT_THE_ANSWER.match(sentence) or (follows_question and _COMMAND.match(sentence))
+    )
+
+
+def _split(subject: str) -> list[str]:
+    """A statement, or a scrap such as "and why?", stays with the question beside it."""
+    parts: list[str] = []
+    for part in _NEXT_QUESTION.split(subject):
+        asked = bool(parts) and bool(re.search(rf"\?|\b{_ASKING}", parts[-1], re.I))
+        has_subject = set(terms(part)) - set(terms("fix solve resolve mean help ideas next"))
+        if parts and not (
+            asked and has_subject and terms(parts[-1]) and len(parts) < MOST_QUESTIONS
+        ):
+            parts[-1] += f" {part}"
+        else:
+            parts.append(part)
+    return parts

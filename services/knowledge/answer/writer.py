@@ -1,0 +1,144 @@
+"""Writes the answer. A large model writes all of it; for a small one, code does the layout."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from langchain_core.messages import BaseMessage
+
+from services.events import Source
+from services.knowledge.answer import prompts
+from services.knowledge.answer.checking import Checker
+from services.knowledge.answer.citations import with_citations
+from services.knowledge.answer.evidence import Evidence
+from services.knowledge.answer.follow_ups import split_context
+from services.knowledge.answer.quoting import essentials, quoted
+from services.knowledge.answer.streaming import CheckedText, whole_sentences
+from services.knowledge.events import Understood
+from services.models.catalog import Models
+
+SHORT_REPLY_TOKENS = 70
+LONG_REPLY_TOKENS = 400
+SHORTER_SHARE = 0.6
+
+_FORM_WISHES = {
+    "plain": "Be brief.",
+    "email": "Write an email.",
+    "steps": "Write numbered steps.",
+    "line": "Write one sentence.",
+}
+_YES_OR_NO = re.compile(r"(?:is|are|was|does|do|can|may|will|should|must|has|have)\b", re.I)
+
+
+@dataclass(frozen=True)
+class Brief:
+    request: str
+    understood: Understood
+    evidence: Sequence[Evidence]
+    """One for each question that has an answer."""
+    sources: Sequence[Source]
+    earlier: str
+    """The last answer, if this request follows on from it."""
+    sender: str
+
+
+class Writer:
+    def __init__(self, models: Models, brief: Brief) -> None:
+        self._models = models
+        self._brief = brief
+        self._asked = brief.understood
+        known = f"{brief.request}\n{self._asked.topic}\n{self._asked.recipient}\n{brief.sender}"
+        self.checked = CheckedText(Checker(brief.sources, known))
+
+    def write(self) -> Iterator[str]:
+        """Yields nothing if the evidence turns out not to answer the request."""
+        if self._models.small and self._asked.revision != "wording":
+            yield from self._laid_out(by_model=True)
+            return
+        yield from self._freely()
+        is_clear = all(each.is_clear for each in self._brief.evidence)
+        if is_clear and not self.checked.supported and not self.checked.refused:
+            yield from self._laid_out(by_model=False)
+
+    def _freely(self) -> Iterator[str]:
+        brief, asked = self._brief, self._asked
+        wishes = [f"Answer only this: {' '.join(each.question for each in brief.evidence)}"]
+        wishes.append(_FORM_WISHES[asked.form])
+        if asked.form == "email":
+            wishes.append(f"Sign it as {brief.sender}.")
+        if asked.revision == "shorter":
+            wishes.append(
+                f"Use at most {int(SHORTER_SHARE * len(brief.earlier.split())) + 1} words."
+            )
+        messages = prompts.from_sources(brief.sources, brief.request, brief.earlier, wishes)
+        chat = self._models.chat(LONG_REPLY_TOKENS if self._models.small else None)
+        written = whole_sentences(chunk.text for chunk in chat.stream(messages))
+        yield from self.checked.of(written, most=1 if asked.form == "line" else None)
+
+    def _laid_out(self, *, by_model: bool) -> Iterator[str]:
+        is_email, is_brief = self._asked.form == "email", self._asked.brevity > 0
+        if is_email:
+            yield f"Subject: {self._brief.evidence[0].article.title}\n\n"
+            yield f"Dear {self._asked.recipient or 'customer'},\n\n"
+            if not is_brief:
+                yield "Thank you for getting in touch. "
+        for at, evidence in enumerate(self._brief.evidence):
+            if at:
+                yield " " if self._asked.form == "line" else "\n\n"
+            yield from self._one_answer(evidence, by_model)
+        if is_email:
+            offer = "" if is_brief else "\n\nIf you need any more help, just reply to this email."
+            yield f"{offer}\n\nKind regards,\n{self._brief.sender}"
+
+    def _one_answer(self, evidence: Evidence, by_model: bool) -> Iterator[str]:
+        asked = self._asked
+        position = [each.number for each in self._brief.sources].index(evidence.article.number) + 1
+        is_full_email = asked.form == "email" and not asked.brevity
+        if not evidence.procedure:
+            notes = evidence.notes
+            # A small model agrees with whatever it is asked, so it is not asked for a yes or no.
+            if not by_model or _YES_OR_NO.match(evidence.question):
+                yield with_citations(notes[0], [position])
+            else:
+                yield from self._worded(
+                    prompts.from_notes(notes, self._question(evidence)), notes, position
+                )
+            return
+        steps = essentials(evidence.procedure) if asked.brevity else evidence.procedure
+        cannot_be_cut = asked.brevity > (asked.form == "email" or steps != evidence.procedure)
+        if by_model and (asked.form == "line" or cannot_be_cut):
+            notes = [block.text for block in steps if block.kind == "step"]
+            pointer = f"Follow the steps in {evidence.article.number}, {evidence.article.title}."
+            prompt = prompts.from_notes(notes, f"In short: {evidence.question}")
+            yield from self._worded(prompt, [pointer], position)
+            return
+        if is_full_email and evidence.introduction and by_model:
+            prompt = prompts.email_opening(evidence.introduction)
+            yield from self._worded(prompt, evidence.introduction, position, most=2)
+            yield "\n\n"
+        if asked.form == "email" and steps[0].kind == "step":
+            yield "Please follow these steps:\n\n"
+        yield from quoted(steps, position)
+
+    def _question(self, evidence: Evidence) -> str:
+        """The user's own words where they stand alone, as they may say how to answer."""
+        asked = self._asked
+        if asked.brevity and asked.form != "email":
+            return f"{evidence.question} Use as few words as you can."
+        is_whole = len(asked.questions) == 1 and asked.form == "plain" and not asked.revision
+        stands_alone = not split_context(evidence.question)[1] and len(self._brief.request) < 300
+        return self._brief.request if is_whole and stands_alone else evidence.question
+
+    def _worded(
+        self, prompt: list[BaseMessage], fallback: Sequence[str], position: int, most: int = 1
+    ) -> Iterator[str]:
+        """The model's sentences or, if none passes the check, the article's own."""
+        stream = self._models.chat(SHORT_REPLY_TOKENS).stream(
+            prompt, stop=["\n"], quiet_cut_off=True
+        )
+        written = whole_sentences(chunk.text for chunk in stream)
+        finished = (each for each in written if each[-1] in '.!)"' or len(each.split()) < 15)
+        before = self.checked.supported
+        yield from self.checked.of(finished, most)
+        if self.checked.supported == before:
+            yield " ".join(with_citations(note, [position]) for note in fallback[:most])
