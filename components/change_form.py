@@ -5,6 +5,7 @@ as seen. Any other, such as a name that was looked up or an edit in another tab,
 `look`. That replaces the Confirm button, so a click which is already on its way does nothing.
 """
 
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from typing import Self
 
 import streamlit as st
 
+from components.recent_reads import refresh
 from services.agent.changes.errors import CardChanged
 from services.agent.changes.markup import squeezed
 from services.agent.changes.model import Change, FieldChange, Value
@@ -35,6 +37,8 @@ class ChangeForm:
     look: int = 0
     error: str = ""
     _inputs: dict[str, _Input] = field(default_factory=dict)
+    # A click starts a new run while the run that saves the text typed before it is still going.
+    _busy: threading.Lock = field(default_factory=threading.Lock)
 
     @classmethod
     def of(cls, desk: Desk, change: Change, place: str) -> Self:
@@ -70,6 +74,7 @@ class ChangeForm:
             self._save()
             if look == self.look:
                 self.changes.confirm(self.seen.id, self.seen.revision)
+                refresh()
             elif not self.seen.questions:
                 raise CardChanged
 
@@ -107,11 +112,12 @@ class ChangeForm:
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
-        self.error = ""
-        try:
-            yield
-        except DeskhandError as error:
-            self.error = str(error)
+        with self._busy:
+            self.error = ""
+            try:
+                yield
+            except DeskhandError as error:
+                self.error = str(error)
 
 
 def _is_as_entered(seen: Change, edited: Change, values: dict[str, Value | str]) -> bool:

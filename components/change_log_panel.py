@@ -39,7 +39,7 @@ def draw(desk: Desk) -> None:
 def _row(desk: Desk, change: Change) -> dict[str, str | None]:
     told = [*wording.not_kept(change), *change.remarks, change.problem]
     return {
-        "Approved": change.approved_at and format_time(change.approved_at, desk.servicenow.zone),
+        "Approved": format_time(change.approved_at or change.proposed_at, desk.servicenow.zone),
         "By": change.approved_by,
         "Record": change.number or "",
         "Action": "Undo" if change.undoes else change.action.capitalize(),

@@ -20,7 +20,7 @@ def draw_receipt(
     draw_rows(change)
     if change.not_kept:
         st.warning(label(" ".join(wording.not_kept(change))), icon=":material/warning:")
-    undoable = bool(reversal.restoring(change))
+    changes, undoable = form.changes, bool(reversal.restoring(change))
     when = format_time(change.approved_at, desk.servicenow.zone) if change.approved_at else ""
     told = [f"Approved by {change.approved_by}, {when}.", *wording.side_effects(change)]
     told += [] if undoable else reversal.beyond_undo(change)[:1]
@@ -28,9 +28,7 @@ def draw_receipt(
     if form.error:
         st.error(label(form.error), icon=":material/error:")
     with st.container(horizontal=True, gap="xsmall"):
-        if undoable and not (
-            change.undoes or form.changes.read_only or form.changes.undoing(change)
-        ):
+        if undoable and not (change.undoes or changes.read_only or changes.undoing(change)):
             st.button(
                 "Undo",
                 key=f"undo-{form.key}",

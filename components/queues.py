@@ -1,6 +1,7 @@
 """Queue tabs, search, filters, the grid and its pages."""
 
 from dataclasses import replace
+from typing import Any
 
 import streamlit as st
 
@@ -46,14 +47,15 @@ def _view() -> View:
     return view
 
 
-def _show(**parts: object) -> None:
-    st.session_state["view"] = replace(_view(), **({"page": 0} | parts))  # type: ignore[arg-type]
+def _show(**parts: Any) -> None:
+    st.session_state["view"] = replace(_view(), **({"page": 0} | parts))
 
 
-def _control(part: str, value: object) -> dict[str, object]:
+def _control(part: str, value: object) -> dict[str, Any]:
     """Arguments for a widget that shows one part of the view, and sets it."""
     key = f"view-{part}"
-    st.session_state[key] = value
+    if st.session_state.get(key) != value:  # Else a rerun would wipe out what is being typed.
+        st.session_state[key] = value
 
     def take() -> None:
         chosen = st.session_state[key]

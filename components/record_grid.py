@@ -45,7 +45,10 @@ _IS_BY_USER = JsCode("""({streamlitRerunEventTriggerName: name, eventData: event
     || (name === 'cellKeyDown' && ['Enter', ' '].includes(event.event.key))
 """)
 # The highlight follows the data, so it cannot drift from the ticket that Python holds.
+# Another queue or page starts at its top; a refresh keeps the place.
 _HIGHLIGHT = JsCode("""({api}) => api.forEachNode(node => {
+    if (window.shownView !== node.data.view) api.ensureIndexVisible(0);
+    window.shownView = node.data.view;
     node.setSelected(node.data.pinned);
     if (node.data.pinned) api.ensureNodeVisible(node);
 })""")
@@ -70,7 +73,7 @@ def draw_record_grid(
 
     rows = [_row(record, listing, zone, pinned_id) for record in listing.page.records]
     AgGrid(
-        pd.DataFrame(rows, dtype=object),
+        pd.DataFrame(rows).assign(view=str(hash(view))).astype(object),
         gridOptions=_options(view, zone),
         key="grid",
         theme=StAggridTheme("quartz"),
@@ -137,7 +140,11 @@ def _options(view: View, zone: tzinfo) -> dict[str, object]:
             "tooltipValueGetter": JsCode("({value}) => value"),
         },
         "getRowId": JsCode("({data}) => data.sys_id"),
-        "rowSelection": {"mode": "singleRow", "checkboxes": False, "enableClickSelection": True},
+        "rowSelection": {
+            "mode": "singleRow",
+            "checkboxes": False,
+            "enableClickSelection": "enableSelection",
+        },
         "onRowDataUpdated": _HIGHLIGHT,
         "onGridSizeChanged": _HIGHLIGHT,
         "tabToNextCell": _LEAVE_GRID,

@@ -35,6 +35,7 @@ def draw_similar_incidents(desk: Desk, ticket: Record, use: Use | None) -> None:
         suggestion = _suggestion(desk, "ticket", text, ticket.sys_id)
         for name, guess in _guesses(suggestion).items():
             _draw_guess(name, guess, use if guess.value != ticket.label(name) else None)
+        st.caption(label(suggestion.note))
     find = partial(triage.similar, text, exclude=ticket.sys_id)
     found = recent_read(desk, "similar", (ticket.sys_id, text, triage.version), find)
     draw_html("".join(map(_incident_html, found)) or "<p>No incident resembles this one.</p>")

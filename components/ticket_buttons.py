@@ -6,6 +6,7 @@ from functools import partial
 import streamlit as st
 
 from components.change_card import draw_change
+from components.pin import pin
 from components.safe_text import label
 from services.agent.changes.buttons import Button, ButtonCards, buttons_for
 from services.agent.changes.service import Changes
@@ -48,6 +49,17 @@ def draw_button_cards(desk: Desk, ticket: Record | None) -> None:
     cards = desk.service(ButtonCards)
     if problem := st.session_state.pop("button-problem", ""):
         st.error(label(problem), icon=":material/error:")
+    with st.container(horizontal=True, gap="xsmall"):
+        for change in cards.waiting_elsewhere(ticket):
+            if target := change.target:
+                st.button(
+                    label(f"Not sent yet: {change.title}"),
+                    key=f"waiting-{change.id}",
+                    icon=":material/pending_actions:",
+                    size="small",
+                    on_click=pin,
+                    args=(target.number, change.table, target.sys_id),
+                )
     for change in cards.beside(ticket):
         put_away = partial(_press, partial(cards.put_away, change.id))
         draw_change(desk, change, "buttons", on_close=put_away)

@@ -71,6 +71,15 @@ class ButtonCards:
             if change.status != "applied" or (change.approved_at or since) > since
         ]
 
+    def waiting_elsewhere(self, ticket: Record | None) -> list[Change]:
+        """Cards that were begun on other tickets, and neither confirmed nor discarded."""
+        return [
+            change
+            for change in self._ledger.on_desk()
+            if change.is_open and change.revision > 1 and change.target
+            if not _is_on(change, ticket.sys_id if ticket else "")
+        ]
+
     def put_away(self, change_id: str) -> None:
         self._ledger.save(self._ledger.get(change_id), on_desk=False)
 

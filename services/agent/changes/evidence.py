@@ -40,7 +40,7 @@ def user_name(servicenow: ServiceNow) -> str:
     try:
         return servicenow.me().user_name
     except (Forbidden, NoSuchTable):
-        return servicenow.settings.account
+        return servicenow.settings.username or "the configured account"
 
 
 class Evidence:

@@ -87,7 +87,7 @@ class Change(Frozen):
     target: Target | None = None
     turn_id: str | None = None
     on_desk: bool = False
-    """Made by a button, and not put away yet."""
+    """Shown above the chat until it is put away, as the cards of buttons are."""
     undoes: str | None = None
     undone_by: str | None = None
     duplicates: tuple[Target, ...] = ()

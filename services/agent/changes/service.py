@@ -101,6 +101,7 @@ class Changes:
 
     def resume(self) -> None:
         """Go on, in the background, with confirmed changes that a dead process left unfinished."""
+        self._jobs = {key: job for key, job in self._jobs.copy().items() if job.running}
         if not self.read_only:
             for change in self.ledger.applying():
                 self._carry_on(change.id)

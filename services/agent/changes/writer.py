@@ -85,7 +85,7 @@ class Writer:
 
     def _send(self, change: Change, evidence: Evidence) -> Change:
         if change.approved_at is None or change.approved_at < _from_now(-self.patience.approval):
-            return self._hand_back(change, "proposed", _INTERRUPTED)
+            return self._hand_back(change.having(on_desk=True), "proposed", _INTERRUPTED)
         try:
             record = evidence.read(change.target.sys_id) if change.target else None
             if record and (conflicts := evidence.conflicts(record)):
