@@ -15,10 +15,14 @@ import numpy as np
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from commands.startup import open_desk
+from services.agent.guided.extraction import TOPIC
 from services.agent.guided.routing import NO_TOOL, all_examples
 from services.agent.language.mentions import RECORD_NUMBER, words
 from services.agent.service import Agent
+from services.agent.tools.calculator import EXPRESSION
+from services.agent.tools.create_incident import TITLE
 from services.agent.tools.registry import TOOLS
+from services.agent.tools.weather import CITIES
 from services.desk import Desk
 from services.settings import load_environment, switch_off_telemetry
 
@@ -46,6 +50,7 @@ def plain_choice(desk: Desk, request: str) -> str:
 def paraphrases(desk: Desk, cases: list[Case]) -> list[tuple[str, str]]:
     """The cases that are too like one of the agent's examples to be a fair test."""
     examples = [text for texts in all_examples().values() for text in texts]
+    examples += [text for each in (TOPIC, TITLE, EXPRESSION, CITIES) for text in each.examples]
     embed = desk.models.embeddings().embed_documents
 
     def plain(texts: list[str]) -> list[str]:

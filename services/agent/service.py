@@ -15,9 +15,9 @@ from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.prompt import opening_messages
 from services.agent.settings import AgentSettings
 from services.agent.task import Route, Task, make_task
-from services.control import current_turn
+from services.control import current_turn, emit
 from services.desk import Desk
-from services.events import Event, Turn, new_id
+from services.events import Event, Progress, Turn, new_id
 from services.servicenow.records import Record
 from services.store.checkpoints import open_checkpoints
 
@@ -97,5 +97,6 @@ class Agent:
                 )
             task.route = Route(name=playbook.title, reason=f"The playbook is {playbook.title}.")
         elif self._desk.models.small:
+            emit(Progress(label="Choosing a tool"))
             task.route = choose_route(self._desk, task)
         return task

@@ -29,7 +29,7 @@ class AgentSettings(SettingsGroup):
         "`allow` approves them in advance, and `off` removes these tools.",
     )
     max_steps: int = Field(
-        20,
+        30,
         alias="DESKHAND_AGENT_STEPS",
         ge=1,
         le=100,

@@ -38,7 +38,7 @@ TOPIC = Extraction(
         "Do we have an article about shared mailboxes?": "shared mailboxes",
         "Who was Claude Shannon, according to Wikipedia?": "Claude Shannon",
         "Has anyone had scanner error 4012 before?": "scanner error 4012",
-        "Find the on-call rota in Confluence": "on-call rota",
+        "Check our wiki for the naming conventions": "naming conventions",
         "Google this one for me": "this",
     },
 )

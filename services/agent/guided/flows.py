@@ -78,14 +78,13 @@ class _ForEach:
 
     def __call__(self, desk: Desk, task: Task, results: list[Result]) -> Move:
         if not results:
-            return call(
-                "find_records", self.reason, **filters_in(desk, split_for_each(task.request)[0])
-            )
+            most = {"limit": max(AgentSettings.read(desk.env).max_steps - 1, 1)}
+            filters = filters_in(desk, split_for_each(task.request)[0])
+            return call("find_records", self.reason, **(most | filters))
         listing, *found = results
-        tickets = listing.tickets[: AgentSettings.read(desk.env).max_steps - 1]
         # Incidents of one outage often read the same, and one search serves them all.
         alike: dict[str, list[Ticket]] = {}
-        for ticket in tickets:
+        for ticket in listing.tickets:
             alike.setdefault(query_for(ticket), []).append(ticket)
         numbers = [", ".join(ticket.number for ticket in group) for group in alike.values()]
         if found:

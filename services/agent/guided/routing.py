@@ -19,13 +19,12 @@ from services.events import Notice
 
 NO_TOOL = "none"
 CUE_BONUS = 0.3
-CLEAR_LEAD = 0.15
+MODEL_WEIGHT = 0.3
 PLAIN_SCORE = 0.4
 SHORTLIST = 3
 SEARCHES = ("web_search", "search_knowledge", "similar_incidents", "confluence")
 
 NO_TOOL_EXAMPLES = """
-Hello
 Good morning!
 Thank you, that helped
 OK, great
@@ -115,25 +114,25 @@ def ranking(desk: Desk, request: str, possible: Collection[str]) -> list[Match]:
 
 
 def _choose(desk: Desk, request: str, possible: Collection[str]) -> Route:
-    ranked = ranking(desk, request, possible)
-    close = [it for it in ranked[:SHORTLIST] if ranked[0].score - it.score < CLEAR_LEAD]
-    best, how = ranked[0], ""
-    if len(close) > 1:
-        best = _ask_model(desk, request, close)
-        others = " and ".join(_named(match.label) for match in close if match is not best)
-        how = f" The model preferred it to {others}."
+    shortlist = ranking(desk, request, possible)[:SHORTLIST]
+    best, how = shortlist[0], ""
+    # With a wider lead, nothing that the model said could change the outcome.
+    if any(best.score - match.score < MODEL_WEIGHT for match in shortlist[1:]):
+        odds = _ask_model(desk, request, shortlist)
+        best = max(shortlist, key=lambda match: match.score + MODEL_WEIGHT * odds[match.label])
+        weighed = ", ".join(f"{_named(label)} {share:.0%}" for label, share in odds.items())
+        how = f" It was a close call, so the model's odds counted too: {weighed}."
     reason = f"The request is like “{best.nearest[0]}”, an example for {_named(best.label)}.{how}"
     return Route(name=None if best.label == NO_TOOL else best.label, reason=reason)
 
 
-def _ask_model(desk: Desk, request: str, close: list[Match]) -> Match:
+def _ask_model(desk: Desk, request: str, shortlist: list[Match]) -> dict[str, float]:
     prompt = choice_prefix()
     for place in (1, 0):
-        for match in reversed(close):
+        for match in reversed(shortlist):
             prompt += [HumanMessage(match.nearest[place]), AIMessage(match.label)]
     prompt.append(HumanMessage(clipped(request, REQUEST_CHARACTERS)))
-    by_label = {match.label: match for match in close}
-    return by_label[desk.models.choose(prompt, list(by_label))]
+    return desk.models.weigh(prompt, [match.label for match in shortlist])
 
 
 def _named(label: str) -> str:

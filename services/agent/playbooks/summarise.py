@@ -22,16 +22,17 @@ What is this ticket about, in short?
 
 
 def steps(desk: Desk, ticket: Ticket, results: list[Result]) -> Move:
+    summary = write(desk, INSTRUCTION, story_of(desk, ticket)) or clipped(ticket.description, 400)
     facts = [f"- **Status** {ticket.status}"]
     opened = [ticket.facts.get("opened_at"), ticket.facts.get("caller_id")]
     if any(opened):
         facts.append(f"- **Opened** {', for '.join(filter(None, opened))}")
-    if resolution := ticket.facts.get("close_notes"):
+    resolution = ticket.facts.get("close_notes", "")
+    if resolution not in summary:
         facts.append(f"- **Resolution** {clipped(resolution, 300)}")
-    elif ticket.journal:
+    elif ticket.journal and not resolution:
         latest = ticket.journal[-1]
         facts.append(f"- **Latest** {clipped(latest.text, 300)} ({latest.heading})")
-    summary = write(desk, INSTRUCTION, story_of(desk, ticket)) or clipped(ticket.description, 400)
     return say(f"**{ticket.title}** [{ticket.number}]", summary, "\n".join(facts))
 
 

@@ -28,7 +28,6 @@ Subtract 275 from 1000, then halve it
 Seven cubed
 If 6 analysts share 210 calls, how many does each get?
 Multiply 3.5 by 18
-99.5 percent uptime over 720 hours leaves how much downtime?
 Convert 4096 MB to GB
 What do you get from eleven times eleven minus one?
 """

@@ -21,7 +21,6 @@ PAGES = 3
 PASSAGE_CHARACTERS = 700
 
 EXAMPLES = """
-Find the on-call rota in Confluence
 Is there a runbook for restarting the billing service on our wiki?
 What do the team's pages say about the office move?
 Search Confluence for the firewall design

@@ -43,18 +43,19 @@ Log a call from a customer whose oven won't heat
 TITLE = Extraction(
     "Write the short description of the incident: the fault, in a few words.",
     {
-        "Raise a ticket for Priya Nair, her badge stopped working": "Badge stopped working",
+        "For Priya Nair, her badge stopped working": "Badge stopped working",
         "A user phoned because Excel crashes on start. Log it.": "Excel crashes on start",
-        "Open a P2 incident about the broken lift display in building C": (
+        "Someone rang about a broken lift display in building C.": (
             "Broken lift display in building C"
         ),
-        "Tom says that he gets error 691 from the VPN, please file an incident": "VPN error 691",
+        "Tom says that he gets error 691 from the VPN": "VPN error 691",
     },
 )
 
 ASKS_TO_CREATE = re.compile(
     r"(?:\b(?:please|can you|could you) )*\b(?:create|log|raise|open|file|submit|make|start"
-    r"|register|record|report|put in|write up|add|need|^new)(?: (?:an?|new|another|one|service ?now|urgent"
+    r"|register|record|report|put in|write up|add|need|^new)"
+    r"(?: (?:him|her|them|me|an?|new|another|one|service ?now|urgent"
     r"|p[1-5]|critical|(?:high|medium|low)[ -]priority|priority \d))*"
     r" (?:incident|ticket|case)\b(?: (?:in|to) service ?now)?",
     re.I,
@@ -104,7 +105,7 @@ def fill(desk: Desk, task: Task) -> Values:
     description = _without_command(story)
     if not terms(PRIORITY.sub("", description)):
         return {"short_description": "", **values}
-    title = TITLE(desk, story).rstrip(".")
+    title = TITLE(desk, description).rstrip(".")
     said, written = set(terms(story)), terms(title)
     if not written or sum(term in said for term in written) < 0.75 * len(written):
         title = description

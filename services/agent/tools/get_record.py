@@ -16,11 +16,8 @@ Show me INC0012345
 Who is working on PRB0040012?
 When is CHG0030007 scheduled?
 What did the last work note on this ticket say?
-Open RITM0010044
 Pull up INC0017781
 INC0011209
-Has INC0013090 been resolved yet?
-Any news on INC0015512?
 Read me the description of PRB0041100
 Who reported this?
 What priority does it have?

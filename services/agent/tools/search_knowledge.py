@@ -10,7 +10,6 @@ ARTICLES = 2
 
 EXAMPLES = """
 How do I give someone access to a shared mailbox?
-What does our knowledge base say about lost badges?
 A caller's headset has no sound. What are the steps?
 What is our policy on personal devices?
 Do we have a guide to enrolling a phone?

@@ -17,9 +17,7 @@ from services.desk import Desk
 PROPOSED = "Proposed. Nothing is saved in ServiceNow until it is confirmed."
 
 EXAMPLES = """
-Add a work note to INC0012345: swapped the cable
 Assign this to the Database team
-Put it on hold until the vendor replies
 Resolve INC0013090, a restart fixed it
 Tell the caller that a replacement is on its way
 Close this ticket

@@ -29,11 +29,9 @@ EXAMPLES = """
 What is a subnet mask?
 Who was Claude Shannon?
 Look up public-key cryptography on Wikipedia
-Tell me about the history of Ethernet
 What does SMTP stand for?
 Define virtualisation
 Explain what a hash function is
-Give me some background on the GDPR
 When was Nokia founded?
 What is the capital of Mongolia?
 Who invented the transistor?
