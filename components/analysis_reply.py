@@ -8,9 +8,11 @@ import streamlit as st
 from components.analysis_chart import draw_chart, draw_ticket_table, draw_tickets
 from components.chat import Chat
 from components.plan_editor import draw_plan_editor
+from components.report_buttons import draw_downloads, draw_pin_button
 from components.safe_text import draw_plain, label
 from services.analysis.events import AnalysisReply
 from services.analysis.plan import Plan
+from services.analysis.reports.service import Reports
 from services.analysis.service import Analysis
 from services.desk import Desk
 from services.events import Turn
@@ -35,12 +37,13 @@ def draw_analysis_reply(desk: Desk, chat: Chat, turn: Turn) -> None:
         _draw_table(analysis, reply, f"inline-{turn.id}")
     used = f"Used {reply.rows_used:,} of {reply.basis}."
     st.caption("  \n".join(label(line) for line in (used, *reply.notes)))
-    _draw_details(analysis, chat, reply, turn.id, has_table=not is_list)
+    _draw_details(desk, chat, turn, reply, has_table=not is_list)
 
 
 def _draw_details(
-    analysis: Analysis, chat: Chat, reply: AnalysisReply, key: str, has_table: bool
+    desk: Desk, chat: Chat, turn: Turn, reply: AnalysisReply, has_table: bool
 ) -> None:
+    analysis, key = desk.service(Analysis), turn.id
     parts = {"Table": has_table and reply.table, "Reading": reply.reading, "Code": reply.code}
     with st.container(horizontal=True, vertical_alignment="center"):
         shown = st.segmented_control(
@@ -51,6 +54,9 @@ def _draw_details(
         )
         if reply.plan:
             draw_plan_editor(analysis, reply, key, partial(_correct, analysis, chat, reply))
+        if reply.answered:
+            draw_pin_button(desk.service(Reports), turn, reply)
+            draw_downloads(analysis, reply, key)
     if shown == "Table":
         _draw_table(analysis, reply, f"table-{key}")
     elif shown == "Reading":

@@ -8,7 +8,10 @@ from components.analysis_bar import draw_analysis_bar, draw_row_count
 from components.analysis_path import draw_path_switch
 from components.analysis_reply import draw_analysis_reply
 from components.chat import Chat
+from components.overview import draw_overview
+from components.report import draw_report_button
 from services.analysis.examples import examples
+from services.analysis.reports.overview import overview
 from services.analysis.service import Analysis
 from services.desk import Desk
 
@@ -24,6 +27,9 @@ def render(desk: Desk) -> None:
             if dataset:
                 draw_row_count(analysis, scope, dataset)
         use_code = draw_path_switch(analysis)
+        draw_report_button(desk)
+    with st.container():
+        draw_overview(overview(dataset, scope) if dataset else None)
     chat.draw(
         partial(analysis.answer, scope=scope, use_code=use_code),
         intro=INTRO,

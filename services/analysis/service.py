@@ -65,6 +65,12 @@ class Analysis:
         dataset = self._dataset(scope)
         return _placed(run_plan(plan, dataset), dataset, scope)
 
+    def rerun(self, reply: AnalysisReply) -> AnalysisReply:
+        """A reply's plan or code on fresh data, with no model."""
+        if reply.plan:
+            return self.run(reply.plan, reply.scope)
+        raise DeskhandError(self.why_no_code)
+
     def full_table(self, reply: AnalysisReply) -> pd.DataFrame:
         """A long table is computed again, on the data as it is now."""
         if not reply.rows_left_out or not reply.plan:

@@ -27,7 +27,7 @@ class Sources:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self.uploads = Uploads(desk.database, desk.owner)
-        self.refresh = BackgroundJob("analysis-sync", self._sync)
+        self.refresh = BackgroundJob("analysis-sync", self.sync)
         self._loading = threading.Lock()
         self._live: tuple[str, Dataset] | None = None
         self._file: tuple[str, Dataset] | None = None  # Only the latest is kept in memory.
@@ -77,7 +77,7 @@ class Sources:
             return None
         return Person(me.name, tuple(group.name for group in me.groups))
 
-    def _sync(self) -> None:
+    def sync(self) -> None:
         self._desk.snapshot.ensure_fresh(timedelta(seconds=2))
 
     def _uploaded(self, source: str) -> Dataset:
