@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
 
 import pandas as pd
@@ -12,6 +12,7 @@ from components.safe_text import label
 from services.analysis.events import AnalysisReply
 from services.analysis.service import Analysis
 
+ROWS_IN_VIEW, TICKETS_HEIGHT = 5, 215  # Low enough to keep the selected bar in sight.
 CHART_CONFIG = {
     "displaylogo": False,
     "modeBarButtons": [["toImage"]],
@@ -61,4 +62,12 @@ def draw_ticket_table(reply: AnalysisReply, key: str) -> None:
     if "Number" in table and not reply.scope.source:
         table["Number"] = [f"/action?ticket={quote(str(number))}" for number in table["Number"]]
         columns["Number"] = st.column_config.LinkColumn(display_text=r"ticket=(.*)$", pinned=True)
-    st.dataframe(table.round(1), column_config=columns, hide_index=True, key=key, placeholder="")
+    height: int | Literal["auto"] = TICKETS_HEIGHT if len(table) > ROWS_IN_VIEW else "auto"
+    st.dataframe(
+        table.round(1),
+        height=height,
+        column_config=columns,
+        hide_index=True,
+        key=key,
+        placeholder="",
+    )

@@ -26,13 +26,13 @@ SORTS = {"natural": "Natural order", "descending": "Highest first", "ascending":
 
 
 def draw_plan_editor(analysis: Analysis, reply: AnalysisReply, key: str, send: Send) -> None:
-    if st.button("Correct", key=f"correct-{key}", icon=":material/tune:", type="tertiary"):
+    if st.button("Adjust", key=f"correct-{key}", icon=":material/tune:", type="tertiary"):
         for stale in [name for name in st.session_state if str(name).startswith("edit-")]:
             del st.session_state[stale]
         _edit(analysis, reply, send)
 
 
-@st.dialog("Correct the reading", width="medium")
+@st.dialog("Adjust the reading", width="medium")
 def _edit(analysis: Analysis, reply: AnalysisReply, send: Send) -> None:
     assert reply.plan
     with showing_errors():

@@ -73,14 +73,13 @@ def _about_groups(source: TableCode, known: pd.DataFrame, name: str, is_count: b
         when = "at the end of" if plan.measure.kind == "backlog" else "for"
         labels = ", ".join(_label(key, known[key.label].iloc[0]) for key in keys)
         return f"{subject} is {_amount(source, best)} {when} {labels}."
+    if keys[0].unit and len(keys) > 1 and not plan.is_ranked:
+        parts = wording.listed([lower_first(key.label) for key in keys])
+        return f"by {parts}, {subject} is highest for {told[0]}."
     if keys[0].unit and not plan.is_ranked:
         text = f"{subject} peaked {'on' if keys[0].unit == 'day' else 'in'} {told[0]}"
         latest = _told(source, known.iloc[-1])
-        return (
-            f"{text}; the latest is {latest}."
-            if len(keys) == 1 and latest != told[0]
-            else f"{text}."
-        )
+        return f"{text}; the latest is {latest}." if latest != told[0] else f"{text}."
     ties = int((ranked[source.value] == best).sum())
     first = wording.listed(told[:ties] + ["others"] * (ties > len(told)))
     rest = f", followed by {wording.listed(told[ties:])}" if told[ties:] else ""

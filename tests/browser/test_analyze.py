@@ -2,7 +2,10 @@ from playwright.sync_api import expect
 
 from tests.support.app import ended_turns, say, settled
 
-AMBIGUOUS = b"number,opened_at,priority\nINC1,02/03/2026 08:00,1 - Critical\nINC2,04/03/2026 09:00,4 - Low\n"
+AMBIGUOUS = b"""number,opened_at,priority
+INC1,02/03/2026 08:00,1 - Critical
+INC2,04/03/2026 09:00,4 - Low
+"""
 
 
 def test_chart_tickets_follow_up_correction_and_upload(make_app, page, desk):
@@ -28,7 +31,7 @@ def test_chart_tickets_follow_up_correction_and_upload(make_app, page, desk):
     reply = say(page, "only P1")
     expect(reply.locator(".barlayer .point")).to_have_count(1)
 
-    reply.get_by_role("button", name="Correct").click()
+    reply.get_by_role("button", name="Adjust").click()
     dialog = page.get_by_role("dialog")
     dialog.get_by_test_id("stCheckbox").get_by_text("Priority").click()
     settled(page)

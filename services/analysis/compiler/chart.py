@@ -119,7 +119,7 @@ class ChartCode:
         else:
             self._lines += [f"{function}(", *(f"    {part}," for part in parts), ")"]
 
-    def _lay_out(self, height: int = 400, **layout: object) -> None:
+    def _lay_out(self, height: int = 360, **layout: object) -> None:
         rows = wording.conditions(self._plan.row_filters, self._dataset)
         facts = " · ".join(
             filter(None, (rows[:1].upper() + rows[1:], f"From {self._dataset.basis}"))
@@ -129,10 +129,10 @@ class ChartCode:
         self._call(
             "fig.update_layout",
             title={"text": _text(heading), "x": 0, "xanchor": "left", "y": 1, "yanchor": "top"},
-            title_pad={"t": 22, "l": 4},
+            title_pad={"t": 20, "l": 1},
             title_subtitle={"text": "<br>".join(map(_text, lines)), "font": {"size": 12}},
             height=height,
-            margin={"t": 64 + 16 * len(lines), "r": 24, "b": 48, "l": 48},
+            margin={"t": 72 + 16 * len(lines), "r": 24, "b": 48, "l": 48},
             **layout,
         )
 
@@ -165,7 +165,7 @@ class ChartCode:
             hovertemplate=f"%{{y}}, %{{x}}: %{{z:{self._number}}}<extra></extra>",
         )
         self._lay_out(
-            max(400, 140 + 22 * len(self._labels(down))),
+            max(360, 140 + 22 * len(self._labels(down))),
             xaxis={"type": "category", "automargin": True},
             yaxis={"type": "category", "automargin": True},
             coloraxis_colorbar_title_text=_text(value),
@@ -203,7 +203,7 @@ class ChartCode:
         axis = _time_axis(first, len(labels)) if is_timeline else {"type": "category"}
         self._call(f"fig.update_{along}axes", **axis, automargin=True, showgrid=False)
         self._call(f"fig.update_{up}axes", rangemode="tozero", tickformat=",~r", automargin=True)
-        height = max(320, 150 + 26 * len(labels)) if is_sideways else 400
+        height = max(320, 150 + 26 * len(labels)) if is_sideways else 360
         self._lay_out(height, showlegend=bool(others), bargap=0.25)
 
 
@@ -212,7 +212,7 @@ def _time_axis(key: Key, count: int) -> dict[str, object]:
     if key.unit in MONTHS_IN:
         step = f"M{MONTHS_IN[key.unit] * every}"
         return {"type": "date", "tickformat": TICKS[key.unit], "dtick": step}
-    milliseconds = 86_400_000 * (7 if key.unit == "week" else 1) * every
+    milliseconds = 86_360_000 * (7 if key.unit == "week" else 1) * every
     return {"type": "date", "tickformat": "%-d %b\n%Y", "dtick": milliseconds, "tick0": A_MONDAY}
 
 

@@ -7,6 +7,7 @@ from services.analysis.reading.desk_words import COUNTERS
 from services.analysis.reading.durations import HOURS, duration_near, in_units_of
 from services.analysis.reading.mentions import Kind, Mention, Question
 
+NAME_A_COUNT = (Kind.COUNT, Kind.UNIT, Kind.SHARE, Kind.BY)
 YEARS = range(1990, 2101)
 
 
@@ -26,6 +27,8 @@ def read_numbers(question: Question) -> None:
             question.merge([cue, unit], _limited(cue.sense, 1, unit.sense))
         elif cue.text.lower() in ("within", "over", "under", "inside") and unit.is_a(Kind.FILTER):
             question.remove(cue)  # A plain preposition: "under Hardware".
+        elif cue.text.lower() == "over" and question.has(Kind.BREAKDOWN):
+            cue.kind, cue.sense = Kind.BY, "by"
 
 
 def read_limits(question: Question) -> None:
@@ -38,7 +41,9 @@ def read_limits(question: Question) -> None:
             both = other.but(limits=limit.limits | other.limits)
             limit = question.merge([limit, joiner, other], both)
         _apply_limit(question, limit)
-    if question.first(Kind.TIMES):  # "How many times were they reopened?"
+    is_averaged = question.has(Kind.STATISTIC, "mean") and not question.first(*NAME_A_COUNT)
+    if question.first(Kind.TIMES) or (is_averaged and not question.amounts):
+        # "How many times were they reopened?", "reassigned most on average"
         for flag in question.each(Kind.FILTER):
             if counter := counter_of(question, flag):
                 question.merge([flag], Mention(Kind.FIELD, fields=(counter.name,)))

@@ -17,14 +17,14 @@ HAPPENINGS = {
     "opened": Happening(
         "opened, opening, created, creating, creation, logged, log, logging, recorded, registered, "
         "entered, came in, come in, coming in, received, receive, arrived, arrive, arrival, "
-        "incoming, inflow, intake",
+        "incoming, inflow, intake, started, began",
         "opened_at",
         ("opened_by", "sys_created_by", "caller_id"),
     ),
     "new": Happening("new", "opened_at", state="new"),
     "raised": Happening(
         "raised, raise, raising, reported, reporting, submitted, submit, filed, called, "
-        "called in, requested, contacted, complained",
+        "called in, to report, requested, contacted, complained",
         "opened_at",
         ("caller_id", "opened_by"),
     ),
@@ -56,7 +56,8 @@ TERM_WORDS = {
     "time_to_resolve": "time to resolve, time to resolution, resolution time, resolve time, ttr, "
     "time to fix, time to repair, time to solve, fix time, repair time, turnaround, "
     "turnaround time, resolution duration, resolution speed, resolution hour, resolving time",
-    "time_to_close": "time to close, time to closure, closure time, closing time",
+    "time_to_close": "time to close, time to closure, closure time, closing time, lifetime, "
+    "lifespan",
     "age": "age, ageing, aging, aged, how old, old",
     "sla_met": "sla, service level, service level agreement, sla result, sla status",
 }
@@ -81,11 +82,10 @@ FLAG_WORDS = {
     ("open", False): "inactive, finished",
     ("sla_met", True): f"{_with_sla(_MET)}, met, on time, compliant",
     ("sla_met", False): f"{_with_sla(_MISSED)}, breached, breach, breaching, missed, violation",
-    ("reopened", True): "reopened, re opened, re open",
-    (
-        "reassigned",
-        True,
-    ): "reassigned, re assigned, reassign, bounced, bounce, transferred, rerouted",
+    ("reopened", True): "reopened, re opened, re open, opened again",
+    ("reassigned", True): "reassigned, re assigned, reassign, bounced, bounce, transferred, "
+    "rerouted, changed hands, changed group, changed team, bounced between group, "
+    "moved between group, bounced between team, moved between team",
 }
 COUNTERS = {"reopened": "reopen_count", "reassigned": "reassignment_count"}
 EMPTY_WORDS = {

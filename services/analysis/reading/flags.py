@@ -8,7 +8,9 @@ from services.analysis.reading.negation import negated
 
 HAVING_WORDS = {"has", "have", "had", "having", "with", "linked", "link", "associated", "attached"}
 HAVING_WORDS |= {"tied", "connected", "reference", "referenced", "required", "require", "needed"}
+HAVING_WORDS |= {"led", "resulted", "triggered", "spawned"}
 GROUPING_CUES = (Kind.BY, Kind.WHICH, Kind.TOP, Kind.DISTINCT)
+LINKS = ("to", "in", "any")
 BEGINNINGS = ("opened", "raised", "new")
 
 
@@ -33,6 +35,9 @@ def read_flags(question: Question) -> None:
 def read_empties(question: Question) -> None:
     """As in "missing category", "location is blank" and "linked to a problem"."""
     for mention in question.each(Kind.FIELD, Kind.EVENT):
+        following = question.after(mention)
+        if mention.sense == "assigned" and following.is_a(Kind.FIELD) and not following.lead:
+            question.pass_over(mention)  # "An assigned technician"
         if not mention.fields or mention.is_spent:
             continue
         before, after = question.before(mention), question.after(mention, Kind.NOT)
@@ -53,9 +58,13 @@ def read_empties(question: Question) -> None:
 def read_lone_events(question: Question) -> None:
     """A verb that named no time, duration or person: "closed incidents", "never resolved"."""
     for event in question.each(Kind.EVENT):
-        after, assignee = question.after(event), question.role("assigned_to")
-        if event.sense == "assigned" and after.is_a(Kind.EMPTY) and assignee:  # "To nobody"
-            question.add_filter([event, after], Empty(field=assignee.name))
+        sides, assignee = (
+            (question.before(event), question.after(event)),
+            question.role("assigned_to"),
+        )
+        nobody = next((side for side in sides if side.sense == "empty"), None)
+        if event.sense == "assigned" and nobody and assignee:
+            question.add_filter([event, nobody], Empty(field=assignee.name))
         elif condition := _condition_of(question, event):
             question.add_filter([event], condition)
         else:
@@ -67,6 +76,8 @@ def _condition_of(question: Question, event: Mention) -> Filter | None:
     follows_denial = question.before(event).is_a(Kind.NOT)
     if event.is_spent or (follows_denial and after.filter):
         return None  # "Not resolved by Ann" denies only Ann.
+    if after.filter and after.filter.field == "sla_met" and not after.lead:
+        return None  # "Resolved within SLA" is one condition.
     # "Are resolved" is the state. "Were resolved" includes those that have been closed since.
     is_now = event.follows("are", "is", "currently", "still") and not after.filter
     is_state = event.sense != "resolved" or is_now or not event.fields
@@ -75,7 +86,8 @@ def _condition_of(question: Question, event: Mention) -> Filter | None:
             return OneOf(field=name, values=values)
     if event.sense == "assigned" and not after.is_a(Kind.FILTER, Kind.FIELD):
         assignee = question.role("assigned_to", "assignment_group")
-        if assignee and not question.has(Kind.RANK):
+        is_about_whom = question.before(event).is_a(Kind.FIELD) or question.has(Kind.RANK)
+        if assignee and not is_about_whom:
             return Empty(field=assignee.name, negate=True)
     if event.fields and event.sense not in BEGINNINGS:
         return Empty(field=question.field_of(event).name, negate=True)
@@ -138,7 +150,7 @@ def _is_said_to_exist(question: Question, mention: Mention) -> bool:
     is_assigned_to_one = before.sense == "assigned" and mention.follows("a", "an", "any")
     if is_assigned_to_one or mention.text.lower().startswith("caused by"):
         return True
-    words = [word for word in mention.lead if word not in ARTICLES and word not in ("to", "any")]
+    words = [word for word in mention.lead if word not in ARTICLES and word not in LINKS]
     return bool(words) and words[-1] in HAVING_WORDS and mention.lead[-1] != "the"
 
 

@@ -124,7 +124,7 @@ CUES: dict[Kind, dict[str, str]] = {
     Kind.TIMES: {"": "times"},
     Kind.LASTING: {
         "how long": "how long, how quickly, how fast, how much time, time, duration, speed, "
-        "length of time, elapsed time, time taken, time spent",
+        "length of time, elapsed time, time taken, time spent, gap, interval, lag, lead time",
         "took": "take, took, taken, taking, lasted, lasting, spend, spent",
     },
     Kind.FOLLOW: {
@@ -165,7 +165,12 @@ exists, happen, happened, happening, occur, occurred, occurring, appear, appears
 comes, came, coming, go, goes, went, gone, land, landed, ended, sit, sits, sitting, stay, stays,
 stayed, remain, remains, remained, saw, seen, experienced, represent, represents, single,
 individual, respective, various, th, st, nd, rd, account for, accounted for, work out, figure out,
-help me, end up, ended up, make up, made up, show up, come up, came up
+help me, end up, ended up, make up, made up, show up, come up, came up, horizontal, vertical, until,
+till, some, sure, great, try, find out, grab, fetch, pull, retrieve, outline, describe, illustrate,
+depict, render, output, exact, grand, basically, generally, in general, thus, on record, in place,
+tend, tends, seem, seems, turn out, turned out, end with, bring, brings, brought, contribute,
+contributes, contributed, encounter, encountered, face, faced, suffer, suffered, manage to,
+managed to, able to
 """)
 
 # These say nothing beside a column or a value ("flagged as critical", "priority level"), but
@@ -176,10 +181,14 @@ tagged, use, used, uses, sent, send, sends, made, generated, generating, produce
 affected, affecting, require, required, requiring, needed, originate, originated, originating,
 based, located, given, managed, linked, link, associated, attached, tied, connected, reference,
 referenced, referencing, performing, perform, performs, responsible, remaining, left, fall, falls,
-fell
+fell, considered, regarded, deemed, treated, listed, noted, stated, indicated, indicate, identified,
+prioritised, prioritized, placed, put into, stem, stemmed, stemming, sourced, led, lead, leads,
+resulted, resulting, triggered, spawned, needing, featuring, feature, reached, reach, cover,
+covered, supported, serviced, served, mapped, pointing, point, available, applied
 """)
 PLAIN_NOUNS = phrases("""
 data, dataset, file, export, spreadsheet, sheet, database, servicenow, desk, helpdesk, field,
 column, value, level, label, flag, name, report, summary, overview, analysis, stat, statistic,
-figure, result, answer, info, information
+figure, result, answer, info, information, csv, excel, xlsx, in system, instance, log file, dump,
+extract, picture, attribute, property, period, basis, metric, kpi
 """)

@@ -130,4 +130,4 @@ def _chart(question: Question, keys: Keys) -> dict[str, str]:
         return {"chart": named[0]}
     if question.has(Kind.TREND) and (drawn or not kinds):
         return {"chart": "line"}
-    return {"chart": (drawn or kinds)[0]} if kinds else {}
+    return {"chart": (drawn or kinds)[0]} if kinds and question.is_split(keys) else {}

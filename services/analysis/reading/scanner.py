@@ -21,6 +21,7 @@ BEFORE_A_VERB = ("", ",", "and", "now", "then", "also", "please", "you")
 AFTER_A_VERB = ("the", "all", "it", "that", "them", "those", "incidents", "tickets")
 SHORT_UNITS = {"h": "hour", "d": "day"}
 GRAMMAR = (Kind.FIELD, Kind.EVENT, Kind.FILTER)
+LEANED_ON = (Kind.VALUE, Kind.RANK, Kind.COMPARE, Kind.NUMBER)
 
 
 class Scanner:
@@ -210,6 +211,6 @@ def _stands_alone(scanned: list[Mention], place: int) -> bool:
             next((m for m in side if not m.is_a(Kind.FILLER, Kind.BY)), NOTHING)
             for side in (earlier, later)
         ]
-        return not any(side.is_a(*GRAMMAR, Kind.VALUE, Kind.RANK, Kind.PERIOD) for side in sides)
+        return not any(side.is_a(*GRAMMAR, *LEANED_ON) for side in sides)
     is_compound = bool(later) and later[0].is_a(Kind.SUBJECT)
     return is_compound or earlier[0].is_a(Kind.BY, Kind.WHICH, Kind.STATISTIC)

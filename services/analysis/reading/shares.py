@@ -6,6 +6,7 @@ from services.analysis.reading.mentions import Keys, Kind, Mention, Question
 
 VERBS = ("is", "are", "was", "were", "have", "has", "had", "been", "get", "got", "did", "do")
 VERBS += ("does", "came", "come", "went")
+PREPOSITIONS = ("among", "amongst", "for", "with")
 
 
 def read_share(question: Question, keys: Keys) -> Measure:
@@ -27,8 +28,13 @@ def _part(question: Question, keys: Keys, cue: Mention) -> list[Mention]:
     named = question.before(cue, Kind.SUBJECT)
     if named.filter and not cue.lead and (cue.sense == "rate" or not stated):  # "Breach rate"
         return [named]
+    # In "... breached their SLA among reopened tickets", the second only picks the rows.
+    stated = [mention for mention in stated if not mention.follows(*PREPOSITIONS)] or stated
     if stated:
         part = [stated[-1]]
+        verb = question.before(part[0])
+        if isinstance(verb.filter, Empty) and verb.follows(*VERBS) and not part[0].lead:
+            part.insert(0, verb)  # "Were resolved without reassignment"
         while (joiner := question.before(part[0])).is_a(Kind.AND):
             if (earlier := question.before(joiner)) not in stated:
                 break

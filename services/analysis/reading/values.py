@@ -17,6 +17,7 @@ RANKED_ROLES = ("priority", "impact", "urgency")
 def read_values(question: Question) -> None:
     _numbered_values(question)
     _values_in_disguise(question)
+    _extreme_values(question)
     for value in question.each(Kind.VALUE):
         value = _with_alternatives(question, value)
         field, parts = _column_of(question, value)
@@ -89,14 +90,18 @@ def _values_in_disguise(question: Question) -> None:
                 mention.kind = Kind.VALUE
             elif mention.is_a(Kind.FILLER):
                 question.pass_over(mention)
-    priority = question.role("priority")
+
+
+def _extreme_values(question: Question) -> None:
+    """ "Top priority" and "the lowest urgency" are values, while "top priorities" is a ranking."""
     for rank in question.each(Kind.RANK):
-        field = question.after(rank)
-        if priority and field.fields == (priority.name,) and not field.is_plural and not field.lead:
-            order = question.dataset.natural_order(priority)
-            if order and rank.sense in ("highest", "lowest"):
+        named = question.after(rank)
+        if rank.sense not in ("highest", "lowest") or named.is_plural or named.lead:
+            continue
+        for field in filter(None, map(question.role, RANKED_ROLES)):
+            if named.fields == (field.name,) and (order := question.dataset.natural_order(field)):
                 value = order[0 if rank.sense == "highest" else -1]
-                question.merge([rank, field], Mention(Kind.VALUE, values={priority.name: [value]}))
+                question.merge([rank, named], Mention(Kind.VALUE, values={field.name: [value]}))
 
 
 def _with_alternatives(question: Question, value: Mention) -> Mention:

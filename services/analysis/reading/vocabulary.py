@@ -89,6 +89,9 @@ class Vocabulary:
                     phrase = stems(name)
                     if any(word.isalpha() for word in phrase):
                         self.values[phrase].setdefault(field.name, []).append(value)
+        if (urgency := dataset.roles.get("urgency")) and urgency.kind == "category":
+            for highest in (dataset.natural_order(urgency) or [])[:1]:
+                self.values.setdefault(("urgent",), {urgency.name: [highest]})
         for names in desk.SAME_VALUES:
             group = [stems(name) for name in phrases(names)]
             found = [dict(self.values[phrase]) for phrase in group if phrase in self.values]
@@ -191,6 +194,8 @@ def _short_names(field: Field) -> list[str]:
         )
     if len(words) < 2:
         return []
+    if field.kind == "flag" and words[-1].endswith("ation"):
+        return [" ".join(words).removesuffix("ation") + "ed"]
     if words[0] in ("is", "has", "was"):
         return [" ".join(words[1:]), " ".join(words[1:]).removesuffix("ed")]
     if words[-1] in NAME_SUFFIXES:

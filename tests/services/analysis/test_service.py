@@ -14,7 +14,10 @@ from services.servicenow.exports.errors import AmbiguousDates
 from tests.support.scripted_model import prompt_of
 
 SMALL = {"DESKHAND_MODEL_SMALL": "true"}
-AMBIGUOUS = b"number,opened_at,priority\nINC1,02/03/2026 08:00,1 - Critical\nINC2,04/03/2026 09:00,4 - Low\n"
+AMBIGUOUS = b"""number,opened_at,priority
+INC1,02/03/2026 08:00,1 - Critical
+INC2,04/03/2026 09:00,4 - Low
+"""
 
 
 def converse(analysis, *questions, scope=Scope(), history=None):  # noqa: B008
