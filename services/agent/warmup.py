@@ -11,5 +11,5 @@ from services.desk import Desk
 def warm_prompts(desk: Desk) -> list[list[BaseMessage]]:
     if not desk.models.small:
         return []
-    desk.installation.service(likeness)
+    likeness(desk)
     return [choice_prefix(), TOPIC.prefix, TITLE.prefix]

@@ -1,8 +1,9 @@
 """Picks the tool or playbook for a request, before any argument is written."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import cache
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
@@ -16,6 +17,7 @@ from services.agent.tools.registry import TOOLS, offered_tools
 from services.control import emit
 from services.desk import Desk, Installation
 from services.events import Notice
+from services.models.errors import BadReply
 
 NO_TOOL = "none"
 CUE_BONUS = 0.3
@@ -99,15 +101,20 @@ def all_examples() -> dict[str, list[str]]:
     return examples | {NO_TOOL: lines(NO_TOOL_EXAMPLES)}
 
 
-def likeness(installation: Installation) -> Likeness:
-    return Likeness(installation.models.embeddings(), all_examples())
+def likeness(desk: Desk) -> Likeness:
+    return desk.installation.service(_learner)()
+
+
+def _learner(installation: Installation) -> Callable[[], Likeness]:
+    # Embedding the examples takes seconds, which whoever wants another service should not wait.
+    return cache(lambda: Likeness(installation.models.embeddings(), all_examples()))
 
 
 def ranking(desk: Desk, request: str, possible: Collection[str]) -> list[Match]:
     cued = {name for name, tool in TOOLS.items() if tool.cue(request)}
     matches = [
         replace(match, score=match.score + CUE_BONUS * (match.label in cued))
-        for match in desk.installation.service(likeness).rank(request)
+        for match in likeness(desk).rank(request)
         if match.label in possible
     ]
     return sorted(matches, key=lambda match: -match.score)
@@ -132,7 +139,11 @@ def _ask_model(desk: Desk, request: str, shortlist: list[Match]) -> dict[str, fl
         for match in reversed(shortlist):
             prompt += [HumanMessage(match.nearest[place]), AIMessage(match.label)]
     prompt.append(HumanMessage(clipped(request, REQUEST_CHARACTERS)))
-    return desk.models.weigh(prompt, [match.label for match in shortlist])
+    labels = [match.label for match in shortlist]
+    try:
+        return desk.models.weigh(prompt, labels)
+    except BadReply:  # A server that cannot hold its model to the options leaves the ranking be.
+        return dict.fromkeys(labels, 0.0)
 
 
 def _named(label: str) -> str:

@@ -27,11 +27,15 @@ _FOR_MYSELF = re.compile(
     r"(?i)(?:tell|let|give|send|write) (?:me|us)\b|hold on\b"
     r"|(?:start|make|raise|log) an? (?!note|work|comment|internal)"
 )
+_TEXT_FIRST = re.compile(
+    r"(?i)^((?:please )?\w+) ([\"\u201c][^\"\u201d]+[\"\u201d]) (?:as|to) (.+)"
+)
 _VERBATIM = re.compile(r":\s+|\s(?=[\"\u201c])|\s(?='.*'\W?$)")
 _TEXT_STARTS = re.compile(
     r",? (?:saying|stating|to say|which says|that says)(?: that)? "
     r"|(?<=\w\w) (?:that|because|since) "
     rf"(?!{TICKET}|one\b|to\b|on hold)|(?<=\bknow) |[,.;] | [-\u2013\u2014] "
+    r"| (?:asking|telling) (?:them|him|her|the \w+) (?=to )"
     r"|(?<=\bnote) (?=(?:i|we|user|caller)\b)",
     re.I,
 )
@@ -54,6 +58,7 @@ _AWAITED = {
     "Awaiting Problem": r"(?:await\w*|for|on|pending) (?:an? |the )?problem|\bprb\d",
     "Awaiting Caller": r"caller|user|customer|requester",
 }
+_CLOSE_CODE = re.compile(r"(?i)\bcode (.+)|\bas (?:an? )?(?!resolved|fixed|solved|done|closed)(.+)")
 _TO_CALLER = r"\bcomment|^(?:tell|let|inform|notify|ask|reply|message)\b|customer.visible"
 _TO_TEAM = r"\b(?:work ?)?notes?\b|\binternal|^(?:log|record|jot)(?: down)?(?: on it)?$|work ?log"
 _ADDRESSEE = re.compile(
@@ -85,7 +90,8 @@ class Edit:
 
 def read_edit(request: str) -> Edit:
     edit = Edit()
-    instructions, *quoted = _VERBATIM.split(request.strip(), maxsplit=1)
+    request = _TEXT_FIRST.sub(r"\1 \3: \2", request.strip())
+    instructions, *quoted = _VERBATIM.split(request, maxsplit=1)
     clauses = _NEXT_COMMAND.split(" ".join(instructions.split()))
     if quoted and RECORD_NUMBER.fullmatch(instructions):  # "INC0010001: close it"
         edit = read_edit(quoted[0])
@@ -132,10 +138,8 @@ def _read_clause(edit: Edit, head: str, text: str, remarks: list[str]) -> None:
         if reason := next(awaited, None):
             fields["hold_reason"] = reason
     if state == "Resolved" and not to_caller:
-        if code := re.search(
-            r"(?i)\bas (?:an? )?(?!resolved|fixed|solved|done|closed)(.+)", command
-        ):
-            fields["close_code"] = re.split(r" (?:with|of) ", code[1])[0]
+        if code := _CLOSE_CODE.search(command):
+            fields["close_code"] = re.split(r" (?:with|of|and) ", code[1] or code[2])[0]
         if said:
             fields["close_notes"] = said
     elif to_caller:

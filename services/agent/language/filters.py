@@ -1,6 +1,7 @@
 """Reads which records a request is after. Words that fit no filter are searched for as text."""
 
 import re
+from calendar import monthrange
 from collections.abc import Sequence
 from datetime import date, timedelta
 
@@ -39,6 +40,11 @@ _WORKLOAD = re.compile(r"(?i)\b(?:queue|plate|workload|working on)\b")
 _UNASSIGNED = (
     r"unassigned|(?:not|\w+n't)(?: been| yet)* assigned|(?:nobody|no 1) (?:\w+ )?(?:picked|owns)"
 )
+_SUBJECT = (
+    r"(?:about(?! to\b)|regarding|mentions?|mentioning) (.+?)(?=\W*$|,| (?:that|which|opened|raised"
+    r"|created|logged|assigned|from|since|with|are|is|today|yesterday|this|last|in (?:the last|my))\b)"
+)
+_NEAR_BREACH = r"(?:(?:near|nearing|close to|about to|at risk of) )(?:an? )?(?:sla )?breach\w*(?: (?:their |its )?slas?)?"
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 
 
@@ -58,15 +64,23 @@ def read_filters(text: str, groups: Sequence[str], today: date) -> dict[str, obj
     """The arguments of `find_records`."""
     request = _Request(with_digits(text.replace("\u2019", "'")))
     found: dict[str, object] = {}
+    # What follows "about" is a subject, even if it has "new" or "open" in it.
+    subject = request.take(_SUBJECT)
+    if request.take(_NEAR_BREACH):
+        found["near_breach"] = True
     if table := next((name for name, cue in _TABLES.items() if request.take(cue)), None):
         found["table"] = table
     if levels := priorities(request.left):
         found["priority"] = ",".join(levels)
         request.left = PRIORITY.sub(" | ", request.left)
     states = [name for name, cue in _STATES.items() if request.take(cue)]
-    event = "opened"
+    event = (
+        "starts" if table == "change_request" and request.take("scheduled|planned") else "opened"
+    )
     if (period := _period(request, today)) and states in (["Resolved"], ["Closed"]):
         event, states = "resolved", []  # Most of what was resolved then has been closed since.
+    if event == "starts":
+        period = _ahead(period, text, today)
     found |= {f"{event}_{end}": day.isoformat() for end, day in period.items()}
     found |= _people(request, groups)
     if "open" in states and set(states) & {"New", "In Progress", "On Hold"}:
@@ -84,7 +98,7 @@ def read_filters(text: str, groups: Sequence[str], today: date) -> dict[str, obj
         found["oldest_first"] = True
     if category := request.take(r"(?:in )?(?:the )?(?:(\w+) category|category (?:is )?(\w+))"):
         found["category"] = category[1] or category[2]
-    left = re.findall(r"\w(?:[\w'.-]*\w)?", request.left)
+    left = re.findall(r"\w(?:[\w'.-]*\w)?", f"{subject[1] if subject else ''} {request.left}")
     if searched := [word for word in left if word.lower() not in _NOT_SEARCHED]:
         found["text"] = " ".join(searched)
     return found
@@ -108,7 +122,7 @@ def _people(request: _Request, groups: Sequence[str]) -> dict[str, object]:
     elif request.take(r"my|mine|(?:do|did|have) i|i (?:have|opened|raised|logged|own)"):
         found["mine"] = True
     elif person := request.take(
-        rf"(?i:assigned to|owned by) ({PERSON}|[a-z.]+)", 0
+        rf"(?i:assigned to|owned by) ({PERSON}|[a-z.]+(?: [a-z]+(?=\W*$))?)", 0
     ) or request.take(rf"({PERSON}) (?:is )?working on", 0):
         found["assigned_to"] = person[1]
     if caller := request.take(
@@ -120,6 +134,17 @@ def _people(request: _Request, groups: Sequence[str]) -> dict[str, object]:
         name = next(group for group in caller.groups() if group)
         found["caller"] = re.sub(rf"^(?i:{'|'.join(_NOT_SEARCHED)}) ", "", name)
     return found
+
+
+def _ahead(period: dict[str, date], text: str, today: date) -> dict[str, date]:
+    """Nothing was opened in the future, but plans lie there, so "this week" needs an end."""
+    ends = {
+        "today": today,
+        "this week": today + timedelta(6 - today.weekday()),
+        "this month": today.replace(day=monthrange(today.year, today.month)[1]),
+    }
+    until = {"until": day for words, day in ends.items() if words in text.lower()}
+    return (period or {"from": today}) | until
 
 
 def _period(request: _Request, today: date) -> dict[str, date]:
@@ -136,6 +161,8 @@ def _period(request: _Request, today: date) -> dict[str, date]:
         r"today|this (?:morning|afternoon)": {"from": today},
         r"since yesterday|overnight|last night": {"from": yesterday},
         r"yesterday": {"from": yesterday, "until": yesterday},
+        r"tomorrow": {"from": today + timedelta(1), "until": today + timedelta(1)},
+        r"next week": {"from": monday + timedelta(7), "until": monday + timedelta(13)},
         r"this week": {"from": monday},
         r"(?:the last|past) week": {"from": today - timedelta(7)},
         r"last week": {"from": monday - timedelta(7), "until": monday - timedelta(1)},

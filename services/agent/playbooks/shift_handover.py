@@ -26,6 +26,7 @@ def _sections(desk: Desk) -> dict[str, Values]:
     return {
         "Open with me": {"assigned_to": "me", "state": "open", "limit": 25},
         "Critical and high in my groups": ours | {"priority": "1,2"},
+        "Near an SLA breach in my groups": ours | {"near_breach": True},
         "Unassigned in my groups": ours | {"assigned_to": "nobody"},
         "Resolved today": {"assigned_to": "me", "resolved_from": today},
     }

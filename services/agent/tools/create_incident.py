@@ -57,7 +57,7 @@ ASKS_TO_CREATE = re.compile(
     r"|register|record|report|put in|write up|add|need|^new)"
     r"(?: (?:him|her|them|me|an?|new|another|one|service ?now|urgent"
     r"|p[1-5]|critical|(?:high|medium|low)[ -]priority|priority \d))*"
-    r" (?:incident|ticket|case)\b(?: (?:in|to) service ?now)?",
+    r" (?:incident|ticket|case|p[1-5])\b(?: (?:in|to) service ?now)?",
     re.I,
 )
 _LEAD_OUT = re.compile(
@@ -70,6 +70,11 @@ _CALLER = re.compile(
     r"(?:called|rang|phoned|emailed|reports|reported|says)"
 )
 _ASSIGN = re.compile(r"(?:,| and|\.)? (?:assign|route)(?:ed)?(?: it)? to (?:the )?([^.,:]+)", re.I)
+_FIELDS = {
+    **dict.fromkeys(["short description", "title", "titled"], "short_description"),
+    **{name: name for name in ("description", "category")},
+}
+_QUOTED_FIELD = re.compile(rf"(?i)\b({'|'.join(_FIELDS)}):? [\"'\u201c](.+?)[\"'\u201d](?!\w)")
 _NOT_A_NAME = {"customer", "user", "caller", "someone", "somebody", "he", "she", "they", "the"}
 
 
@@ -102,6 +107,12 @@ def fill(desk: Desk, task: Task) -> Values:
     caller = _CALLER.search(story)
     if caller and (name := caller[1] or caller[2]).split()[0].lower() not in _NOT_A_NAME:
         values["caller"] = re.sub(r"['\u2019]s\b.*", "", name)
+    if spelt_out := {_FIELDS[name.lower()]: text for name, text in _QUOTED_FIELD.findall(story)}:
+        return (
+            {"short_description": clipped(spelt_out.get("description", ""), TITLE_CHARACTERS)}
+            | spelt_out
+            | values
+        )
     description = _without_command(story)
     if not terms(PRIORITY.sub("", description)):
         return {"short_description": "", **values}

@@ -5,9 +5,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from services.agent.changes.names import matching_records
 from services.agent.errors import ToolError
 from services.agent.language.filters import read_filters
 from services.agent.language.mentions import levels
+from services.agent.queues import Queue, View, list_tickets
 from services.agent.ticket_text import ticket_of
 from services.agent.tools.base import Arguments, Result, Tool, Values
 from services.desk import Desk
@@ -65,6 +67,9 @@ class Filters(Arguments):
     opened_until: date | None = None
     resolved_from: date | None = None
     resolved_until: date | None = None
+    starts_from: date | None = Field(None, description="A change's planned start.")
+    starts_until: date | None = None
+    near_breach: bool = Field(False, description="Close to breaching an SLA.")
     oldest_first: bool = False
     limit: int = Field(10, ge=1, description=f"Rows to list; at most {MOST_ROWS} are.")
 
@@ -107,8 +112,12 @@ def _conditions(servicenow: ServiceNow, filters: Filters) -> dict[str, q.Query]:
         found[f"category {category}"] = _choice(servicenow, filters.table, "category", category)
     if filters.text:
         found[f"with the words “{filters.text}”"] = q.search(filters.text)
-    for event in ("opened", "resolved"):
-        field = f"{event}_at" if f"{event}_at" in table_named(filters.table).fields else "closed_at"
+    if filters.near_breach:
+        page = list_tickets(servicenow, View(filters.table, Queue.NEAR_BREACH)).page
+        words = f"among the {len(page.records)} nearest to" if page.has_more else "near"
+        found[f"{words} an SLA breach"] = q.one_of("sys_id", [it.sys_id for it in page.records])
+    ended = "resolved_at" if "resolved_at" in table_named(filters.table).fields else "closed_at"
+    for event, field in {"opened": "opened_at", "resolved": ended, "starts": "start_date"}.items():
         if day := getattr(filters, f"{event}_from"):
             start = datetime.combine(day, time.min, servicenow.zone)
             found[f"{event} on or after {day}"] = q.at_least(field, start)
@@ -166,7 +175,13 @@ def group_names(desk: Desk) -> list[str]:
 
 
 def filters_in(desk: Desk, text: str) -> Values:
-    return read_filters(text, group_names(desk), datetime.now(desk.servicenow.zone).date())
+    values: Values = read_filters(
+        text, group_names(desk), datetime.now(desk.servicenow.zone).date()
+    )
+    # "For Microsoft Teams" looks like "for Ines Duarte" until the instance is asked.
+    if "caller" in values and not matching_records(desk.servicenow, "sys_user", values["caller"]):
+        values["text"] = f"{values.pop('caller')} {values.get('text', '')}".strip()
+    return values
 
 
 TOOL = Tool(

@@ -7,9 +7,11 @@ from services.agent.task import Task
 from services.agent.ticket_text import Ticket, clipped
 from services.agent.tools.base import Arguments, Needed, Result, Tool, Values, saying
 from services.desk import Desk
+from services.knowledge.codes import codes_in, is_about_another
 
 SHOWN = 4
 CANDIDATES = 25
+UNRELATED = -7.0
 RESOLUTION_CHARACTERS = 400
 
 EXAMPLES = """
@@ -46,6 +48,14 @@ def find_similar(desk: Desk, problem: Problem) -> Result:
     from services.agent.triage.service import Triage  # Loads pandas, which other tools do without.
 
     found = desk.service(Triage).similar(problem.query, CANDIDATES, exclude=problem.exclude or None)
+    # Something is always the nearest. A fix for some other trouble is worse than none.
+    scores = desk.models.rerank(problem.query.split("\n")[0], [each.title for each in found])
+    codes = codes_in(problem.query)
+    found = [
+        each
+        for each, score in zip(found, scores, strict=True)
+        if (each.likely_duplicate or score > UNRELATED) and not is_about_another(each.title, codes)
+    ]
     if problem.resolved_only:
         # One fix is often pasted into many incidents.
         found = list({each.resolution: each for each in found[::-1] if each.resolution}.values())

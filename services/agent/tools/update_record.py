@@ -13,8 +13,11 @@ from services.agent.task import Task
 from services.agent.tools.base import Arguments, Needed, Result, Tool, Values
 from services.agent.tools.find_records import group_names
 from services.desk import Desk
+from services.servicenow.tables import table_of_number
 
 PROPOSED = "Proposed. Nothing is saved in ServiceNow until it is confirmed."
+_KINDS_OF_ENDING = ("duplicate", "work ?around", "known error", "user error")
+_PLAIN_FIX = r"solution provided|^solved \(permanently"
 
 EXAMPLES = """
 Assign this to the Database team
@@ -88,8 +91,24 @@ def assignee_field(desk: Desk, said: str) -> Values:
 
 def fill(desk: Desk, task: Task) -> Values:
     edit = read_edit(task.request)
-    assignee = {} if edit.assignee is None else assignee_field(desk, edit.assignee)
-    return {"number": task.subject} | edit.fields | assignee
+    table = table_of_number(task.subject or "") or "incident"
+    values: Values = {"number": task.subject} | edit.fields
+    if edit.assignee is not None:
+        # "Move it to Awaiting Parts" is worded just like "Move it to Network".
+        states = [each.label for each in desk.servicenow.choices(table, "state")]
+        state = [label for label in states if words(label) == words(edit.assignee)]
+        values |= {"state": state[0]} if state else assignee_field(desk, edit.assignee)
+    if table == "incident" and "close_notes" in values and "close_code" not in values:
+        values |= _close_code(desk, values["close_notes"])
+    return values
+
+
+def _close_code(desk: Desk, notes: str) -> Values:
+    """A suggestion for the card: the code that the notes name, else the one for a plain fix."""
+    codes = [choice.label for choice in desk.servicenow.choices("incident", "close_code")]
+    kind = next((cue for cue in _KINDS_OF_ENDING if re.search(cue, notes, re.I)), _PLAIN_FIX)
+    fitting = [code for code in codes if re.search(kind, code, re.I)]
+    return {"close_code": fitting[0]} if fitting else {}
 
 
 TOOL = Tool(

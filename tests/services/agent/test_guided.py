@@ -7,6 +7,7 @@ from services.agent.events import ApprovalNeeded, ToolChosen
 from services.agent.service import Agent
 from services.events import Notice
 from tests.support.agent import act, changes_of, resume, tools_of
+from tests.support.scripted_model import prompt_of
 
 
 @pytest.fixture
@@ -14,9 +15,15 @@ def env(env):
     return env | {"DESKHAND_MODEL_SMALL": "true"}
 
 
+def extracts(model, *texts):
+    """The model gives these when asked for an argument, and has no opinion on tools."""
+    remaining = iter(texts)
+    model.reply = lambda request: "?" if "Name the tool" in prompt_of(request) else next(remaining)
+
+
 def test_a_new_incident_keeps_the_users_words_and_drops_an_invented_title(desk, model):
     request = "Omar Haddad called about a cracked screen. Create a P2 incident for this issue."
-    model.script("Cracked screen", "Server room is on fire")
+    extracts(model, "Cracked screen", "Server room is on fire")
     first, second = (changes_of(desk, act(desk, request))[0].values for _ in range(2))
     assert first["short_description"] == "Cracked screen"
     assert first["description"] == "Omar Haddad called about a cracked screen."
@@ -31,7 +38,7 @@ def test_an_incident_about_nothing_is_not_proposed(desk):
 
 
 def test_it_means_the_incident_that_was_just_created(desk, model):
-    model.script("Cracked screen")
+    extracts(model, "Cracked screen")
     created = act(desk, "Log an incident: cracked screen")
     (change,) = changes_of(desk, created)
     changes = desk.service(Changes)
@@ -55,6 +62,7 @@ def test_a_described_ticket_is_searched_for_and_several_are_asked_about(desk, ad
     assert "Which one" in asked.text
     (change,) = changes_of(desk, act(desk, second, history=[asked]))
     assert (change.number, change.values["close_notes"]) == (second, "New roll")
+    assert change.questions == []
 
 
 def test_a_search_for_each_record_has_one_approval_and_survives_a_restart(
@@ -77,14 +85,13 @@ def test_a_search_for_each_record_has_one_approval_and_survives_a_restart(
 
 
 def test_a_sum_is_shown_with_its_expression(desk, model):
-    model.script("(4 + 8) / 3")
+    extracts(model, "(4 + 8) / 3")
     assert act(desk, "Divide the sum of four and eight by three").text == "(4 + 8) / 3 = 4"
     assert act(desk, "What is 48 * 366?").text == "48 * 366 = 17568"
-    assert len(model.requests) == 1
 
 
 def test_a_city_that_the_user_did_not_name_is_not_looked_up(desk, model):
-    model.script("Oslo, Norway; Paris")
+    extracts(model, "Oslo, Norway; Paris")
     assert act(desk, "How is the weather in Oslo?").last(ToolChosen).input == {"cities": ["Oslo"]}
 
 

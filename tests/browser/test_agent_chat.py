@@ -1,0 +1,58 @@
+"""The agent's chat, as an analyst uses it."""
+
+import re
+
+from playwright.sync_api import expect
+
+from demo.accounts import SENIOR
+from tests.support.app import ended_turns, say, settled
+from tests.support.outside_services import OutsideServices
+from tests.support.scripted_model import Call, prompt_of
+
+
+def press(page, name):
+    before = ended_turns(page).count()
+    page.get_by_role("button", name=name, exact=True).click()
+    expect(ended_turns(page)).to_have_count(before + 1)
+    settled(page)
+    return page.get_by_test_id("stChatMessage").last
+
+
+def test_an_incident_is_created_once_and_a_query_waits_through_a_restart(
+    make_app, page, demo, model
+):
+    row = {"short_description": "Till is frozen", "caller_id": SENIOR.sys_id, "state": "2"}
+    number = demo.insert("incident", [row])[0]["number"]
+    with OutsideServices() as outside:
+        app = make_app(**outside.env)
+        page.goto(f"{app.url}/action")
+        model.script(Call("create_incident", short_description="Faulty laptop"), "Check the card.")
+        reply = say(page, "A customer has just called about a faulty laptop. Create an incident.")
+        reply.get_by_text("Why this tool?").click()
+        expect(reply.get_by_text("create_incident: The model picked it")).to_be_visible()
+        assert demo.traffic.writes() == []
+        reply.get_by_role("button", name="Confirm").click()
+        expect(reply.get_by_role("link", name=re.compile(r"INC\d+")).first).to_be_visible()
+        expect(reply.get_by_text("Created").first).to_be_visible()
+
+        page.goto(f"{app.url}/action?ticket={number}")
+        expect(page.get_by_role("button", name="Find a fix")).to_be_visible()
+        model.script(Call("web_search", query=f"frozen till {number} Omar Haddad"), "Clear it.")
+        say(page, "Search the web for a fix")
+        assert "Till is frozen" in prompt_of(model.requests[-1])
+
+        app.kill()
+        app.start()
+        page.reload()
+        query = page.get_by_label("Query for DuckDuckGo")
+        expect(query).to_have_value("frozen till")
+        assert outside.requests == []
+        query.fill("frozen till screen")
+        reply = press(page, "Send")
+        expect(reply.get_by_role("link", name="vendor.example")).to_be_visible()
+        expect(query).to_have_count(0)
+        assert outside.searches == ["frozen till screen"]
+
+        model.script("The till is frozen.")
+        expect(press(page, "Summarise")).to_contain_text("The till is frozen.")
+        assert len(demo.traffic.writes()) == 1
