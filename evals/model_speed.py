@@ -39,8 +39,9 @@ TARGETS = {"no cache": 0.4, "llama.cpp": 0.8}
 @dataclass
 class Recorded:
     request: Request
-    seconds: float = 0
-    output_tokens: int | None = None
+    seconds: float
+    input_tokens: int
+    output_tokens: int
 
 
 class Recorder(Provider):
@@ -71,8 +72,9 @@ class Recorder(Provider):
         """The model runs to its end first, so that its time holds none of the caller's work."""
         started = time.monotonic()
         pieces = list(self._provider.reply(request))
-        tokens = next(piece.output_tokens for piece in pieces if isinstance(piece, Ending))
-        self.calls.append(Recorded(request, time.monotonic() - started, tokens))
+        seconds = time.monotonic() - started
+        end = next(piece for piece in pieces if isinstance(piece, Ending))
+        self.calls.append(Recorded(request, seconds, end.input_tokens, end.output_tokens))
         yield from pieces
 
 
@@ -137,7 +139,8 @@ def measure(desk: Desk, recorder: Recorder, url: str) -> dict[str, list[float]]:
         times["no cache"].append(other + sum(timed(without_cache, uncached, r) for r in replays))
         times["llama.cpp"].append(other + sum(timed(on_llama, url, r) for r in replays))
         cells = "  ".join(f"{name} {each[-1]:5.1f} s" for name, each in times.items())
-        print(f"{mode:8}{len(replays)} calls, {other:4.1f} s outside them  {cells}", flush=True)
+        tokens = [(call.input_tokens, call.output_tokens) for call in recorder.calls]
+        print(f"{mode:8}{cells}  outside the model {other:.1f} s  tokens {tokens}", flush=True)
     return times
 
 

@@ -42,6 +42,8 @@ def scores(desk: Desk) -> Iterator[Score]:
 def get_ready(desk: Desk) -> None:
     prepare_models(desk)
     desk.models.wait_until_prepared()
+    # A wrong key should show now, and not after the indexing.
+    desk.models.chat(max_tokens=1).invoke("Hello", quiet_cut_off=True)
     knowledge = desk.service(Knowledge)
     knowledge.sync()
     knowledge.search("printer")

@@ -1,7 +1,7 @@
 import pytest
 
 from services.scoring.cases import SUITE, AnalyzeCase, AskCase, ToolCase
-from tests.support.scripted_model import Call, Refusal
+from tests.support.scripted_model import Call
 
 
 @pytest.fixture(autouse=True)
@@ -24,10 +24,3 @@ def test_it_marks_each_part_without_touching_the_users_instance(cli, model, demo
     assert (tools["right"], tools["cases"], tools["input_tokens"]) == (1, 2, 200)
     assert tools["misses"] == [{"request": "Is it raining?", "got": "calculator"}]
     assert demo.traffic.total == 0
-
-
-def test_a_refused_key_is_an_error_and_not_a_score_of_zero(cli, model):
-    model.reply = lambda request: Refusal(401, "No.")
-    outcome = cli("score")
-    assert (outcome.code, outcome.out) == (1, "")
-    assert "OPENAI_API_KEY" in outcome.err

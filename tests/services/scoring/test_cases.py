@@ -1,7 +1,10 @@
 import pandas as pd
 import pytest
 
+from services.models.errors import ModelError
 from services.scoring.cases import SUITE, table_holds
+from services.scoring.run import scores
+from tests.support.scripted_model import Refusal
 
 COUNTS = pd.Series({"Network": 1000, "Hardware": 3})
 
@@ -30,3 +33,9 @@ def test_the_demo_data_can_answer_every_case(desk, demo):
     for case in SUITE["Analyze"]:
         if case.expected:
             assert pd.Series(case.expected(desk.snapshot.frame())).sum() > 0, case.request
+
+
+def test_a_refused_key_is_an_error_and_not_a_score_of_zero(desk, model):
+    model.reply = lambda request: Refusal(401, "No.")
+    with pytest.raises(ModelError, match="OPENAI_API_KEY"):
+        next(scores(desk))
