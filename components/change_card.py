@@ -1,6 +1,7 @@
 """The before/after card of a change, which becomes its receipt."""
 
 from collections.abc import Callable
+from html import escape
 
 import streamlit as st
 
@@ -8,7 +9,7 @@ from components.change_fields import draw_fields
 from components.change_form import ChangeForm
 from components.change_receipt import draw_receipt, draw_rows
 from components.problems import showing_errors
-from components.safe_text import draw_link, label
+from components.safe_text import draw_html, label, link_html
 from components.similar_incidents import draw_suggested_group
 from services.agent.changes import wording
 from services.agent.changes.model import Change
@@ -78,8 +79,8 @@ def _draw_open(desk: Desk, change: Change, form: ChangeForm) -> None:
 def _draw_messages(change: Change) -> None:
     if change.duplicates:
         st.markdown(":orange-badge[:material/content_copy: May be a duplicate of]")
-        for ticket in change.duplicates:
-            draw_link(f"{ticket.number} {ticket.title}", ticket.url)
+        links = (f"{link_html(t.number, t.url)} {escape(t.title)}" for t in change.duplicates)
+        draw_html(f"<p>{'<br>'.join(links)}</p>")
     for note in wording.cautions(change):
         st.caption(f":material/info: {label(note)}")
     if change.problem:

@@ -36,6 +36,11 @@ def draw(desk: Desk) -> None:
         st.button("Show older", on_click=st.session_state.update, args=({"log-rows": limit * 2},))
 
 
+@st.dialog("Change log", width="large")
+def open_change_log(desk: Desk) -> None:
+    draw(desk)
+
+
 def _row(desk: Desk, change: Change) -> dict[str, str | None]:
     told = [*wording.not_kept(change), *change.remarks, change.problem]
     return {

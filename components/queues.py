@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from components.change_log_panel import open_change_log
 from components.pin import pin
 from components.problems import showing_errors
 from components.recent_reads import recent_read, refresh
@@ -76,6 +77,9 @@ def _draw_controls(desk: Desk, view: View) -> None:
             **_control("queue", view.queue),
         )
         st.space("stretch")
+        st.button(
+            "Change log", type="tertiary", size="medium", on_click=open_change_log, args=(desk,)
+        )
         draw_new_button(desk, view.table)
     with st.container(horizontal=True, wrap=False, gap="xsmall"):
         st.selectbox(

@@ -52,7 +52,11 @@ _HIGHLIGHT = JsCode("""({api}) => api.forEachNode(node => {
     node.setSelected(node.data.pinned);
     if (node.data.pinned) api.ensureNodeVisible(node);
 })""")
-_LEAVE_GRID = JsCode("() => false")
+# Arrow keys move within the grid. Tab would otherwise stop at each of its rows.
+_LEAVE_GRID = JsCode("""() => {
+    document.querySelectorAll('.ag-row').forEach(row => { row.tabIndex = -1; });
+    return false;
+}""")
 
 
 def draw_record_grid(

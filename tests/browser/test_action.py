@@ -90,6 +90,9 @@ def test_a_shift_by_buttons_needs_no_model(demo, model, app, page, new_page):
     row(page, number).get_by_role("gridcell").first.press("Enter")
     ticket = page.locator(".st-key-pinned-ticket")
 
+    expect(ticket).to_contain_text("Badge reader is dead")
+    page.keyboard.press("Tab")
+    expect(button(page, "Refresh")).to_be_focused()
     button(ticket, "Work note").press("Enter")
     expect(card(page)).to_contain_text("The caller does not see it")
     card(page).get_by_label("Work note").fill("Checked the cable")
@@ -138,6 +141,9 @@ def test_a_shift_by_buttons_needs_no_model(demo, model, app, page, new_page):
     expect(card(page)).to_contain_text("Any email that ServiceNow sent stays sent")
     button(card(page), "Confirm").click()
     expect(row(page, number)).to_contain_text("In Progress")
+
+    button(page, "Change log").click()
+    expect(page.get_by_role("dialog")).to_contain_text("State: Resolved → In Progress")
 
     journal = sorted((each["element"], each["value"]) for each in demo.journal("incident", number))
     assert journal == [("comments", MARKUP), ("work_notes", "Checked the cable twice")]

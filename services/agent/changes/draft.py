@@ -21,6 +21,7 @@ Values = Mapping[str, str | Value]
 """By field name or label. Words are looked up; a `Value` is an answer that was offered."""
 
 _LEVEL_FIELDS = ("impact", "urgency")
+_NEVER_EMPTIED = ("state", "priority", *_LEVEL_FIELDS)
 
 
 def choices_of(servicenow: ServiceNow, table: str, field: str) -> list[Value]:
@@ -98,7 +99,7 @@ class Draft:
             )
         words = value.replace("\r\n", "\n").strip()
         if not words:
-            return row.having(after=Value())
+            return row.having(after=row.before if field.name in _NEVER_EMPTIED else Value())
         if words == row.before.label.replace("\r\n", "\n").strip():
             return row.having(after=row.before)
         if field.kind == "reference":

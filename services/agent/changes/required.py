@@ -29,7 +29,7 @@ class Requirements:
     def of(self, change: Change) -> set[str]:
         names = {*_FOR_STATE.get((change.table, _new_state(change)), ())}
         names |= self._learnt[_occasion(change)]
-        if change.action == "create":
+        if change.action == "create" or (TITLE in change.values and not change.undoes):
             names |= {TITLE, "text"} if change.table == "kb_knowledge" else {TITLE}
         reason = change.field("hold_reason")
         if reason and reason.differs and reason.after.raw == AWAITING_CALLER and not change.undoes:

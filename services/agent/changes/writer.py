@@ -98,6 +98,8 @@ class Writer:
             return self._hand_back(change, "failed", f"{error} Nothing was changed.")
         change = self._ledger.save(change, attempt=attempt)
         values = {row.name: row.after.raw for row in change.writes} | evidence.marker
+        if change.table == "kb_knowledge":
+            values["workflow_state"] = "draft"
         try:
             if change.target:
                 reply = self._servicenow.update(change.table, change.target.sys_id, values)

@@ -7,6 +7,7 @@ import pytest
 from demo.accounts import SENIOR
 from evals.change_faults import confirm_and_kill, is_write
 from services.agent.changes.writer import Patience
+from tests.support.turns import wait_for
 
 QUOTED_JOURNAL = "See this:\n\n2024-01-02 03:04:05 - Ann Lee (Work notes)\nCalled (twice)"
 
@@ -92,15 +93,14 @@ def test_another_process_finishes_what_a_killed_one_began(changes, demo, env, nu
     assert changes.get(change.id).status == "applying"
 
     changes.resume()
-    while changes.get(change.id).status == "applying":
-        time.sleep(0.02)
+    wait_for(lambda: changes.get(change.id).status != "applying")
 
     assert changes.get(change.id).status == "applied"
     assert entries(demo, number) == ["Once"]
 
 
 def test_an_instance_that_cannot_be_asked_leaves_the_change_pending(make_changes, demo, number):
-    hasty = make_changes(patience=Patience(unanswered=0, between_looks=0.02, in_all=1))
+    hasty = make_changes(patience=Patience(unanswered=0, between_looks=0.02, in_all=2))
     change = hasty.propose_update(number, {"work_notes": "Once"})
     written = threading.Event()
 

@@ -115,6 +115,7 @@ def test_a_custom_choice_field_is_set_by_its_label(make_changes, demo, number):
     [
         ({"sys_id": "x"}, "not a field"),
         ({"state": "In Progress"}, "already has"),
+        ({"state": ""}, "already has"),
         ({"work_notes": "x" * 60_001}, "more than 60,000"),
     ],
 )

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from demo.accounts import ANALYST, SENIOR
@@ -9,6 +7,7 @@ from services.agent.changes.events import ChangeProposed
 from services.agent.changes.service import Changes
 from services.agent.changes.wording import describe
 from services.upkeep.retention import delete_conversations
+from tests.support.turns import converse
 
 
 def test_fields_that_did_not_stick_are_named(changes, confirm, demo, number):
@@ -86,16 +85,13 @@ def test_the_log_says_who_approved_and_shows_others_only_to_an_admin(make_change
 
 
 def test_deleting_a_conversation_keeps_its_log_and_drops_its_proposals(desk, number):
-    changes, turns = desk.service(Changes), desk.installation.turns
+    changes = desk.service(Changes)
 
     def propose_two(_request, _history):
         for text in ("Confirmed", "Left"):
             yield ChangeProposed(change_id=changes.propose_update(number, {"note": text}).id)
 
-    conversation = desk.conversations.create("action", number, "Add notes")
-    turns.start(conversation, "Add notes", propose_two)
-    while (turn := turns.of(conversation)[0]).status == "running":
-        time.sleep(0.02)
+    conversation, turn = converse(desk, "action", "Add notes", propose_two)
     confirmed, left = (event.change_id for event in turn.find(ChangeProposed))
     changes.confirm(confirmed, 1, wait=True)
     delete_conversations(desk.database, [conversation.id])
