@@ -10,8 +10,8 @@ from components.chat import Chat
 from components.knowledge_panel import draw_sync_status
 from services.desk import Desk
 from services.knowledge.service import Knowledge
+from services.settings import APP_FOLDER
 
-READING_WIDTH = 860
 INTRO = "Ask about anything in the knowledge base. Each sentence is checked against its source."
 DEMO_EXAMPLES = (
     "Draft an email to a customer on how to use the SmartView Camera.",
@@ -27,6 +27,7 @@ EXAMPLES = (
 
 
 def render(desk: Desk) -> None:
+    st.html(APP_FOLDER / "components" / "ask.css")
     knowledge = desk.service(Knowledge)
     chat = Chat(desk, "ask")
     with st.container(horizontal=True, vertical_alignment="center"):

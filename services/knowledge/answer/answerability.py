@@ -8,7 +8,7 @@ from services.knowledge.search.retriever import Hit, KnowledgeRetriever
 _ASKS_WHAT_TO_DO = re.compile(
     r"\bhow (?:to|do|can|could|should|would|does (?:a|the|one|my)? ?(?:one|user|caller|customer))\b"
     r"|\bwhat (?:to|(?:should|can|do|must|could) (?:\w+ ){1,3}(?:do|try|tell|check))\b"
-    r"|\b(?:steps|fix|troubleshoot|procedure|instructions|mean|means)\b|\bwhy\b",
+    r"|\b(?:steps|fix|troubleshoot|procedure|instructions|mean|means)\b|\bwhy\b|\bwhat if\b",
     re.I,
 )
 _ASKS_A_FACT = re.compile(

@@ -22,7 +22,8 @@ trouble issue issues problem still great good day enjoy first next finally simpl
 according article knowledge base note way need like go make new
 """
 _COURTESY = frozenset(terms(_COURTESY_WORDS))
-_NEGATION = re.compile(r"\b(?:not|never|no|cannot|without|avoid|unable|nor)\b|n't\b")
+_NEGATIONS = frozenset(terms("never cannot doesn isn won aren"))
+_NEGATION = re.compile(r"\b(?:not|never|no|cannot|without|avoid|unable|nor)\b|\w+n't\b")
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ class Checker:
     def check(self, sentence: str) -> Verdict:
         claim = _without_mark(sentence)
         said = set(terms(claim))
-        own = said - _COURTESY - set(terms(self._question))
+        own = said - _COURTESY - _NEGATIONS - set(terms(self._question))
         frame = f"{self._question} {_COURTESY_WORDS}"
         # Repeating the question's words is a courtesy only in a lead-in, else it is a claim.
         is_lead_in = claim.rstrip("*").endswith(":") or len(said & _COURTESY) >= 2
@@ -54,7 +55,9 @@ class Checker:
             range(len(self._texts)),
             key=lambda at: (-len(own & self._terms[at]), -len(said & self._terms[at])),
         )
-        for cited in [*([at] for at in ranked), ranked[:2]]:
+        # Two sources may back a sentence together only if each backs a real part of it.
+        pair = [at for at in ranked[:2] if len(said & self._terms[at]) > 1]
+        for cited in [*([at] for at in ranked), pair]:
             if self._supports(cited, claim, own or said - _COURTESY):
                 return Verdict("supported", tuple(sorted(at + 1 for at in cited)))
         return Verdict("unsupported")
@@ -84,7 +87,9 @@ def _reverses(claim: str, text: str) -> bool:
     clauses = [clause for line in _lines(text) for clause in _clauses(line)]
     for part in _clauses(claim):
         said = set(terms(_NEGATION.sub("", part)))
-        echoed = [each for each in clauses if len(said) > 1 and _likeness(said, each) >= 0.6]
+        likeness = {each: _likeness(said, _NEGATION.sub("", each)) for each in clauses}
+        closest = max(0.6, max(likeness.values(), default=0) - 0.1)
+        echoed = [each for each in clauses if len(said) > 1 and likeness[each] >= closest]
         negated = bool(_NEGATION.search(part))
         if echoed and all(bool(_NEGATION.search(each)) != negated for each in echoed):
             return True

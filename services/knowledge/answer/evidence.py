@@ -9,6 +9,7 @@ from services.knowledge.answer.procedure import (
     Section,
     is_remedy,
     own_heading,
+    says_something,
     sections_of,
     what_to_do,
 )
@@ -155,9 +156,10 @@ def _procedure(question: str, sections: list[Section], best: Line) -> list[Block
     quoted: list[Block] = []
     for section in sections:
         parts = [block for passage in section for block in blocks(passage.text)]
-        if len(sections) > 1 and own_heading(section):
-            quoted.append(Block("prose", f"{own_heading(section).rstrip(':')}:"))
-        elif best.block in parts and not is_remedy(section):
+        heading = own_heading(section).rstrip(":")
+        if says_something(heading, section[0].title) or (heading and len(sections) > 1):
+            quoted.append(Block("heading", f"{heading}:"))
+        if best.block in parts and not is_remedy(section):
             parts = _around(best.block, parts, question)
         quoted += parts
     return quoted

@@ -30,8 +30,9 @@ _RESTYLE = re.compile(
 _ELLIPSIS = re.compile(r"(?:(?:and|but|so) )?(?:what|how) about |(?:and|but|same for) ", re.I)
 _POINTS_BACK = re.compile(
     r"\b(?:[Ii]ts?|[Tt]hey|them|their|[Tt]his|these|those|one(?=\W*$)|(?<!is )(?<!are )there(?=\W*$))\b"
-    r"|\b(?:[Ii]f|[Ii]s|[Dd]oes|do|[Ww]ill|for|after|about|of|with) that\b|\bthat(?=\W*$)|^That\b"
+    r"|\b(?:[Ii]f|[Ii]s|[Dd]oes|do|[Ww]ill|for|after|about|of|with) that\b|\bthat(?=\W*$)|^That\b|^[Ww]hat if\b"
 )
+_GENERAL = frozenset(terms("error code long many much often else still not fix"))
 _CONTEXT = re.compile(r"(.*) \(about: (.*)\)", re.S)
 _LONGEST_CONTEXT = 30
 
@@ -51,23 +52,50 @@ def revision_of(
 
 
 def standing_alone(question: str, earlier: str) -> str:
-    """The question, with the earlier one's subject added if it points back to it."""
-    ellipsis = _ELLIPSIS.match(question)
-    pointer = _POINTS_BACK.search(question)
-    # In "My laptop is slow, how do I fix it?" the pronoun has its own noun before it.
-    points_back = (
-        pointer and len(terms(question[: pointer.start()])) < 3 and len(terms(question)) <= 6
-    )
-    if not earlier or not (ellipsis or points_back or not terms(question)):
+    """The question, completed from the earlier one if it points back to it."""
+    if not earlier:
         return question
-    asked = codes_in(question)
+    if ellipsis := _ELLIPSIS.match(question):
+        question = question[ellipsis.end() :]
+        if swapped := _swapped_in(question.rstrip("?. "), earlier):
+            return swapped
+    if not ellipsis and not _points_back(question):
+        return question
     own, context = split_context(earlier)
     words = [word.strip("?.,!") for word in (context or own).split()]
-    subject = [word for word in words if terms(word) and not is_about_another(word, asked)]
-    if any(code.key.isdigit() for code in asked) or re.search(r"\b\d{3,}\b", question):
-        subject = [word for word in subject if not word.isdigit()]
-    question = question[ellipsis.end() :] if ellipsis else question
+    subject = [word for word in words if terms(word) and not _is_replaced(word, question)]
     return f"{question} (about: {' '.join(subject[:_LONGEST_CONTEXT])})" if subject else question
+
+
+def _points_back(question: str) -> bool:
+    """In "My laptop fan is loud, how do I fix it?" the pronoun has its own noun before it."""
+    pointer = _POINTS_BACK.search(question)
+    if pointer is None:
+        return not terms(question)
+    before = set(terms(question[: pointer.start()])) - _GENERAL
+    return len(before) < 2 and len(terms(question)) <= 6
+
+
+def _swapped_in(scrap: str, earlier: str) -> str:
+    """The earlier question with another code ("and E22?") or another ending ("on a Mac?")."""
+    words = scrap.split()
+    if not words or len(words) > 4:
+        return ""
+    if len(set(terms(" ".join(words[:-1]))) - _GENERAL) == 0:
+        for old in re.findall(r"[\w#-]+", earlier):
+            if _is_replaced(old, words[-1]):
+                return earlier.replace(old, words[-1])
+    start, preposition, _ = earlier.rpartition(f" {words[0]} ")
+    if preposition and words[0] in ("on", "in", "for", "from", "with", "at"):
+        return f"{start} {scrap}?"
+    return ""
+
+
+def _is_replaced(old: str, question: str) -> bool:
+    """Whether the question brings a code or number that takes the place of `old`."""
+    if old.isdecimal():
+        return bool(re.search(rf"\b(?!{old}\b)\d{{{len(old)}}}\b", question))
+    return is_about_another(old, codes_in(question))
 
 
 def split_context(question: str) -> tuple[str, str]:

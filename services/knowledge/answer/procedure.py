@@ -21,6 +21,7 @@ _LEAD_UP = re.compile(
     re.I,
 )
 _BEFOREHAND = re.compile(r"before you|prerequisite|requirements|warning|you (?:will )?need", re.I)
+_ASKS_WHY = re.compile(r"\b(?:why|means?|causes?)\b", re.I)
 _ONE_OF_SEVERAL = re.compile(r"(?:step|part) \d|\d+[.)] ", re.I)
 _ASKING = frozenset(
     terms("use fix get need want help caller user customer set up steps solve try say")
@@ -35,6 +36,11 @@ def sections_of(passages: Sequence[Passage]) -> list[Section]:
 
 def own_heading(section: Section) -> str:
     return section[0].heading.rpartition(" > ")[2]
+
+
+def says_something(heading: str, title: str) -> bool:
+    """A heading such as "macOS" tells which steps follow, where "Fix" does not."""
+    return bool(set(terms(heading)) - set(terms(title))) and not _REMEDY.fullmatch(heading)
 
 
 def is_remedy(section: Section) -> bool:
@@ -73,6 +79,8 @@ def what_to_do(
         chosen = [remedy]
     else:
         chosen = remedies
+    if _ASKS_WHY.search(question):
+        chosen += [each for each in sections if "cause" in own_heading(each).lower()]
     return [each for each in sections if each in chosen or _BEFOREHAND.search(own_heading(each))]
 
 

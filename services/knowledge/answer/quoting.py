@@ -29,8 +29,8 @@ def essentials(procedure: Sequence[Block]) -> list[Block]:
             kept.append(replace(block, text=" ".join([first, *filter(_MUST_STAY.search, rest)])))
         elif block.kind != "prose" or block.text.endswith(":") or _MUST_STAY.search(block.text):
             kept.append(block)
-    if not kept and procedure:
-        return [replace(procedure[0], text=sentences(procedure[0].text)[0])]
+    if all(block.kind == "heading" for block in kept):
+        return [replace(each, text=sentences(each.text)[0]) for each in procedure[: len(kept) + 1]]
     return kept
 
 
@@ -50,6 +50,6 @@ def row_as_sentence(row: Block) -> str:
 def _cited(block: Block, position: int) -> Block:
     if block.kind == "row":
         return Block("bullet", with_citations(f"- {row_as_sentence(block)}", [position]))
-    if block.kind == "code" or block.text.endswith(":"):
+    if block.kind in ("code", "heading"):
         return block
     return replace(block, text=with_citations(block.text, [position]))

@@ -92,7 +92,7 @@ def _taken_apart(text: str) -> tuple[str, Form | None, str]:
             if phrase.search(sentence):
                 form, sentence = form or name, phrase.sub("", sentence)
         if re.search(r"\w", sentence) and not _is_instruction(whole, kept):
-            kept.append(re.sub(r"[ ,]+(?=[.?!]$)", "", sentence.strip(" ,:")))
+            kept.append(re.sub(r"[ ,]+(?=[.?!]$)", "", " ".join(sentence.split()).strip(",: ")))
     return " ".join(kept), form, recipient
 
 

@@ -20,6 +20,7 @@ from services.models.catalog import Models
 SHORT_REPLY_TOKENS = 70
 LONG_REPLY_TOKENS = 400
 SHORTER_SHARE = 0.6
+MOST_STEPS_SUMMED_UP = 8
 
 _FORM_WISHES = {
     "plain": "Be brief.",
@@ -91,33 +92,41 @@ class Writer:
             yield f"{offer}\n\nKind regards,\n{self._brief.sender}"
 
     def _one_answer(self, evidence: Evidence, by_model: bool) -> Iterator[str]:
-        asked = self._asked
         position = [each.number for each in self._brief.sources].index(evidence.article.number) + 1
-        is_full_email = asked.form == "email" and not asked.brevity
-        if not evidence.procedure:
-            notes = evidence.notes
-            # A small model agrees with whatever it is asked, so it is not asked for a yes or no.
-            if not by_model or _YES_OR_NO.match(evidence.question):
-                yield with_citations(notes[0], [position])
-            else:
-                yield from self._worded(
-                    prompts.from_notes(notes, self._question(evidence)), notes, position
-                )
-            return
+        if evidence.procedure:
+            yield from self._procedure(evidence, position, by_model)
+        # A small model agrees with whatever it is asked, so it is not asked for a yes or no.
+        elif by_model and not _YES_OR_NO.match(evidence.question):
+            prompt = prompts.from_notes(evidence.notes, self._question(evidence))
+            yield from self._worded(prompt, evidence.notes, position)
+        else:
+            yield with_citations(evidence.notes[0], [position])
+
+    def _procedure(self, evidence: Evidence, position: int, by_model: bool) -> Iterator[str]:
+        asked, article = self._asked, evidence.article
         steps = essentials(evidence.procedure) if asked.brevity else evidence.procedure
-        cannot_be_cut = asked.brevity > (asked.form == "email" or steps != evidence.procedure)
-        if by_model and (asked.form == "line" or cannot_be_cut):
-            notes = [block.text for block in steps if block.kind == "step"]
-            pointer = f"Follow the steps in {evidence.article.number}, {evidence.article.title}."
+        if asked.form == "line" or asked.brevity > 1:
+            notes = [" ".join(each.text.split()) for each in steps if each.kind != "heading"][
+                :MOST_STEPS_SUMMED_UP
+            ]
+            pointer = [f"See {article.number}: {article.title.rstrip('.')}."]
             prompt = prompts.from_notes(notes, f"In short: {evidence.question}")
-            yield from self._worded(prompt, [pointer], position)
+            yield from (
+                self._worded(prompt, pointer, position)
+                if by_model
+                else [with_citations(pointer[0], [position])]
+            )
             return
-        if is_full_email and evidence.introduction and by_model:
-            prompt = prompts.email_opening(evidence.introduction)
-            yield from self._worded(prompt, evidence.introduction, position, most=2)
+        if asked.form == "email":
+            opening = evidence.introduction if by_model and not asked.brevity else []
+            if opening:
+                yield from self._worded(prompts.email_opening(opening), opening, position, most=2)
+            if any(each.kind == "step" for each in steps):
+                yield f"{' ' if opening else ''}Please follow the steps below."
             yield "\n\n"
-        if asked.form == "email" and steps[0].kind == "step":
-            yield "Please follow these steps:\n\n"
+        elif not asked.brevity:
+            lead = evidence.introduction[:1] if asked.form == "plain" else []
+            yield with_citations(lead[0] if lead else f"{article.title}:", [position]) + "\n\n"
         yield from quoted(steps, position)
 
     def _question(self, evidence: Evidence) -> str:
