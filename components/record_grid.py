@@ -52,9 +52,10 @@ _HIGHLIGHT = JsCode("""({api}) => api.forEachNode(node => {
     node.setSelected(node.data.pinned);
     if (node.data.pinned) api.ensureNodeVisible(node);
 })""")
-# Arrow keys move within the grid. Tab would otherwise stop at each of its rows.
+# Arrow keys move within the grid. Tab would otherwise stop at each row and scroller.
 _LEAVE_GRID = JsCode("""() => {
-    document.querySelectorAll('.ag-row').forEach(row => { row.tabIndex = -1; });
+    const stops = document.querySelectorAll('[role="row"], [class*="viewport"]');
+    stops.forEach(element => { element.tabIndex = -1; });
     return false;
 }""")
 
