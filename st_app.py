@@ -5,6 +5,7 @@ import streamlit as st
 from components.navigation import draw_navigation
 from components.problems import draw_error
 from services.settings import APP_FOLDER, switch_off_telemetry
+from services.upkeep.warmup import prepare_models
 from web.site import Site
 
 LOOK = APP_FOLDER / "components"
@@ -17,7 +18,10 @@ def draw() -> None:
     st.set_page_config(page_title="Deskhand", page_icon=str(LOOK / "icon.svg"), layout="wide")
     st.logo(str(LOOK / "logo.svg"), size="large")
     st.html(LOOK / "style.css")
-    draw_navigation(site.desk_for(st.context.cookies))
+    desk = site.desk_for(st.context.cookies)
+    draw_navigation(desk)
+    if not desk.models.error:
+        prepare_models(desk)  # With sign-in, no desk may have existed at start-up.
 
 
 # Given a function, Streamlit ignores the pages/ folder, so no deep link can go round `draw`.

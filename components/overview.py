@@ -10,10 +10,10 @@ from services.analysis.reports.overview import Overview
 COLOURS: dict[int, Literal["normal", "inverse", "off"]] = {1: "normal", -1: "inverse", 0: "off"}
 
 
-def draw_overview(overview: Overview | None) -> None:
+def draw_overview(overview: Overview | None, place: str = "page") -> None:
     if overview is None:
         return
-    with st.container(key="overview", gap="xxsmall"):
+    with st.container(key=f"overview-{place}", gap="xxsmall"):
         with st.container(horizontal=True, gap="xsmall"):
             for headline in overview.headlines:
                 is_level = headline.value == headline.previous

@@ -68,7 +68,7 @@ def _draw_report(desk: Desk, report: Report) -> None:
             type="primary",
             on_click="ignore",
         )
-    draw_overview(report.overview)
+    draw_overview(report.overview, "report")
     if not report.replies:
         st.markdown("Choose **Pin to report** under a reply, and it appears here with fresh data.")
     for pin_id, reply in report.replies.items():
@@ -78,7 +78,10 @@ def _draw_report(desk: Desk, report: Report) -> None:
 
 def _draw_pinned(desk: Desk, pin_id: str, reply: AnalysisReply) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{label(reply.title)}**", width="stretch")
+        with st.container(gap="xxsmall"):
+            if not reply.figures:
+                st.markdown(f"**{label(reply.title)}**")
+            draw_plain(reply.sentence)
         draw_downloads(desk.service(Analysis), reply, f"report-{pin_id}")
         st.button(
             "Unpin",
@@ -88,7 +91,6 @@ def _draw_pinned(desk: Desk, pin_id: str, reply: AnalysisReply) -> None:
             on_click=desk.service(Reports).unpin,
             args=(pin_id,),
         )
-    draw_plain(reply.sentence)
     for number, figure in enumerate(reply.figures):
         draw_chart(figure, f"report-{pin_id}-{number}", reply.title)
     if not reply.figures and (table := pd.DataFrame(reply.table)).size > 1:

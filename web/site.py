@@ -53,10 +53,16 @@ class Site:
     async def lifespan(self, _app: object) -> AsyncIterator[None]:
         if self._installation.indexer:
             prepare_models(self._installation.service(local_desk))
+        BackgroundJob("sandbox", self._check_sandbox).start()
         tidying = asyncio.create_task(self._tidy_regularly())
         yield
         tidying.cancel()
         self._installation.close()
+
+    def _check_sandbox(self) -> None:
+        from services.analysis.sandbox.service import Sandbox  # Loads pandas, so not on the way up.
+
+        self._installation.service(Sandbox)
 
     async def _tidy_regularly(self) -> None:
         job = BackgroundJob("tidy", self._tidy)

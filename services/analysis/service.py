@@ -5,13 +5,16 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from services.analysis import wording
+from services.analysis.code_agent.notebook import Notebook
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError, Unclear
 from services.analysis.events import AnalysisReply
 from services.analysis.plan import Plan, Scope
 from services.analysis.reading.reader import read_question
 from services.analysis.running import plan_table, run_plan
-from services.analysis.scope import with_scope, without_scope
+from services.analysis.sandbox.service import Sandbox
+from services.analysis.sandbox.session import WorkerEnded
+from services.analysis.scope import narrowed, scope_filters, with_scope, without_scope
 from services.analysis.sources import Sources
 from services.analysis.tickets import tickets_plan
 from services.desk import Desk
@@ -38,8 +41,12 @@ class Analysis:
 
     @property
     def why_no_code(self) -> str:
-        """Why the code agent is off here. Empty when it can run."""
-        return "The code agent is not installed."
+        """Why the code agent is off here. Empty when it can run, or is still being checked."""
+        return self._sandbox.why_off(wait=False)
+
+    @property
+    def _sandbox(self) -> Sandbox:
+        return self._desk.installation.service(Sandbox)
 
     @property
     def prefers_code(self) -> bool:
@@ -55,8 +62,10 @@ class Analysis:
     ) -> Iterator[Event]:
         """Ends in an `AnalysisReply`. Unless `use_code` says, the model's size picks the path."""
         dataset = self._dataset(scope)
-        if self.prefers_code if use_code is None else use_code:
-            yield from self._by_code(question, history, dataset, scope)
+        if use_code is None:
+            use_code = self.prefers_code and not self._sandbox.why_off(wait=True)
+        if use_code:
+            yield self._by_code(question, history, dataset, scope)
         else:
             yield from self._by_plan(question, history, dataset, scope)
 
@@ -69,13 +78,17 @@ class Analysis:
         """A reply's plan or code on fresh data, with no model."""
         if reply.plan:
             return self.run(reply.plan, reply.scope)
-        raise DeskhandError(self.why_no_code)
+        dataset = self._dataset(reply.scope)
+        return _placed(self._run_code_again(reply, dataset), dataset, reply.scope)
 
     def full_table(self, reply: AnalysisReply) -> pd.DataFrame:
         """A long table is computed again, on the data as it is now."""
-        if not reply.rows_left_out or not reply.plan:
+        if not reply.rows_left_out:
             return pd.DataFrame(reply.table)
-        return plan_table(reply.plan, self.sources.dataset(reply.scope.source, fresh=False))
+        dataset = self.sources.dataset(reply.scope.source, fresh=False)
+        if reply.plan:
+            return plan_table(reply.plan, dataset)
+        return pd.DataFrame(self._run_code_again(reply, dataset).table)
 
     def tickets(self, reply: AnalysisReply, labels: Sequence[str]) -> AnalysisReply:
         """The tickets behind the row of `reply` that has these labels."""
@@ -113,8 +126,26 @@ class Analysis:
 
     def _by_code(
         self, question: str, history: Sequence[Turn], dataset: Dataset, scope: Scope
-    ) -> Iterator[Event]:
-        raise DeskhandError(self.why_no_code, "Ask without it.")
+    ) -> AnalysisReply:
+        from services.analysis.code_agent.agent import CodeAgent  # Loads LangChain.
+
+        rows = narrowed(dataset, scope)
+        try:
+            with self._sandbox.session(rows.frame) as session:
+                agent = CodeAgent(self._desk.models, Notebook(rows, session))
+                reply = agent.answer(question, history)
+        except WorkerEnded as ending:
+            reply = AnalysisReply(sentence=str(ending), answered=False)
+        if reply.plan and rows is not dataset:
+            reply = run_plan(with_scope(reply.plan, scope, dataset), dataset)
+        elif limits := wording.conditions(scope_filters(scope, dataset), dataset):
+            reply = reply.model_copy(update={"reading": [*reply.reading, f"Rows: those {limits}."]})
+        return _placed(reply, dataset, scope)
+
+    def _run_code_again(self, reply: AnalysisReply, dataset: Dataset) -> AnalysisReply:
+        rows = narrowed(dataset, reply.scope)
+        with self._sandbox.session(rows.frame) as session:
+            return Notebook(rows, session).replay(reply.code)
 
     def _choose(self, question: str, ask: str, options: Sequence[str]) -> str:
         from services.analysis.reading.chooser import choose  # Loads LangChain.

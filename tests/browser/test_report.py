@@ -14,6 +14,7 @@ def test_a_pinned_chart_becomes_a_report_that_opens_with_no_network(make_app, pa
     reply.get_by_role("button", name="Pin to report").click()
     page.get_by_role("button", name="Report (1)").click()
     expect(page.get_by_role("dialog").locator(".bars .point")).to_have_count(5)
+    expect(page.get_by_test_id("stAlert")).to_have_count(0)
     page.screenshot(path=tmp_path / "dialog.png")
     with page.expect_download() as report:
         page.get_by_role("button", name="Download as HTML").click()

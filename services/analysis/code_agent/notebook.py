@@ -1,0 +1,117 @@
+"""The code that has run for one question, and the result that it has come to."""
+
+import ast
+import json
+import re
+import textwrap
+from dataclasses import dataclass, field
+
+from services.analysis.code_agent.figures import Figure, safe_figure
+from services.analysis.code_agent.sentence import sentence_from
+from services.analysis.code_agent.tidy import tidy_figure, tidy_table
+from services.analysis.dataset import Dataset
+from services.analysis.events import AnalysisReply, Row
+from services.analysis.sandbox.messages import MOST_FIGURES
+from services.analysis.sandbox.session import Session
+from services.errors import DeskhandError
+
+FENCED = re.compile(r"```[ \t]*(?:python3?|py)?[ \t]*\n?(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
+NEXT_RUN = "\n\n# Next run\n"
+ROWS_SHOWN_TO_MODEL = 40
+MOST_CODE = 20_000
+
+
+class CodeFailed(Exception):
+    """Its text tells the model what to repair."""
+
+
+def fenced_code(text: str) -> str:
+    return "\n".join(textwrap.dedent(block).strip() for block in FENCED.findall(text))
+
+
+@dataclass
+class Notebook:
+    dataset: Dataset
+    session: Session
+    runs: list[str] = field(default_factory=list)
+    table: list[Row] | None = None
+    figures: dict[str, Figure] = field(default_factory=dict)
+
+    @property
+    def has_result(self) -> bool:
+        return self.table is not None or bool(self.figures)
+
+    def run(self, query: str) -> str:
+        """What the model is told of the run. Raises `CodeFailed`."""
+        code = fenced_code(query) or textwrap.dedent(query).strip().strip("`")
+        self._check(code)
+        outcome = self.session.run(code)
+        if outcome.error:
+            raise CodeFailed(f"{outcome.printed}{outcome.error}")
+        try:
+            figures = [tidy_figure(safe_figure(f), code, self.dataset) for f in outcome.figures]
+        except (ValueError, TypeError) as error:
+            raise CodeFailed(f"The figure cannot be shown: {error}. Run it all again.") from error
+        self.runs.append(code)
+        # A figure with an earlier one's title is its correction.
+        titled = {f"{f['layout'].get('title')} {place}": f for place, f in enumerate(figures)}
+        self.figures = dict(list((self.figures | titled).items())[-MOST_FIGURES:])
+        told = [outcome.printed.strip(), f"Figures shown: {len(figures)}" if figures else ""]
+        if outcome.table is not None:
+            self.table = tidy_table(outcome.table, code, self.dataset)
+            rows = json.dumps(self.table[:ROWS_SHOWN_TO_MODEL], ensure_ascii=False)[:MOST_CODE]
+            told.append(f"Result, {len(self.table)} rows: {rows}")
+        return "\n".join(filter(None, told)) or "It ran and gave no result. End with the result."
+
+    def replay(self, code: str) -> AnalysisReply:
+        """An earlier reply's code on this data, with no model."""
+        try:
+            for run in code.split(NEXT_RUN):
+                self.run(run)
+        except CodeFailed as failure:
+            raise DeskhandError(f"The code no longer runs: {failure}", "Ask again.") from failure
+        return self.reply(sentence_from(self.table))
+
+    def reply(self, sentence: str) -> AnalysisReply:
+        code, frame = NEXT_RUN.join(self.runs), self.dataset.frame
+        words = set(re.findall(r"""["']([^"'\n]+)["']""", code)) | set(re.findall(r"\w+", code))
+        used = [self.dataset.fields[name] for name in frame.columns if name in words]
+        columns = ", ".join(each.label for each in used) or "none by name"
+        return AnalysisReply(
+            sentence=sentence,
+            table=self.table or [],
+            figures=list(self.figures.values()),
+            reading=[
+                "The model wrote this code: check it before you rely on it.",
+                f"Columns: {columns}.",
+            ],
+            notes=[
+                f"{each.label} is empty in {self.dataset.count_of(empties)}."
+                for each in used
+                if (empties := self.dataset.empties(each))
+            ],
+            rows_used=len(frame),
+            code=code,
+        )
+
+    def _check(self, code: str) -> None:
+        """Against invented data. It is the sandbox, not this, that makes code safe."""
+        if not code or len(code) > MOST_CODE:
+            raise CodeFailed(f"Give Python code of at most {MOST_CODE:,} characters.")
+        try:
+            tree = ast.parse(code)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            raise CodeFailed(f"SyntaxError: {error}") from error
+        for step in tree.body:
+            if _names_df(step, ast.Load) or self.has_read_the_data():
+                break
+            if _names_df(step, ast.Store):
+                raise CodeFailed("`df` already holds the real data. Do not make your own.")
+
+    def has_read_the_data(self) -> bool:
+        return any(_names_df(ast.parse(code), ast.Load) for code in self.runs)
+
+
+def _names_df(tree: ast.AST, use: type[ast.expr_context]) -> bool:
+    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
+    return any(name.id == "df" and isinstance(name.ctx, use) for name in names)

@@ -1,0 +1,102 @@
+"""A worker's Python shell: LangChain's REPL tool, and what each run leaves to be shown."""
+
+import ast
+import io
+import warnings
+from contextlib import redirect_stdout
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.express as px
+import plotly.graph_objects as go
+import plotly.io as pio
+
+from services.analysis.frames import figure_json, table_rows
+from services.analysis.sandbox.messages import MOST_FIGURES, MOST_PRINTED, MOST_ROWS, Outcome
+from services.analysis.sandbox.tables import as_table, table_of_figure
+
+with warnings.catch_warnings(action="ignore"):  # It announces that it is being sunset.
+    from langchain_experimental.tools.python.tool import PythonAstREPLTool
+
+LAST_VALUE = "_last_value"
+RESULT_NAMES = ("table", "result")
+FINISHED = object()
+
+# Streamlit, or the report, gives a figure its look.
+pio.templates.default = "none"
+
+
+class _Screen(io.StringIO):
+    def write(self, text: str) -> int:
+        super().write(text[: max(MOST_PRINTED + 1 - self.tell(), 0)])
+        return len(text)
+
+
+class Repl:
+    """Never make one outside a worker: it runs whatever it is given."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._shown: list[Any] = []
+        self._names: dict[str, Any] = {"df": frame, "pd": pd, "px": px, "np": np, "go": go}
+        self._names |= {"print": self._print, "display": self._print, "_finished": FINISHED}
+        self._names["__name__"] = "__main__"
+        self._tool = PythonAstREPLTool(sanitize_input=False)
+        # With two scopes, as the tool has them, a function could not see a top-level name.
+        self._tool.globals = self._tool.locals = self._names
+        pio.show = lambda figure, *_, **__: self._shown.append(figure)
+
+    def run(self, code: str) -> Outcome:
+        before, screen = dict(self._names), _Screen()
+        self._shown.clear()
+        try:
+            with redirect_stdout(screen):
+                ending = self._tool._run(_keeping_last_value(code))
+                if ending is FINISHED:
+                    return self._outcome(before, screen)
+        except (Exception, SystemExit) as error:
+            ending = f"{type(error).__name__}: {error}"
+        # The reply shows only the code that worked, so the rest must leave no names behind.
+        self._names.clear()
+        self._names.update(before)
+        return Outcome(printed=_text_of(screen), error=str(ending)[:MOST_PRINTED])
+
+    def _print(self, *values: object, **options: Any) -> None:
+        self._shown += values
+        del self._shown[:-100]
+        print(*(value for value in values if not isinstance(value, go.Figure)), **options)
+
+    def _outcome(self, before: dict[str, Any], screen: _Screen) -> Outcome:
+        last = self._names.pop(LAST_VALUE, None)
+        made = {name: value for name, value in self._names.items() if before.get(name) is not value}
+        seen = [*self._shown, *made.values(), *(last if isinstance(last, list | tuple) else [last])]
+        figures = list({id(each): each for each in seen if isinstance(each, go.Figure)}.values())
+        # Beside a chart, only a table that is named or given last is taken to be the chart's.
+        printed = [] if figures else reversed(self._shown)
+        values = [last, *(made.get(name) for name in RESULT_NAMES), *printed]
+        values.sort(key=lambda value: isinstance(value, str))
+        table = next((found for found in map(as_table, values) if found is not None), None)
+        if table is None and figures:
+            table = table_of_figure(figures[0])
+        if table is not None and len(table) > MOST_ROWS:
+            raise ValueError(f"the result has over {MOST_ROWS:,} rows; summarise or filter it")
+        if len(figures) > MOST_FIGURES:
+            raise ValueError(f"there are over {MOST_FIGURES} figures")
+        return Outcome(
+            printed=_text_of(screen),
+            table=None if table is None else table_rows(table),
+            figures=[figure_json(figure) for figure in figures],
+        )
+
+
+def _keeping_last_value(code: str) -> str:
+    """The tool runs a last line twice if it raises, so it is given a harmless one."""
+    tree = ast.parse(code)
+    if tree.body and isinstance(last := tree.body[-1], ast.Expr):
+        tree.body[-1] = ast.Assign([ast.Name(LAST_VALUE)], last.value, lineno=last.lineno)
+    return f"{ast.unparse(tree)}\n_finished"
+
+
+def _text_of(screen: _Screen) -> str:
+    text = screen.getvalue().encode(errors="replace").decode()
+    return text if len(text) <= MOST_PRINTED else f"{text[:MOST_PRINTED]}\n(cut here)"

@@ -1,0 +1,66 @@
+"""Imports pandas and Plotly once, then forks a worker for each question. It never sees any data.
+
+The app sends two sockets for each: the worker's channel, and a leash. When the app lets go of the
+leash, by choice or by dying, the worker is killed.
+"""
+
+import gc
+import os
+import selectors
+import signal
+import socket
+
+import pandas as pd
+import pyarrow as pa
+
+from services.analysis.sandbox import worker
+from services.analysis.sandbox.confinement import Confinement
+from services.analysis.sandbox.repl import Repl
+
+# Plotly loads each kind of chart on first use, which takes longer than drawing it.
+REHEARSAL = """
+table = df.groupby("label").size().reset_index(name="count")
+figures = [draw(table, "label", "count", color="label", title="t") for draw in (px.bar, px.line)]
+figures + [px.pie(table, "label", "count"), px.histogram(df, "label")]
+"""
+
+
+def main(control_descriptor: int) -> None:
+    control = socket.socket(fileno=control_descriptor)
+    try:
+        confinement = Confinement()
+    except OSError as error:
+        control.sendall(f"{error}\n".encode())
+        return
+    sample = pa.Table.from_pandas(pd.DataFrame({"label": ["a", "b"]}), nthreads=1)
+    Repl(sample.to_pandas(use_threads=False)).run(REHEARSAL)
+    gc.freeze()  # Or each worker's collector would touch, and so copy, all of this memory.
+    control.sendall(b"\n")
+    _fork_on_request(control, confinement)
+
+
+def _fork_on_request(control: socket.socket, confinement: Confinement) -> None:
+    waiting = selectors.PollSelector()
+    waiting.register(control, selectors.EVENT_READ)
+    while waiting.get_map():
+        for key, _ in waiting.select():
+            if key.data:
+                os.kill(key.data, signal.SIGKILL)
+                os.waitpid(key.data, 0)
+                waiting.unregister(key.fd)
+                os.close(key.fd)
+            elif descriptors := socket.recv_fds(control, 1, 2)[1]:
+                channel, leash = descriptors
+                waiting.register(leash, selectors.EVENT_READ, _fork(channel, confinement))
+                os.close(channel)
+            else:
+                waiting.unregister(control)
+
+
+def _fork(channel: int, confinement: Confinement) -> int:
+    if child := os.fork():
+        return child
+    try:
+        worker.serve(channel, confinement)
+    finally:
+        os._exit(1)

@@ -1,0 +1,218 @@
+"""The real sandbox, with a scripted model."""
+
+import io
+import json
+import os
+import socket
+import threading
+
+import pandas as pd
+import psutil
+import pytest
+
+from commands.startup import open_desk
+from services.analysis.code_agent.figures import safe_figure
+from services.analysis.code_agent.sentence import checked_sentence
+from services.analysis.events import AnalysisReply
+from services.analysis.plan import Scope
+from services.analysis.sandbox import service as sandbox_service
+from services.analysis.sandbox.messages import Limits
+from services.analysis.sandbox.service import Sandbox
+from services.analysis.sandbox.session import WorkerEnded
+from services.analysis.service import Analysis
+from services.control import Control, controlled_by
+from services.errors import DeskhandError, Stopped
+from services.events import Turn
+from tests.support.scripted_model import Call, ScriptedModel, prompt_of
+from tests.support.turns import wait_for
+
+FILE = b"""number,opened_at,priority,assignment_group
+INC1,2026-01-05 08:00:00,4 - Low,Network
+INC2,2026-01-06 08:00:00,4 - Low,
+INC3,2026-02-07 08:00:00,1 - Critical,Network
+INC4,2026-04-08 08:00:00,4 - Low,Hardware
+"""
+FRAME = pd.DataFrame({"number": [1, 2, 3]})
+
+
+@pytest.fixture(scope="module")
+def model():
+    with ScriptedModel() as scripted:
+        yield scripted
+
+
+@pytest.fixture(scope="module")
+def desk(model, tmp_path_factory):
+    """One for all of these tests, because the sandbox takes seconds to warm."""
+    desk = open_desk(model.env | {"DESKHAND_HOME": str(tmp_path_factory.mktemp("home"))})
+    if reason := desk.installation.service(Sandbox).why_off(wait=True):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    yield desk
+    desk.installation.close()
+
+
+@pytest.fixture(scope="module")
+def sandbox(desk):
+    return desk.installation.service(Sandbox)
+
+
+@pytest.fixture
+def ask(desk, model):
+    analysis = desk.service(Analysis)
+    source = analysis.sources.upload("tickets.csv", io.BytesIO(FILE)).id
+
+    def run(*replies, groups=()):
+        model.script(*replies)
+        events = analysis.answer("A question", scope=Scope(source=source, groups=groups))
+        return Turn(events=list(events)).last(AnalysisReply)
+
+    return run
+
+
+def code(query):
+    return Call("python_repl_ast", query=query)
+
+
+def rows(reply):
+    return [tuple(row.values()) for row in reply.table]
+
+
+def test_ordinary_model_code_gives_a_table_and_figures_in_natural_order(ask, model, desk):
+    reply = ask(
+        code("""```python
+import numpy as np, pandas as pd, plotly.express as px
+import plotly.graph_objects as go
+offset = 0
+def plus(n): return n + offset
+print("counting")
+counts = df["priority"].value_counts().reset_index()
+counts["count"] = [plus(n) for n in counts["count"]]
+px.bar(counts, x="priority", y="count").show()
+fig = px.pie(df, names="assignment_group")
+fig.show()
+counts
+```"""),
+        "Most are 4 - Low, with 3.",
+    )
+
+    assert (reply.sentence, reply.rows_read) == ("Most are 4 - Low, with 3.", 4)
+    assert rows(reply) == [("1 - Critical", 1), ("4 - Low", 3)]
+    assert [figure["data"][0]["type"] for figure in reply.figures] == ["bar", "pie"]
+    assert reply.figures[0]["layout"]["xaxis"]["categoryarray"] == ["1 - Critical", "4 - Low"]
+    assert "Assignment group is empty in 1 incident." in reply.notes
+    assert "counting" in prompt_of(model.requests[-1])
+    again = desk.service(Analysis).rerun(reply)
+    assert (again.table, again.figures) == (reply.table, reply.figures)
+
+
+def test_an_error_is_shown_to_the_model_and_an_invented_number_is_not_shown_to_the_user(ask, model):
+    reply = ask(
+        code("df['nope'].size"), code("print(len(df))"), "There are 17.", groups=["Network"]
+    )
+    assert "KeyError: 'nope'" in prompt_of(model.requests[-2])
+    assert (reply.sentence, reply.code) == ("The result is 2.", "print(len(df))")
+
+
+def test_a_month_with_no_incidents_shows_as_zero(ask):
+    months = (
+        "t = df.groupby(df.opened_at.dt.strftime('%Y-%m')).size()\npx.line(x=t.index, y=t.values)"
+    )
+    reply = ask(f"```python\n{months}\n```", "Done.")
+    assert rows(reply) == [("2026-01", 2), ("2026-02", 1), ("2026-03", 0), ("2026-04", 1)]
+    assert reply.figures[0]["data"][0]["y"] == [2, 1, 0, 1]
+
+
+def test_the_model_may_choose_the_checked_plan(ask):
+    reply = ask(Call("run_plan", groups=["priority"]), "Done.", groups=["Hardware"])
+    assert (reply.plan.groups, reply.rows_used, reply.rows_read) == (["priority"], 1, 4)
+
+
+@pytest.mark.parametrize(
+    ("replies", "message"),
+    [
+        (["There are 12."], "wrote no code"),
+        ([code("df.head()"), "Cannot answer: there is no cost."], "no cost"),
+        ([code("df[")] * 6, "SyntaxError"),
+        ([code("df = pd.DataFrame({'a': [1]})\nlen(df)"), "1"], "Do not make your own"),
+        ([code("12"), "12"], "no result from the data"),
+        ([code("import os; os._exit(len(df))")], "crashed"),
+        ([code("px.scatter_geo(df)"), "Here."], "cannot be shown"),
+    ],
+)
+def test_what_goes_wrong_ends_in_a_plain_message(ask, replies, message):
+    reply = ask(*replies)
+    assert (reply.answered, reply.table, message in reply.sentence) == (False, [], True)
+    assert "12" not in reply.sentence
+
+
+def test_code_reaches_no_file_socket_program_or_setting(sandbox, tmp_path):
+    (tmp_path / ".env").write_text("KEY=secret")
+    with socket.create_server(("127.0.0.1", 0)) as server, sandbox.session(FRAME) as session:
+        for attempt in (
+            f"pd.read_csv({str(tmp_path / '.env')!r})",
+            f"open({sandbox_service.__file__!r})",
+            f"df.to_csv({str(tmp_path / 'out.csv')!r})",
+            f"import os; os.remove({str(tmp_path / '.env')!r})",
+            f"import socket; socket.create_connection({server.getsockname()!r})",
+            "import subprocess; subprocess.run(['/bin/true'])",
+        ):
+            assert "PermissionError" in session.run(attempt).error, attempt
+        assert "MemoryError" in session.run("bytearray(8 * 2**30)").error
+        assert "PATH" not in session.run("import os; print(os.environ)").printed
+        assert session.run("print('x' * 10**7)").printed.endswith("(cut here)")
+    assert [path.name for path in tmp_path.iterdir()] == [".env"]
+
+
+def test_one_persons_variables_never_reach_another(sandbox):
+    with sandbox.session(FRAME) as first:
+        first.run("pd.secret = mine = 1")
+        with sandbox.session(FRAME) as second:
+            assert "NameError" in second.run("mine").error
+            assert "AttributeError" in second.run("pd.secret").error
+
+
+def test_endless_code_is_killed_by_the_limit_and_by_stop(sandbox):
+    with pytest.raises(WorkerEnded, match=r"0\.3 seconds"):  # noqa: SIM117
+        with sandbox.session(FRAME, Limits(seconds=0.3)) as session:
+            session.run("while True: pass")
+    control = Control()
+    with pytest.raises(Stopped), sandbox.session(FRAME) as session, controlled_by(control):
+        threading.Timer(0.2, control.stop.set).start()
+        session.run("import time; time.sleep(60)")
+    wait_for(lambda: not psutil.Process(sandbox._process.pid).children())
+
+
+def test_where_the_check_fails_code_is_off_and_the_plan_answers(make_desk, monkeypatch):
+    monkeypatch.setattr(sandbox_service, "START", "raise SystemExit")
+    analysis = make_desk().service(Analysis)
+
+    reply = Turn(events=list(analysis.answer("How many incidents are there?"))).last(AnalysisReply)
+
+    assert reply.plan
+    assert "cannot be confined" in analysis.why_no_code
+    with pytest.raises(DeskhandError, match="cannot be confined"):
+        list(analysis.answer("How many?", use_code=True))
+
+
+def test_a_figure_keeps_nothing_that_could_load_a_url():
+    link = "<a href='https://e.example'>x</a>"
+    layout = {"title": {"text": f"<b>{link}</b>"}, "images": [{"source": "https://e.example/i"}]}
+    safe = safe_figure({"data": [{"type": "bar", "x": [link], "y": [1]}], "layout": layout})
+    assert "<a" not in json.dumps(safe)
+    assert "images" not in safe["layout"]
+    assert safe["layout"]["title"]["text"].startswith("<b>")
+    with pytest.raises(ValueError, match="only these charts"):
+        safe_figure({"data": [{"type": "image", "source": "https://e.example/i"}]})
+
+
+@pytest.mark.parametrize(
+    ("written", "is_kept"),
+    [
+        ("Group 7 has 1,204, or 63.4%.", True),
+        ("Group 7 has 1,240.", False),
+        ("Twice as many.", False),
+    ],
+)
+def test_a_sentence_is_kept_only_if_its_numbers_are_in_the_table(written, is_kept):
+    table = [{"group": "Group 7", "count": 1204, "share": 0.6342}]
+    assert (checked_sentence(written, table, "Which group?") == written) is is_kept
