@@ -17,6 +17,7 @@ from services.agent.tools.registry import TOOLS
 from services.desk import Desk
 from services.events import Turn
 from services.servicenow.records import Record
+from services.store.checkpoints import forget
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -70,7 +71,11 @@ class _Session:
         turn = part = run_turn(request, agent.act(request, (), self.pinned))
         while approval := part.last(ApprovalNeeded):
             shown = "\n".join(f"To {query.service}: {query.text}" for query in approval.queries)
-            send = self._approved(shown, "Send?")
+            try:
+                send = self._approved(shown, "Send?")
+            except KeyboardInterrupt:
+                forget(self.desk.database, [approval.run_id])  # Nothing could ever resume it.
+                raise
             queries += [query.model_dump() | {"approved": send} for query in approval.queries]
             texts = [query.text if send else None for query in approval.queries]
             part = run_turn(request, agent.resume(approval, texts))

@@ -71,6 +71,7 @@ _DESCRIBED = re.compile(
     rf"|\bmy {TICKET}\b",
     re.I,
 )
+_POINTED_TO = re.compile(rf"(?i)\b(?:it|this|the {TICKET}|[a-z]+\d{{4,}})\b")
 
 
 @dataclass
@@ -104,7 +105,9 @@ def read_edit(request: str) -> Edit:
             if quoted and clause is clauses[-1]:
                 rest = quoted
             edit.numbers += RECORD_NUMBER.findall(head.upper())
-            if described := _DESCRIBED.search(head):
+            described = _DESCRIBED.search(head)
+            # In "hold it for the network change", the record has been pointed to already.
+            if described and not _POINTED_TO.search(head, 0, described.start()):
                 edit.described = described[0]
                 head = head.replace(described[0], "it")
             _read_clause(edit, head.rstrip(".!?"), _unquoted(rest[0] if rest else ""), remarks)

@@ -42,9 +42,13 @@ _UNASSIGNED = (
 )
 _SUBJECT = (
     r"(?:about(?! to\b)|regarding|mentions?|mentioning) (.+?)(?=\W*$|,| (?:that|which|opened|raised"
-    r"|created|logged|assigned|from|since|with|are|is|today|yesterday|this|last|in (?:the last|my))\b)"
+    r"|created|logged|assigned|from|since|with|are|is|today|yesterday|this|last"
+    r"|in (?:the last|my))\b)"
 )
-_NEAR_BREACH = r"(?:(?:near|nearing|close to|about to|at risk of) )(?:an? )?(?:sla )?breach\w*(?: (?:their |its )?slas?)?"
+_NEAR_BREACH = (
+    r"(?:(?:near|nearing|close to|about to|at risk of) )(?:an? )?"
+    r"(?:sla )?breach\w*(?: (?:their |its )?slas?)?"
+)
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 
 
@@ -143,8 +147,8 @@ def _ahead(period: dict[str, date], text: str, today: date) -> dict[str, date]:
         "this week": today + timedelta(6 - today.weekday()),
         "this month": today.replace(day=monthrange(today.year, today.month)[1]),
     }
-    until = {"until": day for words, day in ends.items() if words in text.lower()}
-    return (period or {"from": today}) | until
+    end = next((day for words, day in ends.items() if words in text.lower()), None)
+    return (period or {"from": today}) | ({"until": end} if end else {})
 
 
 def _period(request: _Request, today: date) -> dict[str, date]:

@@ -90,6 +90,7 @@ def test_a_number_inside_a_note_is_not_the_record_to_change():
         ("Close my ticket about the printer", "my ticket about the printer"),
         ("Assign the scanner incident to me", "the scanner incident"),
         ("Close the ticket", ""),
+        ("Put it on hold pending the network change", ""),
     ],
 )
 def test_a_record_can_be_described_instead_of_numbered(request_, described):
