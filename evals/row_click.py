@@ -34,6 +34,7 @@ BASELINE_INCIDENTS = 500
 TARGET = 1.5
 CLICKS_IN_A_TURN = 5
 PATIENCE_MS = 600_000
+IDLE_PERCENT = 5
 _SETTINGS = ("DESKHAND_", "SERVICENOW_", "OPENAI_")
 
 # True once the ticket is on the page and the rest of it, the chat included, has been drawn.
@@ -73,11 +74,16 @@ class Sitting:
         self.page.get_by_role("tab", name="Similar incidents").click()
         expect(self.page.get_by_text("Suggested group")).to_be_visible(timeout=PATIENCE_MS)
 
+    def wait_until_idle(self) -> None:
+        """Until syncing and indexing have ended."""
+        while self.process.cpu_percent(interval=3) > IDLE_PERCENT:
+            pass
+
     @contextmanager
-    def awake(self) -> Iterator[None]:
-        self.process.resume()
-        yield
+    def suspended(self) -> Iterator[None]:
         self.process.suspend()
+        yield
+        self.process.resume()
 
 
 def start_app(stack: ExitStack, browser: Browser, folder: Path, size: int, model: str) -> Sitting:
@@ -110,20 +116,20 @@ def start_app(stack: ExitStack, browser: Browser, folder: Path, size: int, model
         except Error:
             time.sleep(0.5)
     sitting = Sitting(page, psutil.Process(app.pid))
-    with sitting.awake():
-        sitting.click()
+    sitting.click()
     return sitting
 
 
-def compare(title: str, sittings: list[Sitting], clicks: int) -> float:
-    seconds: list[list[float]] = [[] for _ in sittings]
+def compare(title: str, few: Sitting, many: Sitting, clicks: int) -> float:
+    with_few: list[float] = []
+    with_many: list[float] = []
     for _ in range(0, clicks, CLICKS_IN_A_TURN):
-        for sitting, taken in zip(sittings, seconds, strict=True):
-            with sitting.awake():
-                taken += [sitting.click() for _ in range(CLICKS_IN_A_TURN)]
-    few, many = map(statistics.median, seconds)
-    print(f"{title}: median {few:.2f} s against {many:.2f} s, {many / few:.2f} times", flush=True)
-    return many / few
+        for sitting, other, seconds in ((few, many, with_few), (many, few, with_many)):
+            with other.suspended():
+                seconds += [sitting.click() for _ in range(CLICKS_IN_A_TURN)]
+    baseline, median = statistics.median(with_few), statistics.median(with_many)
+    print(f"{title}: {median:.2f} s against {baseline:.2f} s, {median / baseline:.2f} times")
+    return median / baseline
 
 
 def main() -> int:
@@ -138,13 +144,15 @@ def main() -> int:
         playwright = stack.enter_context(sync_playwright())
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         url = f"http://127.0.0.1:{model.server_port}/v1"
-        sizes = (BASELINE_INCIDENTS, args.incidents)
-        sittings = [start_app(stack, browser, folder / str(size), size, url) for size in sizes]
-        ratios = [compare("From a first start, while it syncs", sittings, args.clicks)]
-        for sitting in sittings:
-            with sitting.awake():
-                sitting.open_similar_incidents()
-        ratios.append(compare("With Similar incidents open", sittings, args.clicks))
+        few = start_app(stack, browser, folder / "few", BASELINE_INCIDENTS, url)
+        few.wait_until_idle()
+        many = start_app(stack, browser, folder / "many", args.incidents, url)
+        ratios = [compare("During the first sync", few, many, args.clicks)]
+        many.wait_until_idle()
+        ratios.append(compare("Once indexed", few, many, args.clicks))
+        few.open_similar_incidents()
+        many.open_similar_incidents()
+        ratios.append(compare("With Similar incidents open", few, many, args.clicks))
     print(f"Chat-model calls: {len(ChatCounter.calls)}")
     return 0 if max(ratios) <= TARGET and not ChatCounter.calls else 1
 
