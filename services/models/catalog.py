@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from services.control import BackgroundJob
 from services.errors import DeskhandError
 from services.events import Progress
+from services.models.local.reader import Reader
 from services.models.local.reranker import Reranker
 from services.models.settings import ModelSettings
 from services.settings import Environment, cache_folder
@@ -31,6 +32,7 @@ class Models:
         self._making = Lock()
         self._line: Line | None = None
         self._reranker = Reranker(self.settings.reranker)
+        self._reader = Reader(self.settings.reader)
         self._preparation: BackgroundJob | None = None
 
     @property
@@ -113,6 +115,10 @@ class Models:
         """A logit for each passage, from about -11 (unrelated) to 11 (answers the query)."""
         return self._reranker.scores(query, passages)
 
+    def answer_margins(self, question: str, passages: Sequence[str]) -> list[float]:
+        """For each passage, how far its best answer outscores "no answer", as a logit."""
+        return self._reader.margins(question, passages)
+
     def prepare(self, warm_prompts: "Prompts | Callable[[], Prompts]" = ()) -> None:
         """Download, load and warm the chat model in the background. Returns at once.
 
@@ -126,6 +132,8 @@ class Models:
             self.line.provider.warm([])
             prompts = warm_prompts() if callable(warm_prompts) else warm_prompts
             self.line.provider.warm([Request(prompt) for prompt in prompts if prompt])
+            if self.small:
+                self._reader.load()
 
         with self._making:
             if self._preparation is None or self._preparation.error:

@@ -70,6 +70,12 @@ class ModelSettings(SettingsGroup):
         description="The repository or folder of the BERT cross-encoder that orders search "
         "results. It always runs locally.",
     )
+    reader: str = Field(
+        "deepset/tinyroberta-squad2",
+        alias="DESKHAND_READER",
+        description="The repository or folder of the RoBERTa model that tells whether a passage "
+        "answers a question. It runs locally, and only beside a small chat model.",
+    )
     device: str = Field(
         "CPU",
         alias="DESKHAND_DEVICE",

@@ -11,7 +11,7 @@ from langchain_core.embeddings import Embeddings
 from services.models.local.lazy import Lazy
 
 if TYPE_CHECKING:
-    from services.models.local.encoder import Encoder, Floats
+    from services.models.local.encoder import Encoder, Floats, Inputs
 
 MODEL_FILES = ("onnx/model.onnx", "model.onnx", "openvino_model.xml", "openvino/openvino_model.xml")
 POOLING = "1_Pooling/config.json"
@@ -34,7 +34,8 @@ class LocalEmbeddings(Embeddings):
     def embed_query(self, text: str) -> list[float]:
         return self.embed_documents([text])[0]
 
-    def _pool(self, states: "Floats", mask: "Floats") -> "Floats":
+    def _pool(self, states: "Floats", inputs: "Inputs") -> "Floats":
+        mask = inputs["attention_mask"].astype(np.float32)
         sums = states[:, 0] if self._by_first_token else np.einsum("btd,bt->bd", states, mask)
         vectors: Floats = sums / np.linalg.norm(sums, axis=1, keepdims=True)
         return vectors

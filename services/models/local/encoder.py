@@ -12,6 +12,7 @@ from services.control import check_stop
 from services.models.local.runtime import SHARED_CPU, ov
 
 Floats = NDArray[np.float32]
+Inputs = dict[str, NDArray[np.int64]]
 
 # Small batches are as fast on a CPU, and let a search slip in between those of a bulk job.
 TOKENS_PER_BATCH = 1024
@@ -27,9 +28,9 @@ class Encoder:
         self._max_tokens = max_tokens
 
     def run(
-        self, texts: Sequence[Sequence[str]], pool: Callable[[Floats, Floats], Floats]
+        self, texts: Sequence[Sequence[str]], pool: Callable[[Floats, Inputs], Floats]
     ) -> list[Floats]:
-        """Each item is one text or a pair. `pool` gets the token states and their mask."""
+        """Each item is one text or a pair. `pool` gets a batch's output and its inputs."""
         encodings = [self._encode(parts) for parts in texts]
         request = self._model.create_infer_request()
         results: dict[int, Floats] = {}
@@ -44,8 +45,7 @@ class Encoder:
                 )
             }
             states = request.infer({name: inputs[name] for name in self._inputs})[0]
-            mask = inputs["attention_mask"].astype(np.float32)
-            results.update(zip(batch, pool(states, mask), strict=True))
+            results.update(zip(batch, pool(states, inputs), strict=True))
         return [results[at] for at in range(len(texts))]
 
     def _encode(self, parts: Sequence[str]) -> Any:
@@ -53,6 +53,7 @@ class Encoder:
         texts = [part[:longest].encode(errors="replace").decode() for part in parts]
         return self._tokenizer.encode(
             texts if len(texts) > 1 else texts[0],
+            encode_special_tokens=True,
             padding=None,
             truncation=Truncation(self._max_tokens),
         )

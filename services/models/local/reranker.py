@@ -8,7 +8,6 @@ from services.models.local.lazy import Lazy
 if TYPE_CHECKING:
     from services.models.local.encoder import Encoder
 
-FILES = ("config.json", "tokenizer.json", "model.safetensors")
 MAX_TOKENS = 384
 
 
@@ -24,13 +23,8 @@ class Reranker:
         return [float(row[0]) for row in self._encoder.get().run(pairs, lambda logits, _: logits)]
 
     def _load(self) -> "Encoder":
-        from services.models.local.bert import cross_encoder
+        from services.models.local.bert import cross_encoder, weights_folder
         from services.models.local.encoder import Encoder
-        from services.models.local.hub import fetch
 
-        folder = fetch(
-            self._source,
-            lambda names: [name for name in names if name in FILES],
-            lambda each: all((each / name).exists() for name in FILES),
-        )
+        folder = weights_folder(self._source)
         return Encoder(cross_encoder(folder), folder, MAX_TOKENS)

@@ -33,6 +33,12 @@ def test_the_reranker_gives_the_scores_on_its_model_card(models):
     assert scores == pytest.approx([8.607, -4.320], abs=0.15)
 
 
+def test_the_reader_tells_a_passage_that_answers_from_one_that_is_only_related(models):
+    passages = ["The post room closes at 15:30.", "The post room is on floor 2. " * 9, ""]
+    answers, related, empty = models.answer_margins("When does the post room close?", passages)
+    assert answers > 0 > related > empty
+
+
 def test_a_query_does_not_wait_for_a_bulk_job_which_can_be_stopped(models):
     embeddings, control, outcome = models.embeddings(), Control(), []
     embeddings.embed_query("load")

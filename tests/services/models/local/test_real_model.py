@@ -55,7 +55,8 @@ def folder():
 
 @pytest.fixture(scope="module")
 def models(folder):
-    models = Models({"DESKHAND_MODEL": f"openvino:{folder}", "DESKHAND_MODEL_WINDOW": "1024"})
+    env = {"DESKHAND_MODEL": f"openvino:{folder}", "DESKHAND_MODEL_WINDOW": "1024"}
+    models = Models(env | {"DESKHAND_MODEL_SMALL": "false"})
     models.prepare([[SystemMessage("You help at a service desk.")]])
     models.wait_until_prepared()
     return models

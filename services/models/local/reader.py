@@ -1,0 +1,53 @@
+"""Judge whether a passage holds the answer to a question, with a model trained on SQuAD 2."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from services.models.local.lazy import Lazy
+
+if TYPE_CHECKING:
+    from services.models.local.encoder import Encoder, Floats, Inputs
+
+MAX_TOKENS = 384
+LONGEST_ANSWER = 30
+SEPARATOR = 2
+NO_PASSAGE = -100.0
+
+
+class Reader:
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._encoder = Lazy("load-reader", self._load)
+
+    def load(self) -> None:
+        self._encoder.get()
+
+    def margins(self, question: str, passages: Sequence[str]) -> list[float]:
+        if not passages:
+            return []
+        pairs = [[question, passage] for passage in passages]
+        return [float(margin) for margin in self._encoder.get().run(pairs, _margins)]
+
+    def _load(self) -> "Encoder":
+        from services.models.local.bert import span_reader, weights_folder
+        from services.models.local.encoder import Encoder
+
+        folder = weights_folder(self._source)
+        return Encoder(span_reader(folder), folder, MAX_TOKENS)
+
+
+def _margins(logits: "Floats", inputs: "Inputs") -> "Floats":
+    """The best span's score less that of the first token, which stands for "no answer"."""
+    import numpy as np
+
+    # A pair is laid out as: <s> question </s></s> passage </s>
+    in_passage = (inputs["input_ids"] == SEPARATOR).cumsum(axis=1) == 2
+    in_passage &= inputs["input_ids"] != SEPARATOR
+    starts, ends = (np.where(in_passage, logits[..., side], -np.inf) for side in (0, 1))
+    length = starts.shape[1]
+    spans = [
+        (starts[:, : length - extent] + ends[:, extent:]).max(axis=1)
+        for extent in range(min(LONGEST_ANSWER + 1, length))
+    ]
+    margins: Floats = np.maximum(np.max(spans, axis=0) - logits[:, 0].sum(axis=1), NO_PASSAGE)
+    return margins
