@@ -52,10 +52,7 @@ def draw_tickets(analysis: Analysis, reply: AnalysisReply, labels: Sequence[str]
 def draw_ticket_table(reply: AnalysisReply, key: str) -> None:
     """Numbers open in Action, unless they come from a file, which may be another instance's."""
     table = pd.DataFrame(reply.table)
-    columns: dict[str, Any] = {
-        name: st.column_config.NumberColumn(format="localized")
-        for name in table.select_dtypes("number")
-    }
+    columns = number_formats(table)
     for name in table.columns:
         if table[name].astype("string").str.match(r"\d{4}-\d\d-\d\dT\d\d:\d\d").all():
             table[name] = table[name].astype("string").str[:16].str.replace("T", " ")
@@ -71,3 +68,8 @@ def draw_ticket_table(reply: AnalysisReply, key: str) -> None:
         key=key,
         placeholder="",
     )
+
+
+def number_formats(table: pd.DataFrame) -> dict[str, Any]:
+    numbers = table.select_dtypes("number").columns
+    return {name: st.column_config.NumberColumn(format="localized") for name in numbers}

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from components.analysis_chart import draw_chart, draw_ticket_table, draw_tickets
+from components.analysis_chart import draw_chart, draw_ticket_table, draw_tickets, number_formats
 from components.chat import Chat
 from components.plan_editor import draw_plan_editor
 from components.report_buttons import draw_downloads, draw_pin_button
@@ -67,17 +67,14 @@ def _draw_details(
 
 def _draw_table(analysis: Analysis, reply: AnalysisReply, key: str) -> None:
     table = pd.DataFrame(reply.table)
-    numbers = {
-        n: st.column_config.NumberColumn(format="localized") for n in table.select_dtypes("number")
-    }
     picked = st.dataframe(
         table,
-        column_config=numbers,
+        column_config=number_formats(table),
         hide_index=True,
         key=key,
         placeholder="",
         on_select="rerun",
-        selection_mode="single-row" if reply.plan else [],
+        selection_mode=["single-row"] if reply.plan else [],
     )
     if reply.rows_left_out:
         st.caption(f"The first {len(table):,} of {len(table) + reply.rows_left_out:,} rows.")

@@ -110,12 +110,12 @@ def _draw_period(
         "Relation", relations, index, key=f"{key}-relation", width=100, **HIDDEN
     )
     shown = [Dates.of(period.bounds(dataset.now)) for period in old.periods] if old else []
-    before = (min(p.first for p in shown), max(p.last for p in shown)) if shown else ()
+    before = [min(p.first for p in shown), max(p.last for p in shown)] if shown else []
     start = min([(dataset.span(field) or (dataset.now,))[0].date(), *before]) - timedelta(days=366)
     days = st.date_input(field.label, before, min_value=start, key=key, **HIDDEN)
     if not days:
         return None
     # Dates that were not touched stay as they were read, so that "last week" stays relative.
-    is_same = old and tuple(days) == before
+    is_same = old and list(days) == before
     periods = old.periods if old and is_same else [Dates(first=days[0], last=days[-1])]
     return During(field=field.name, periods=periods, relation=relation, negate=negate)

@@ -87,12 +87,14 @@ def _draw_shape(plan: Plan, measure: Measure, dataset: Dataset) -> dict[str, Any
             )
             units = {"": "None"} | {unit: unit.title() for unit in get_args(Unit) if dataset.times}
             if unit := _select("Time bucket", units, plan.bucket.unit if plan.bucket else ""):
-                current = (
-                    plan.bucket.field
-                    if plan.bucket
-                    else dataset.main_time and dataset.main_time.name
+                current = plan.bucket.field if plan.bucket else None
+                time = draw_field_box(
+                    "On",
+                    sorted(dataset.times, key=lambda t: t is not dataset.main_time),
+                    current,
+                    dataset,
+                    "edit-time",
                 )
-                time = draw_field_box("On", dataset.times, current, dataset, "edit-time")
                 versus = plan.bucket.versus if plan.bucket and measure.kind == "count" else None
                 parts["bucket"] = {"field": time, "unit": unit, "versus": versus}
         if plan.having and st.checkbox(f"Only results {wording.limits(plan.having)}", True):

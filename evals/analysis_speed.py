@@ -2,7 +2,7 @@
 
 python -m evals.analysis_speed DATA_FOLDER
 
-The rows are the UCI incidents, repeated, with all 36 columns. Memory is measured on Linux and macOS.
+The rows are the UCI incidents, repeated, with all 36 columns. Windows reports no memory.
 """
 
 import argparse
@@ -23,34 +23,34 @@ from services.analysis.running import plan_table, run_plan
 
 ROWS = 1_000_000
 ROUNDS = 7
-ByHand = Callable[[pd.DataFrame], "pd.Series[Any]"]
+ByHand = Callable[[pd.DataFrame], Any]
 
 
-def by_priority(df: pd.DataFrame) -> "pd.Series[Any]":
+def by_priority(df: pd.DataFrame) -> Any:
     return df["priority"].value_counts().sort_index()
 
 
-def p3_per_week(df: pd.DataFrame) -> "pd.Series[Any]":
+def p3_per_week(df: pd.DataFrame) -> Any:
     weeks = df.loc[df["priority"] == "3 - Moderate", "opened_at"].dt.to_period("W").value_counts()
     every = pd.period_range(df["opened_at"].min(), df["opened_at"].max(), freq="W")
     return weeks.reindex(every, fill_value=0).set_axis(every.start_time)
 
 
-def slowest_groups(df: pd.DataFrame) -> "pd.Series[Any]":
+def slowest_groups(df: pd.DataFrame) -> Any:
     hours = (df["resolved_at"] - df["opened_at"]).dt.total_seconds() / 3600
     return hours.groupby(df["assignment_group"]).median().nlargest(10)
 
 
-def sla_in_april(df: pd.DataFrame) -> "pd.Series[Any]":
+def sla_in_april(df: pd.DataFrame) -> Any:
     in_april = (df["opened_at"] >= "2016-04-01") & (df["opened_at"] < "2016-05-01")
     return df.loc[in_april, ["priority", "made_sla"]].groupby("priority")["made_sla"].mean() * 100
 
 
-def callers(df: pd.DataFrame) -> "pd.Series[Any]":
+def callers(df: pd.DataFrame) -> Any:
     return df.groupby("urgency")["caller_id"].nunique()
 
 
-def backlog(df: pd.DataFrame) -> "pd.Series[Any]":
+def backlog(df: pd.DataFrame) -> Any:
     ended = df["resolved_at"].fillna(df["closed_at"])
     ended = ended.where(df["incident_state"].isin(["Resolved", "Closed", "Canceled"]))
     arrivals, departures = (t.dt.to_period("M").value_counts() for t in (df["opened_at"], ended))

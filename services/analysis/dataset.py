@@ -15,15 +15,18 @@ from services.analysis.fields import Field, FieldKind, column_code
 from services.analysis.frames import typed_frame
 from services.analysis.periods import Bounds
 from services.analysis.plan import DurationUnit
-from services.analysis.roles import ROLES, find_roles, spaced
+from services.analysis.roles import ROLES, find_roles, phrases, spaced
 from services.analysis.terms import WEEKDAYS, desk_terms, time_fields
 
 T = TypeVar("T")
 
-RANKS = ("blocker", "critical", "urgent", "highest", "high", "major", "moderate", "medium")
-RANKS += ("normal", "minor", "low", "lowest", "planning")
-STAGES = ("new", "open", "assigned", "in progress", "pending", "on hold", "resolved", "closed")
-STAGES += ("canceled", "cancelled")
+RANKS = phrases(
+    "blocker, critical, urgent, highest, high, major, moderate, medium, normal, minor, low, "
+    "lowest, planning"
+)
+STAGES = phrases(
+    "new, open, assigned, in progress, pending, on hold, awaiting, resolved, closed, cancel"
+)
 TEXT_ROLES = ("short_description", "description", "close_notes")
 ROLE_KINDS = {"made_sla": "flag", "has_breached": "flag", "active": "flag"}
 ROLE_KINDS |= dict.fromkeys(("reopen_count", "reassignment_count", "sys_mod_count"), "number")
@@ -163,9 +166,11 @@ class Dataset:
             return None
         if all(re.match(r"(p|sev ?)?\d+( ?[-.:] ?\D|$)", value, re.I) for value in values):
             return sorted(values, key=lambda value: int(re.findall(r"\d+", value)[0]))
-        for ladder in (RANKS, STAGES, tuple(day.lower() for day in WEEKDAYS)):
+        for ladder in (RANKS, [day.lower() for day in WEEKDAYS]):
             if all(value.lower() in ladder for value in values):
                 return sorted(values, key=lambda value: ladder.index(value.lower()))
+        if field is self.roles.get("state"):
+            return sorted(values, key=_stage)
         return None
 
     def span(self, field: Field) -> Bounds | None:
@@ -193,6 +198,12 @@ class Dataset:
         label = label[:1].upper() + label[1:]
         is_offered = name != "sys_id"
         return Field(name, label, kind, (name,), column_code(name), unit=unit, offered=is_offered)
+
+
+def _stage(state: str) -> int:
+    """A desk's own states come with those that are waiting."""
+    found = (place for place, stage in enumerate(STAGES) if state.lower().startswith(stage))
+    return next(found, STAGES.index("awaiting"))
 
 
 def _kind_of(column: "pd.Series[Any]", role: str) -> FieldKind:

@@ -30,7 +30,7 @@ def typed_frame(frame: pd.DataFrame, zone: tzinfo) -> pd.DataFrame:
             if is_zoned:
                 column = column.dt.tz_localize(zone, ambiguous=True, nonexistent="shift_forward")
         elif types.is_timedelta64_dtype(column):
-            name, column = f"{name}_hours", column / pd.Timedelta(hours=1)
+            name, column = f"{name}_hours", pd.to_timedelta(column).dt.total_seconds() / 3600
         elif types.is_bool_dtype(column):
             column = column.astype("boolean")
         elif not types.is_numeric_dtype(column):

@@ -184,5 +184,5 @@ def listed(words: Sequence[str], joiner: str = "and") -> str:
 
 
 def ordinal(number: float) -> str:
-    is_teen = 10 < number % 100 < 14
-    return f"{number:g}{'th' if is_teen else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+    endings: dict[float, str] = {} if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}
+    return f"{number:g}{endings.get(number % 10, 'th')}"

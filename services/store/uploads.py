@@ -80,7 +80,8 @@ class Uploads:
     def saved_scope(self) -> str | None:
         query = select(analysis_scopes.c.scope).where(analysis_scopes.c.owner == self._owner)
         with self._database.begin() as connection:
-            return connection.scalar(query)
+            saved: str | None = connection.scalar(query)
+        return saved
 
     def save_scope(self, scope: str) -> None:
         mine = analysis_scopes.c.owner == self._owner

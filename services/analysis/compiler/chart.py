@@ -93,7 +93,7 @@ class ChartCode:
         return bool(key.unit) and not (self._plan.is_ranked and len(self._keys) == 1)
 
     def _labels(self, key: Key) -> list[str]:
-        present = self._table[key.label].unique().tolist()
+        present: list[str] = self._table[key.label].unique().tolist()
         if len(self._keys) == 1 or key.unit:
             return present
         if key.order:

@@ -1,7 +1,8 @@
 """The label columns of a result: how each is computed, labelled, ordered and traced back."""
 
+import dataclasses
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -35,7 +36,7 @@ class Key:
     order: list[str] | None = None
     every_label: str = ""  # Code for all the labels to show, with a zero where no row has one.
     unit: Unit | None = None
-    filters: dict[str, Filter] = field(default_factory=dict)
+    filters: dict[str, Filter] = dataclasses.field(default_factory=dict)
 
     @property
     def column(self) -> str:

@@ -1,6 +1,7 @@
 """Rules for numbers: the N of a top N, percentiles, and limits."""
 
 from services.analysis.fields import Field
+from services.analysis.periods import LENGTHS, Recent
 from services.analysis.plan import Flag, Range
 from services.analysis.reading.dates import Written
 from services.analysis.reading.desk_words import COUNTERS
@@ -122,6 +123,8 @@ def _apply_limit(question: Question, limit: Mention) -> None:
     """A limit applies to the number beside it, to a duration, or to the results themselves."""
     if limit.unit == "clock":
         _apply_hours(question, limit)
+    elif recent := _recent_period(question, limit):
+        question.merge([limit], Mention(Kind.PERIOD, "in", period=recent))
     elif _limits_results(question, limit):
         limit.kind = Kind.HAVING
     elif found := _number_beside(question, limit) or _duration_of(question, limit):
@@ -130,6 +133,17 @@ def _apply_limit(question: Question, limit: Mention) -> None:
         condition = Range(field=field.name, **in_units_of(field, limit))
         question.add_filter([limit] if is_denied else [limit, *parts], condition)
         question.remove(*parts)
+
+
+def _recent_period(question: Question, limit: Mention) -> Recent | None:
+    """ "Updated within 7 days" and "not updated for over a week" count back from now."""
+    verb = question.before(limit)
+    if verb.sense not in ("updated", "opened", "raised") or limit.unit not in LENGTHS:
+        return None
+    is_denied = question.before(verb).is_a(Kind.NOT)
+    if len(limit.limits) > 1 or not (is_denied or limit.limits.keys() & {"at_most", "below"}):
+        return None
+    return Recent.model_validate({"unit": limit.unit, "count": max(limit.limits.values())})
 
 
 def _limits_results(question: Question, limit: Mention) -> bool:

@@ -1,7 +1,7 @@
 """Rules for results over time: the bucket, two dates side by side, and the backlog."""
 
 from datetime import timedelta
-from typing import cast
+from typing import cast, get_args
 
 from services.analysis.errors import Unclear
 from services.analysis.periods import Unit, calendar_unit
@@ -22,7 +22,7 @@ def read_bucket(question: Question, keys: Keys) -> None:
         if unit.sense == "hour" and not question.before(unit).is_a(Kind.COUNT):
             hour = f"{time_of(question, unit).name}.hour"
             question.merge([unit], Mention(Kind.FIELD, fields=(hour,)))
-    units = [unit for unit in question.each(Kind.UNIT) if unit.sense not in ("hour", "minute")]
+    units = [unit for unit in question.each(Kind.UNIT) if unit.sense in get_args(Unit)]
     if len({unit.sense for unit in units}) > 1:
         raise Unclear(f"Should it be by {units[0].sense} or by {units[-1].sense}?")
     by_date = [

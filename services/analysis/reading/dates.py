@@ -29,7 +29,7 @@ MONTH = (
 DAY = r"(?:the )?(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 YEAR = r"(?P<year>(?:19|20)\d\d|'\d\d|(?:this|last) year)\b"
 OF_YEAR = rf"(?:,? (?:of |in )?{YEAR})?"
-COUNT = rf"(?P<count>\d{{1,5}}|{'|'.join(NUMBERS)}|an?)"
+COUNT = rf"(?P<count>\d{{1,5}}|{'|'.join(NUMBERS)}|couple of|an?)"
 UNIT = r"(?P<unit>hour|day|week|fortnight|month|quarter|year)s?\b"
 NTH = rf"(?P<nth>{'|'.join(ORDINALS)})"
 
@@ -54,6 +54,9 @@ RELATIVE = [
     rf"{COUNT} {UNIT} (?P<word>ago)\b",
     rf"(?:the )?{UNIT} (?P<word>before last|before yesterday)\b",
     rf"(?P<word>last|this) (?P<weekday>{'|'.join(WEEKDAYS).lower()})\b",
+    rf"(?<=since )(?P<weekday>{'|'.join(WEEKDAYS).lower()})\b",
+    rf"(?:(?<=start of )|(?<=beginning of ))the {UNIT}",
+    r"(?:last|this past|(?<=over )the) (?P<word>weekend)\b",
 ]
 RELATIONS: dict[str, Relation] = {"since": "since", "starting": "since", "on or after": "since"}
 RELATIONS |= {"after": "after", "later than": "after", "before": "before", "prior to": "before"}
@@ -62,7 +65,7 @@ RELATIONS |= {"until": "until", "till": "until", "up until": "until", "by the en
 RELATIONS |= {"more than": "before", "over": "before", "less than": "since"}
 PREPOSITION = re.compile(
     rf"(?:({'|'.join(sorted(RELATIONS, key=len, reverse=True))}|in|on|during|within|for|from"
-    r"|between|throughout) )?(?:the (?:start|beginning) of (?=\w))?"
+    r"|between|throughout) )?(?:(?:(?<=since )|(?<=from ))the (start|beginning) of )?"
 )
 WEEK_OF = re.compile(rf"(?:the )?(?:{NTH} )?week (?:of|starting|beginning|commencing) ")
 END_OF = re.compile(rf"(?:the )?(?P<end>first|last) (?:{COUNT} )?{UNIT} (?:of|in) ")
@@ -132,6 +135,7 @@ class DateFinder:
         if word in ("more than", "less than") and not is_ago:
             return None
         relation = "in" if word == "over" and not is_ago else RELATIONS.get(word, "in")
+        relation = "since" if lead[2] else relation
         if is_ago and isinstance(point, Calendar) and relation in ("before", "since"):
             point = Recent(unit=point.unit, count=point.ago)
         if onwards := ONWARDS.match(self._text, end):
@@ -232,7 +236,12 @@ class DateFinder:
             return Calendar(unit="day", ago=int(word == "yesterday"))
         if weekday := parts.get("weekday"):
             back = self._now.weekday() - WEEKDAYS.index(weekday.title())
-            return Calendar(unit="day", ago=(back % 7 or 7) if word == "last" else back)
+            is_this_week = "word" in parts and word == "this"
+            back = back if is_this_week else back % 7 or 7 * (word == "last")
+            return Calendar(unit="day", ago=back)
+        if word == "weekend":
+            monday = start_of("week", self._now)
+            return Dates.of((monday - timedelta(days=2), monday))
         initials = {"y": "year", "m": "month", "q": "quarter", "w": "week", "d": "day", "h": "hour"}
         name = parts.get("unit") or initials[parts.get("short", word)[0]]
         count = _count(parts.get("count"))
@@ -250,4 +259,6 @@ class DateFinder:
 
 
 def _count(written: str | None) -> int:
+    if written == "couple of":
+        return 2
     return int(written) if written and written.isdigit() else NUMBERS.get(written or "", 1)

@@ -9,7 +9,7 @@ from services.analysis.reading.mentions import Kind, Mention, Question
 from services.analysis.terms import between
 
 HOURS = {unit[:-1]: hours for unit, hours in HOURS_IN.items()}
-HOURS |= {"month": 30 * 24, "quarter": 91 * 24, "year": 365 * 24}
+HOURS |= {"fortnight": 14 * 24, "month": 30 * 24, "quarter": 91 * 24, "year": 365 * 24}
 TO_AN_END = ("to", "until", "till", "from", "for")
 
 
@@ -21,7 +21,10 @@ def read_durations(question: Question) -> None:
         if is_bucket or following.is_a(Kind.FIELD):
             continue
         is_span = following.follows(*TO_AN_END) or question.after(unit).is_a(Kind.BETWEEN)
-        if (following.is_a(Kind.EVENT) and is_span) or _is_open(following):
+        # In "hours that the team needed to fix them", the verb comes much later.
+        is_far = any(event.fields and event.follows("to") for event in question.each(Kind.EVENT))
+        is_far &= question.before(unit).is_a(Kind.STATISTIC, Kind.COUNT) and not unit.lead
+        if (following.is_a(Kind.EVENT) and is_span) or _is_open(following) or is_far:
             field, parts = duration_near(question, unit)
             question.merge(
                 [unit, *parts], Mention(Kind.FIELD, fields=(field.name,), unit=unit.sense)
@@ -32,6 +35,8 @@ def read_durations(question: Question) -> None:
         has_limit = any(limit.unit in HOURS for limit in question.each(Kind.LIMIT))
         is_named = any(_unit_of(question, field) for field in question.each(Kind.FIELD))
         if is_named or (has_limit and cue.sense == "took"):
+            for limit in question.each(Kind.LIMIT):
+                limit.sense = "took"
             question.remove(*[cue] * cue.is_a(Kind.LASTING))
             continue
         if cue.is_a(Kind.LASTING) and question.before(cue).is_a(Kind.WHICH, Kind.BY):
@@ -89,7 +94,7 @@ def duration_near(question: Question, anchor: Mention) -> tuple[Field, list[Ment
         key=lambda e: (not e.follows("to"), abs(question.place(e) - question.place(anchor)))
     )
     opened = dataset.main_time
-    for event in events:
+    for event in (e for e in events if e.sense != "updated"):
         is_own = event.follows("to") or not question.after(event).is_a(Kind.PERIOD)
         if opened and (found := _duration(question, opened.name, event.fields[0])):
             return found, [event] * is_own
@@ -104,6 +109,10 @@ def duration_near(question: Question, anchor: Mention) -> tuple[Field, list[Ment
     if question.previous and (name := question.previous.measure.field) and dataset.field(name).unit:
         return dataset.field(name), []
     durations = [took] if took else [field for field in dataset.offered("number") if field.unit]
+    if anchor.is_a(Kind.LIMIT) and anchor.sense != "took":
+        raise Unclear(
+            f"“{anchor.text}” of what?", "Name a duration, such as age or time to resolve."
+        )
     if not durations:
         raise Unclear(f"This data has no duration that “{anchor.text}” could be about.")
     return question.settle(anchor.text, [field.name for field in durations]), []

@@ -1,5 +1,7 @@
 """Rules for yes-or-no fields, empty values, and verbs that stand alone."""
 
+import re
+
 from services.analysis.errors import Unclear
 from services.analysis.plan import Empty, Filter, Flag, OneOf, Range
 from services.analysis.reading.desk_words import COUNTERS
@@ -11,6 +13,7 @@ HAVING_WORDS |= {"tied", "connected", "reference", "referenced", "required", "re
 HAVING_WORDS |= {"led", "resulted", "triggered", "spawned"}
 GROUPING_CUES = (Kind.BY, Kind.WHICH, Kind.TOP, Kind.DISTINCT)
 LINKS = ("to", "in", "any")
+PRESENT = re.compile(r"\b(right now|currently|at the moment|at present|presently)\b", re.I)
 BEGINNINGS = ("opened", "raised", "new")
 
 
@@ -30,6 +33,24 @@ def read_flags(question: Question) -> None:
         if isinstance(flag_filter := mention.filter, Flag) and truth.is_a(Kind.TRUTH):
             stated = flag_filter if truth.sense == "true" else negated(flag_filter)
             question.add_filter([mention, truth], stated)
+
+
+def read_the_present(question: Question) -> None:
+    """Incidents that we have "right now" are the open ones."""
+    is_open, state = question.role("open"), question.role("state")
+    said = PRESENT.search(question.text)
+    if not (said and is_open and question.dataset.as_of) or question.amounts:
+        return
+    fixed = {
+        is_open.name,
+        state and state.name,
+        "sla_met",
+        *(t.name for t in question.dataset.times),
+    }
+    if not question.has(Kind.BACKLOG) and not any(f.field in fixed for f in question.filters):
+        question.mentions.append(
+            Mention(Kind.FILTER, text=said[0], filter=Flag(field=is_open.name))
+        )
 
 
 def read_empties(question: Question) -> None:
@@ -63,7 +84,7 @@ def read_lone_events(question: Question) -> None:
             question.role("assigned_to"),
         )
         nobody = next((side for side in sides if side.sense == "empty"), None)
-        if event.sense == "assigned" and nobody and assignee:
+        if event.sense in ("assigned", "handled") and nobody and assignee:
             question.add_filter([event, nobody], Empty(field=assignee.name))
         elif condition := _condition_of(question, event):
             question.add_filter([event], condition)
@@ -106,7 +127,9 @@ def _read_flag_field(question: Question, mention: Mention) -> None:
         made = question.add_filter([mention], Flag(field=question.field_of(mention).name))
         if name == "sla_met" and not question.has(Kind.SHARE):  # "SLA by group" is compliance.
             is_compared = question.first(Kind.BY, Kind.RANK, Kind.UNIT, Kind.TREND)
-            if question.first(Kind.COUNT, Kind.NOT) or not is_compared:
+            if question.first(Kind.COUNT, Kind.NOT) or not (
+                is_compared or mention.follows("doing")
+            ):
                 raise Unclear("Do you mean those that met their SLA, or that breached it?")
             question.insert_after(made, Mention(Kind.SHARE, "rate", text=mention.text))
 

@@ -7,6 +7,7 @@ from services.analysis.reading.mentions import Keys, Kind, Mention, Question
 
 OPENERS = (Kind.AND, Kind.NOT, Kind.BY, Kind.CLEAR)
 NAMES = (Kind.FIELD, Kind.VALUE, Kind.FILTER, Kind.EVENT)
+ROWS = (Kind.SUBJECT, Kind.FILTER, Kind.VALUE, Kind.EVENT, Kind.PERIOD)
 CONDITIONS = (Kind.VALUE, Kind.FILTER, Kind.PERIOD, Kind.AND, Kind.OR, Kind.NUMBER)
 UNRANKED: dict[str, Any] = {"sort": "natural", "top": None, "top_within": False}
 
@@ -22,10 +23,19 @@ def is_follow_up(question: Question) -> bool:
         return True
     if first.text.lower() in ("and", "but") or question.text.rstrip("?. ").endswith(" that"):
         return True
-    if first.is_a(Kind.FOLLOW) or first.sense == "except":
+    has_pronoun = any(mention.follows("they") for mention in question.mentions)
+    if second.text.lower() == "ones" or (
+        has_pronoun and not question.first(Kind.SUBJECT, Kind.VALUE)
+    ):
+        return True
+    is_narrowed = question.has(Kind.FOLLOW, "only") and not question.first(Kind.SUBJECT, Kind.BY)
+    if is_narrowed or first.is_a(Kind.FOLLOW) or first.sense == "except":
         return not question.first(Kind.WHICH) and not question.has(Kind.COUNT, "how many")
     if first.sense == "how many" and not question.has(Kind.SUBJECT):  # "How many were reopened?"
         return second.lead[:1] in (("were",), ("are",), ("have",), ("had",), ("got",))
+    last = question.mentions[-1]
+    if last.text.lower() in ("most", "fewest", "least") and not question.first(*ROWS):
+        return True  # "Which group had the most?"
     if question.first(Kind.SUBJECT, Kind.COUNT, Kind.WHICH, Kind.BACKLOG):
         return False
     if first.is_a(*OPENERS) or (first.is_a(Kind.BREAKDOWN) and second.is_a(Kind.BY, first.kind)):
@@ -101,7 +111,8 @@ def _with_measure(question: Question, plan: Plan, keys: Keys, measure: Measure) 
         measure = Measure(kind="share", where=[part])
     if plan.measure.kind == "list":
         plan = plan.but(**UNRANKED)
-    if measure.kind == "list" or (question.has(Kind.COUNT, "how many") and not plan.is_ranked):
+    is_total = question.has(Kind.COUNT, "how many") or "total" in question.text.lower()
+    if measure.kind == "list" or (measure.kind == "count" and is_total and not plan.is_ranked):
         plan = plan.but(groups=[], bucket=None, having=None, across=None, chart="auto", **UNRANKED)
     if measure.kind != plan.measure.kind:
         plan = plan.but(across=None, having=None)

@@ -11,7 +11,15 @@ MOST_COLUMNS_NAMED = 12
 MOST_WORDS_GUESSED = 3
 MOST_VALUES_COMPARED = 5_000
 NO_COLUMN, NO_MEANING = "something that no column holds", "nothing: it does not affect the result"
-NEED_NO_RULE = (Kind.SUBJECT, Kind.COUNT, Kind.BY, Kind.AND, Kind.WHICH, Kind.FOLLOW, Kind.LIST)
+NEED_NO_RULE: tuple[Kind, ...] = (
+    Kind.SUBJECT,
+    Kind.COUNT,
+    Kind.BY,
+    Kind.AND,
+    Kind.WHICH,
+    Kind.FOLLOW,
+    Kind.LIST,
+)
 NEED_NO_RULE += (Kind.FILTER, Kind.CHART, Kind.TREND, Kind.FILLER)
 
 

@@ -5,7 +5,7 @@ from services.analysis.roles import phrases
 
 CUES: dict[Kind, dict[str, str]] = {
     Kind.SUBJECT: {
-        "": "incident, ticket, case, issue, record, row, request, call, entry, item, ones"
+        "": "incident, ticket, case, issue, record, row, request, call, entry, item, ones, work"
     },
     Kind.COUNT: {
         "how many": "how many, how often, how frequently",
@@ -117,6 +117,7 @@ CUES: dict[Kind, dict[str, str]] = {
         "hour": "hour, hr, hrs, hourly",
         "day": "day, daily, date, day by day",
         "week": "week, wk, wks, weekly, week by week, week over week, week on week",
+        "fortnight": "fortnight",
         "month": "month, monthly, month by month, month over month, month on month",
         "quarter": "quarter, quarterly",
         "year": "year, yearly, annual, annually, year by year, year over year, year on year",
@@ -170,7 +171,9 @@ till, some, sure, great, try, find out, grab, fetch, pull, retrieve, outline, de
 depict, render, output, exact, grand, basically, generally, in general, thus, on record, in place,
 tend, tends, seem, seems, turn out, turned out, end with, bring, brings, brought, contribute,
 contributes, contributed, encounter, encountered, face, faced, suffer, suffered, manage to,
-managed to, able to
+managed to, able to, somewhere, anywhere, something, everyone, everybody, else, keep, keeps, kept,
+lying, floating, around, at all, sorry, hmm, oh, um, cool, good morning, mind, possible, think,
+guess, remind, idea, able, stand, stands, sat, seeing, gave, giving, appreciate, love
 """)
 
 # These say nothing beside a column or a value ("flagged as critical", "priority level"), but

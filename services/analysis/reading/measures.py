@@ -33,13 +33,13 @@ def read_measure(question: Question, keys: Keys) -> dict[str, Any]:
 
 
 def _refuse_several(question: Question) -> None:
-    measures = [*question.each(Kind.STATISTIC, Kind.COUNT, Kind.SHARE), *question.amounts]
+    cues = question.each(Kind.STATISTIC, Kind.COUNT, Kind.SHARE)
+    # "On average" and "in total" qualify a measure, and are none of their own.
+    measures = [*(cue for cue in cues if not cue.follows("on", "in")), *question.amounts]
     senses = {(mention.kind, mention.sense) for mention in measures}
-    is_listed = any(
-        question.before(mention).is_a(Kind.AND) and mention is not measures[0]
-        for mention in question.each(Kind.STATISTIC, Kind.COUNT)
-        if len(senses - {(Kind.FIELD, "")}) > 1 and not mention.follows("on", "in")
-    )
+    later = [mention for mention in measures[1:] if mention.is_a(Kind.STATISTIC, Kind.COUNT)]
+    is_listed = any(question.before(mention).is_a(Kind.AND) for mention in later)
+    is_listed &= len(senses - {(Kind.FIELD, "")}) > 1
     if is_listed or len({mention.fields for mention in question.amounts}) > 1:
         raise Unclear("That asks for several measures.", "Ask for one at a time.")
 

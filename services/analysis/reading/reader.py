@@ -39,6 +39,7 @@ FILTER_RULES = (
     follow_up.read_removals,
     values.read_values,
     times.read_open_as_a_verb,
+    times.read_period_before,
     amounts.read_numbers,
     durations.read_durations,
     amounts.read_limits,
@@ -53,6 +54,7 @@ RULES_AFTER_BUCKET = (
     flags.read_lone_events,
     negation.read_negations,
     negation.merge_alternatives,
+    flags.read_the_present,
 )
 
 

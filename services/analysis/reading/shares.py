@@ -4,7 +4,20 @@ from services.analysis.errors import Unclear
 from services.analysis.plan import During, Empty, Flag, Measure, Range
 from services.analysis.reading.mentions import Keys, Kind, Mention, Question
 
-VERBS = ("is", "are", "was", "were", "have", "has", "had", "been", "get", "got", "did", "do")
+VERBS: tuple[str, ...] = (
+    "is",
+    "are",
+    "was",
+    "were",
+    "have",
+    "has",
+    "had",
+    "been",
+    "get",
+    "got",
+    "did",
+    "do",
+)
 VERBS += ("does", "came", "come", "went")
 PREPOSITIONS = ("among", "amongst", "for", "with")
 
@@ -35,6 +48,9 @@ def _part(question: Question, keys: Keys, cue: Mention) -> list[Mention]:
         verb = question.before(part[0])
         if isinstance(verb.filter, Empty) and verb.follows(*VERBS) and not part[0].lead:
             part.insert(0, verb)  # "Were resolved without reassignment"
+        actor = question.after(part[-1], Kind.BY)
+        if question.after(part[-1]).is_a(Kind.BY) and actor.filter:
+            part.append(actor)  # "Were resolved by the Service Desk"
         while (joiner := question.before(part[0])).is_a(Kind.AND):
             if (earlier := question.before(joiner)) not in stated:
                 break

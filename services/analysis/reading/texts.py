@@ -18,6 +18,7 @@ def read_texts(question: Question) -> None:
     for cue in question.each(Kind.ABOUT):
         target = question.after(cue)
         is_word = target.is_a(Kind.VALUE, Kind.FIELD, Kind.EVENT) and cue.sense == "contains"
+        is_word |= question.after(target, Kind.OR).is_a(Kind.UNKNOWN) and target.is_a(Kind.VALUE)
         if target.is_a(Kind.TEXT, Kind.UNKNOWN) or (is_word and question.kind_of(target) != "text"):
             _search(question, cue, target)
         elif target.is_a(Kind.VALUE, Kind.FIELD, Kind.ABOUT):

@@ -2,9 +2,25 @@
 
 from services.analysis.errors import Unclear
 from services.analysis.fields import Field
-from services.analysis.periods import Dates
+from services.analysis.periods import LENGTHS, Calendar, Dates, Period, calendar_unit
 from services.analysis.plan import During, Flag
 from services.analysis.reading.mentions import Kind, Mention, Question
+
+
+def read_period_before(question: Question) -> None:
+    """As in "and the week before that?", after a question about one week."""
+    periods = _previous_periods(question)
+    for unit in question.each(Kind.UNIT):
+        cue = question.after(unit)
+        if not (periods and cue.text.lower() == "before" and not cue.lead):
+            continue
+        period = periods[0]
+        start, end = period.bounds(question.dataset.now)
+        if calendar_unit((start, end)) == unit.sense:
+            earlier: Period = Dates.of((start - LENGTHS[unit.sense], start))
+            if isinstance(period, Calendar):
+                earlier = Calendar(unit=period.unit, ago=period.ago + 1)
+            question.merge([unit, cue], Mention(Kind.PERIOD, "in", period=earlier))
 
 
 def read_periods(question: Question) -> None:
@@ -16,10 +32,11 @@ def read_periods(question: Question) -> None:
                 break
             periods.append(other.period)
             parts += [joiner, other]
-        if len(periods) == 1 and question.has(Kind.VERSUS):
-            other = question.after(mention)
-            if other.is_a(Kind.PERIOD) and other.sense == "in":  # "Compare March with April"
+        for other in question.each(Kind.PERIOD):  # "Compare March with April"
+            if other not in parts and other.sense == "in" and question.has(Kind.VERSUS):
                 periods, parts = [*periods, other.period], [*parts, other]
+        if len(periods) == 1 and question.before(mention).is_a(Kind.VERSUS):
+            periods += _previous_periods(question)  # "Compared with last month"
         time = time_of(question, mention)
         condition = During.model_validate(
             {
@@ -69,6 +86,11 @@ def read_open_as_a_verb(question: Question) -> None:
         is_adjective = question.after(flag).is_a(Kind.SUBJECT) and not flag.lead
         if opened and flag.filter == Flag(field="open") and is_verb and not is_adjective:
             question.merge([flag], Mention(Kind.EVENT, "opened", fields=(opened.name,)))
+
+
+def _previous_periods(question: Question) -> list[Period]:
+    filters = question.previous.filters if question.previous else []
+    return [f.periods[0] for f in filters if isinstance(f, During) and f.relation == "in"]
 
 
 def _in_one_year(parts: list[Mention]) -> list[Dates]:

@@ -86,6 +86,8 @@ def _values_in_disguise(question: Question) -> None:
             is_adjective &= mention.is_a(
                 Kind.SUBJECT, Kind.CHART, Kind.FIELD, Kind.UNIT, Kind.EMPTY
             )
+            spellings = {value.lower() for found in mention.values.values() for value in found}
+            is_adjective &= mention.text.lower() in spellings  # A "team" is not "Teams".
             if in_list or is_adjective or _named_column(question, mention):
                 mention.kind = Kind.VALUE
             elif mention.is_a(Kind.FILLER):
@@ -149,17 +151,20 @@ def _column_of(question: Question, value: Mention) -> tuple[Field, list[Mention]
     hints += [role for word in reversed(value.lead) for role in desk.ROLES_AFTER.get(word, ())]
     hints += ["category", "subcategory"] * (value.sense == "about")
     if value.sense == "me":
-        event = question.first(Kind.EVENT)
-        is_actor = event and event.sense and value.text.lower() != "my"
-        hints += [
-            *(desk.HAPPENINGS[event.sense].actors if event and is_actor else ()),
-            "assigned_to",
-        ]
+        deeds = [event.sense for event in question.each(Kind.EVENT) if event.sense]
+        if deeds and value.text.lower() != "my":  # "Did I resolve", but not "my resolved tickets"
+            hints += desk.HAPPENINGS[deeds[0]].actors
+        hints.append("assigned_to")
     roles = question.dataset.roles
     likely = [roles[role].name for role in hints if role in roles]
     if question.previous:
         filtered = [condition.field for condition in question.previous.filters]
         shown = question.previous.groups
+        likely += [
+            old.field
+            for old in question.previous.filters
+            if isinstance(old, OneOf) and set(old.values) & set(value.values.get(old.field, []))
+        ]
         likely += shown + filtered if before.is_a(Kind.NOT) else filtered + shown
     likely += [roles[role].name for role in ("priority", "state") if role in roles]
     name = next((name for name in likely if name in value.values), None)
