@@ -99,6 +99,8 @@ def _rewindable(file: IO[bytes]) -> IO[bytes]:
 
 def _read_sheet(file: IO[bytes]) -> Sheet:
     start = peek(file)
+    if not start:
+        raise ExportError("The file is empty.", "Export the list again.")
     for mark, what in _OTHER_FORMATS.items():
         if re.match(mark, start):
             raise ExportError(f"The file is {what}.", "Save or export it as plain XLSX or CSV.")

@@ -1,8 +1,6 @@
 import json
 from datetime import UTC
 
-import pandas as pd
-
 from tests.support.export_files import EXPECTED, as_csv, one_column, read
 
 
@@ -11,7 +9,7 @@ def test_a_saved_snapshot_reads_back_as_the_same_frame(desk):
     export = read(snapshot.to_csv(index=False), zone=UTC)
     filled = snapshot.columns[snapshot.notna().any()]
     assert list(export.frame.columns) == list(snapshot.columns)
-    pd.testing.assert_frame_equal(export.frame[filled], snapshot[filled], check_dtype=False)
+    assert export.frame[filled].compare(snapshot[filled]).empty
     assert [dtype.kind for dtype in export.frame[filled].dtypes] == [
         dtype.kind for dtype in snapshot[filled].dtypes
     ]
