@@ -9,7 +9,8 @@ button:hover { color: var(--st-primary-color); }
 svg { width: 1rem; fill: none; stroke: currentColor; stroke-width: 2; }
 """
 _MARKUP = """
-<button><svg viewBox="0 0 24 24" aria-hidden="true"><rect x="8" y="3" width="12" height="14" rx="2"/>
+<button><svg viewBox="0 0 24 24" aria-hidden="true">
+<rect x="8" y="3" width="12" height="14" rx="2"/>
 <path d="M4 7v12a2 2 0 0 0 2 2h10"/></svg><span aria-live="polite">Copy</span></button>
 """
 _SCRIPT = """

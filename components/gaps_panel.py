@@ -21,8 +21,8 @@ def draw(desk: Desk) -> None:
             with st.expander(label(f"{gap.declined + gap.unhelpful} · {gap.topic[:120]}")):
                 last = gap.last_asked.astimezone(desk.servicenow.zone)
                 st.caption(
-                    f"{gap.declined} declined, {gap.unhelpful} thumbs down, {gap.helpful} thumbs up."
-                    f" Last asked on {last:%Y-%m-%d}."
+                    f"{gap.declined} declined, {gap.unhelpful} thumbs down,"
+                    f" {gap.helpful} thumbs up. Last asked on {last:%Y-%m-%d}."
                 )
                 draw_plain("\n".join(gap.questions))
         if len(gaps) > SHOWN:

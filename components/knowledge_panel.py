@@ -19,6 +19,8 @@ def draw(desk: Desk) -> None:
     if st.button("Sync articles now", icon=":material/sync:"):
         shelf.start_sync(force=True)
     draw_sync_status(shelf)
+    if shelf.warning:
+        st.warning(shelf.warning)
     with showing_errors():
         overview = knowledge.overview()
         st.write(f"{overview.indexed:,} of {overview.current:,} current articles are indexed.")

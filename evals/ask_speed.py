@@ -29,7 +29,6 @@ from services.knowledge.service import Knowledge
 from services.store.database import Database
 from services.store.passages import Collection, IndexedArticle, Passage, batches
 
-PASSAGES = 100_000
 DIMENSIONS = 384
 
 
@@ -39,13 +38,13 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - started
 
 
-def fill(data: Path, home: Path) -> list[str]:
+def fill(data: Path, home: Path, count: int) -> list[str]:
     """Writes the rows, and gives the queries."""
     articles, questions = mtrag(data, "mtrag")
     texts = (part.text for article in articles for part in chunk(from_html(article.html)))
     passages = [
         Passage(f"KB{at // 5:07}", f"Article {at // 5}", at % 5, "", text)
-        for at, text in enumerate(islice(cycle(texts), PASSAGES))
+        for at, text in enumerate(islice(cycle(texts), count))
     ]
     database, random = Database(home), np.random.default_rng(0)
     rows = Collection(database, "benchmark")
@@ -72,7 +71,7 @@ def time_search(home: Path, queries: list[str]) -> str:
         1e9 if sys.platform == "darwin" else 1e6
     )
     flat = faiss.IndexFlatIP(DIMENSIONS)
-    flat.add(random.standard_normal((PASSAGES, DIMENSIONS), dtype=np.float32))
+    flat.add(random.standard_normal((len(index.keywords), DIMENSIONS), dtype=np.float32))
     pairs = [
         (seconds(partial(search, query)), seconds(partial(flat.search, unit_vectors([vector]), 10)))
         for query, vector in vectors.items()
@@ -91,20 +90,25 @@ def time_sync(data: Path, home: Path) -> str:
         knowledge = desk.service(Knowledge)
         first = seconds(knowledge.sync)
         again = median(seconds(knowledge.sync) for _ in range(5))
-        return f"first sync {first:.1f} s, the next {again:.3f} s: {again / first:.1%} ({knowledge.sync()})"
+        times = f"first sync {first:.1f} s, the next {again:.3f} s: {again / first:.1%}"
+        return f"{times} ({knowledge.sync()})"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    data = parser.parse_args().data
+    parser.add_argument("--passages", type=int, default=100_000)
+    args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         home = Path(folder)
         # Started first, since a process's peak memory counts its parent's at the time.
         with ProcessPoolExecutor(1, mp_context=get_context("spawn")) as pool:
             pool.submit(time.time).result()
-            print(pool.submit(time_search, home, fill(data, home)).result(), flush=True)
-        print(time_sync(data, home / "sync"))
+            print(
+                pool.submit(time_search, home, fill(args.data, home, args.passages)).result(),
+                flush=True,
+            )
+        print(time_sync(args.data, home / "sync"))
 
 
 if __name__ == "__main__":

@@ -64,9 +64,10 @@ def is_about_another(text: str, asked: list[Code]) -> bool:
 
 
 def record_numbers(text: str) -> list[str]:
-    """As ServiceNow writes them: `kb 10023` is KB0010023."""
+    """Both as typed and as ServiceNow pads them: `kb 10023` may be KB0010023."""
     found = _RECORD_NUMBER.findall(text)
-    return list(dict.fromkeys(f"{prefix.upper()}{digits.zfill(7)}" for prefix, digits in found))
+    spellings = (f"{prefix.upper()}{digits.zfill(n)}" for prefix, digits in found for n in (7, 0))
+    return list(dict.fromkeys(spellings))
 
 
 def without_record_numbers(text: str) -> str:

@@ -17,7 +17,7 @@ from services.knowledge.reading.articles import Articles
 from services.knowledge.scope import EVERY_ARTICLE, USUAL_FIELDS, Scope
 from services.knowledge.search.retriever import KnowledgeRetriever
 from services.knowledge.shelf import Shelf, SyncReport, open_shelf
-from services.servicenow.errors import Forbidden
+from services.servicenow.errors import Forbidden, NoSuchTable
 from services.servicenow.query import checked_name
 from services.store.feedback import Feedback
 from services.store.scopes import save_scope, saved_scope
@@ -50,7 +50,13 @@ class Knowledge:
         ids = current_turn()
         gaps: list[str] = []
         asked: list[str] = []
-        for event in answer(question, history, self.retriever(scope), self._sender()):
+        retriever = self.retriever(scope)
+        if retriever.index.rows.is_empty():
+            raise KnowledgeError(
+                f"There is nothing to search: {scope.table} has no current record with text.",
+                "Publish an article, check the account's rights, or search something else.",
+            )
+        for event in answer(question, history, retriever, self._sender()):
             if isinstance(event, Understood) and not event.revision:
                 asked = event.questions
             elif isinstance(event, Declined | Unanswered) and asked:
@@ -71,7 +77,7 @@ class Knowledge:
             raise KnowledgeError(f"{k} results were asked for.", f"Ask for 1 to {MOST_RESULTS}.")
         retriever = self.retriever(scope, k)
         if relevant_only:
-            evidence = weigh(retriever.find(subject_of(text)), retriever, for_small_model=True)
+            evidence = weigh(retriever.find(subject_of(text)), retriever, must_be_clear=True)
             return evidence.sources[:k] if evidence else []
         return [
             Source(
@@ -160,6 +166,6 @@ class Knowledge:
                 )
 
     def _sender(self) -> str:
-        with suppress(Forbidden):
+        with suppress(Forbidden, NoSuchTable):
             return self._desk.servicenow.me().name or "Service Desk"
         return "Service Desk"

@@ -4,10 +4,10 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
-from services.control import BackgroundJob, current_turn
+from services.control import BackgroundJob, current_turn, emit
 from services.desk import Desk, Installation
 from services.errors import DeskhandError
-from services.events import Progress
+from services.events import Notice, Progress
 from services.knowledge.reading.articles import Articles
 from services.knowledge.scope import EVERY_ARTICLE, Scope
 from services.knowledge.search.index import PassageIndex
@@ -44,6 +44,11 @@ class Shelf:
     @property
     def progress(self) -> Progress | None:
         return self._reading.progress or self._embedding.progress
+
+    @property
+    def warning(self) -> str:
+        refused = "Attachments are not searched: the account that syncs may not read them."
+        return refused if self._articles.attachments_refused else ""
 
     @property
     def syncing(self) -> bool:
@@ -88,6 +93,8 @@ class Shelf:
         database, rows = self._installation.database, self.index.rows
         changed = sync_passages(database, rows, self._articles, sees_all=self._sees_all)
         self._tried_at, self._has_passages = time.monotonic(), True
+        if self.warning:
+            emit(Notice(text=self.warning))
         return changed.read, changed.removed
 
     def _embed(self) -> int:

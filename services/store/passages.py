@@ -116,6 +116,10 @@ class Collection:
         with self._begin() as db:
             return db.scalar(select(collections.c.revision).where(collections.c.name == self.name))
 
+    def is_empty(self) -> bool:
+        with self._begin() as db:
+            return not db.scalar(select(exists().where(self._mine)))
+
     def articles(self) -> dict[str, IndexedArticle]:
         columns = [articles.c[field.name] for field in fields(IndexedArticle)]
         with self._begin() as db:

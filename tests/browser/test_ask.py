@@ -41,7 +41,7 @@ def test_an_email_is_drafted_cited_shortened_and_copied(make_app, new_page, mode
     assert copied.startswith("Subject: How to use the SmartView Camera")
     assert "[1]" not in copied
 
-    say(page, "How do I fix VPN error 809?").get_by_role("button", name="Thumbs down").click()
+    say(page, "How do I fix VPN error 809?").get_by_label("Thumbs down").click()
     expect(press(page, "Draft email")).to_contain_text("Dear customer,")
 
     declined = say(page, "How do I fix VPN error 810?")

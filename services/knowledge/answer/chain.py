@@ -38,6 +38,9 @@ def answer(
         earlier = without_citations(last.text) if last and follows_on else ""
         sources = _sources(list(found.values()))
         yield Sources(sources=sources)
+        for each in found.values():
+            if names := " or ".join(each.missing_names[:3]):
+                yield Notice(text=f"{each.article.number} does not mention {names}.")
         brief = Brief(request, understood, list(found.values()), sources, earlier, sender)
         text = yield from _write(Writer(retriever.models, brief))
         if understood.revision == "shorter" and len(without_citations(text)) >= len(earlier):
@@ -59,7 +62,7 @@ def _search(
     results = retriever.find(question)
     articles = [hit.article for hit in results.best_of_each_article()[:NEAREST]]
     nearest |= {article.number: article.source() for article in articles}
-    evidence = weigh(results, retriever, for_small_model=retriever.models.small)
+    evidence = weigh(results, retriever, must_be_clear=retriever.models.small)
     verdict = f"{evidence.article.number} answers it." if evidence else "None of them answers it."
     listed = [f"{article.number} {article.title}" for article in articles]
     yield step.done("\n".join([*listed, verdict]) if listed else "Nothing was found.")

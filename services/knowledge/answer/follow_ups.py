@@ -29,8 +29,10 @@ _RESTYLE = re.compile(
 )
 _ELLIPSIS = re.compile(r"(?:(?:and|but|so) )?(?:what|how) about |(?:and|but|same for) ", re.I)
 _POINTS_BACK = re.compile(
-    r"\b(?:[Ii]ts?|[Tt]hey|them|their|[Tt]his|these|those|one(?=\W*$)|(?<!is )(?<!are )there(?=\W*$))\b"
-    r"|\b(?:[Ii]f|[Ii]s|[Dd]oes|do|[Ww]ill|for|after|about|of|with) that\b|\bthat(?=\W*$)|^That\b|^[Ww]hat if\b"
+    r"\b(?:[Ii]ts?|[Tt]hey|them|their|[Tt]his|these|those"
+    r"|one(?=\W*$)|(?<!is )(?<!are )there(?=\W*$))\b"
+    r"|\b(?:[Ii]f|[Ii]s|[Dd]oes|do|[Ww]ill|for|after|about|of|with) that\b"
+    r"|\bthat(?=\W*$)|^That\b|^[Ww]hat if\b"
 )
 _GENERAL = frozenset(terms("error code long many much often else still not fix"))
 _CONTEXT = re.compile(r"(.*) \(about: (.*)\)", re.S)

@@ -28,7 +28,7 @@ _PLAIN_NUMBER = re.compile(
 )
 _TECHNICAL = re.compile(r"\d|[\\@_=|$%]|^(?:--?|/)\w|://|\w\w\.\w\w|/.*/")
 _COMMAND = re.compile(r"\b(?:[Rr]un|[Ee]xecute|sudo|command:?) ([a-z][\w-]+)")
-_SUBJECT_VERB = re.compile(r"(?:'s)?(?: (?:was|will|(?!this\b|its\b|as\b)[a-z]+s(?= ))\b|\W*$)")
+_SUBJECT_VERB = re.compile(r"(?:'s)?(?: (?:was|will|(?!this|its|as\b)[a-z]+(?<!s)s(?= ))\b|\W*$)")
 _OPENERS = STOP_WORDS | {
     "yes",
     "no",

@@ -19,7 +19,8 @@ _POLITE = re.compile(
 )
 _LETTER = re.compile(
     r"^(?:(?:draft|write|compose|prepare)(?: me| up)?(?: [\w,]+){0,4}? "
-    r"(?:e-?mail|message|reply|response|letter)\b|e-?mail(?= (?:the|a|my) (?:customer|caller|user)))"
+    r"(?:e-?mail|message|reply|response|letter)\b"
+    r"|e-?mail(?= (?:the|a|my) (?:customer|caller|user)))"
     r"(?:(?: to| for)? (?!how\b)(?P<to>(?:[\w.'-]+ ){0,3}?[\w.'-]+?))??,?"
     r"(?: (?:on|about|regarding|explaining|describing|with|covering|to explain|that explains"
     r"|(?:telling|showing) \w+|who|whose)\b|(?= how\b)|[.:!]|$)\s*",
@@ -39,16 +40,24 @@ _FORM_PHRASES: dict[Form, re.Pattern[str]] = {
     ),
 }
 _ABOUT_THE_ANSWER = re.compile(
-    r"(?:please |just |only )*(?:answer|respond|reply|format|keep it|be brief|be concise)\b"
-    r"|.*\b(?:your (?:answer|response|reply)|the (?:answer|response) (?:should|must)|as (?:the|an) answer)\b",
+    r"(?:please |just |only |remember to )*(?:answer|respond|reply|format"
+    r"|keep it|be brief|be concise)\b"
+    r"|.*\b(?:your (?:\w+ )?(?:answer|response|reply)|the (?:answer|response) (?:should|must)"
+    r"|as (?:the|an) answer)\b",
     re.I,
 )
 _COMMAND = re.compile(
-    r"(?:please )?(?:just|only|give|provide|state|specify|present|supply|include|use|name)\b", re.I
+    r"(?:please )?(?:just|only|give|provide|state|specify|present|supply"
+    r"|include|use|name|indicate|write)\b",
+    re.I,
 )
-_ASKING = r"(?:how|what|what's|where|when|which|who|why|(?:can|do|does|is|are|should) (?:i|we|they|it|there|the))\b"
+_ASKING = (
+    r"(?:how|what|where|when|which|who|why"
+    r"|(?:can|do|does|is|are|should) (?:i|we|they|it|there|the))\b"
+)
 _NEXT_QUESTION = re.compile(
-    rf"(?<=\?)\s+(?:(?:and|also),? )*(?=[^?]*\?)|(?:[,;.]? (?:and|also|plus),?|;)(?: also)? (?={_ASKING})",
+    r"(?<=\?)\s+(?:(?:and|also),? )*(?=[^?]*\?)"
+    rf"|(?:[,;.]? (?:and|also|plus),?|;)(?: also)? (?={_ASKING})",
     re.I,
 )
 

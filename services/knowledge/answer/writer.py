@@ -100,7 +100,8 @@ class Writer:
             prompt = prompts.from_notes(evidence.notes, self._question(evidence))
             yield from self._worded(prompt, evidence.notes, position)
         else:
-            yield with_citations(evidence.notes[0], [position])
+            notes = evidence.notes[: 1 if self._asked.brevity or self._asked.form == "line" else 2]
+            yield " ".join(with_citations(note, [position]) for note in notes)
 
     def _procedure(self, evidence: Evidence, position: int, by_model: bool) -> Iterator[str]:
         asked, article = self._asked, evidence.article

@@ -9,7 +9,7 @@ from datetime import datetime
 from services.knowledge.reading.markup import from_html, from_wiki, tidy
 from services.knowledge.scope import ARTICLES, Scope
 from services.servicenow.attachments import Attachment
-from services.servicenow.errors import Forbidden, NoSuchTable
+from services.servicenow.errors import Forbidden, NoSuchTable, ServiceNowError
 from services.servicenow.instance import ServiceNow
 from services.servicenow.query import EVERYTHING, Query, checked_name, equals, one_of
 from services.servicenow.records import Record
@@ -21,6 +21,7 @@ BLOCKS = "kb_knowledge_block"
 
 _PUBLISHED = equals("workflow_state", "published")
 _BLOCK_NUMBER = re.compile(r"\bKBB\d{7}\b")
+_REFUSALS = (400, 403, 404)
 _IDENTITY = ("number", "sys_updated_on", "sys_mod_count")
 _STANDING = ("workflow_state", "valid_to", "active", "latest", "version", "sys_class_name")
 _BODY = ("article_type", "text", "wiki")
@@ -34,6 +35,7 @@ class Articles:
     def __init__(self, servicenow: ServiceNow, scope: Scope) -> None:
         self.servicenow = servicenow
         self.scope = scope
+        self.attachments_refused = False
         self._fields = [*_IDENTITY, *_STANDING, "kb_knowledge_base"]
         if not scope.is_articles:
             self._fields = list(_IDENTITY)
@@ -64,17 +66,24 @@ class Articles:
     def attachments(
         self, records: Iterable[Record], *, everything: bool = False
     ) -> dict[str, list[Attachment]]:
-        """By the article's sys_id. With `everything`, whole tables are listed, in fewer requests."""
-        by_record = defaultdict(list)
+        """By the article's sys_id. `everything` lists whole tables, in fewer requests."""
+        by_record: dict[str, list[Attachment]] = defaultdict(list)
         files = self.servicenow.attachments
-        if self.scope.is_articles:
-            with suppress(Forbidden, NoSuchTable):
-                if everything:
-                    listed = files.of_tables(sorted({ARTICLES, *map(_table_of, records)}))
-                else:
-                    listed = files.of(record.sys_id for record in records)
-                for each in listed:
-                    by_record[each.record_id].append(each)
+        if not self.scope.is_articles:
+            return by_record
+        try:
+            if everything:
+                listed = files.of_tables(sorted({ARTICLES, *map(_table_of, records)}))
+            else:
+                listed = files.of(record.sys_id for record in records)
+        except ServiceNowError as error:
+            if error.status not in _REFUSALS:
+                raise
+            self.attachments_refused = True
+            return by_record
+        self.attachments_refused = False
+        for each in listed:
+            by_record[each.record_id].append(each)
         return by_record
 
     def link(self, record: Record) -> str:
@@ -99,7 +108,7 @@ class Articles:
 
     def _current(self, rows: Iterable[Record]) -> dict[str, Record]:
         """Each version is a row of its own with the same number. The newest one wins."""
-        today = datetime.now(self.servicenow.zone).date().isoformat()
+        today = datetime.now().astimezone().date().isoformat()
         current = [row for row in rows if not self.scope.is_articles or _is_current(row, today)]
         return {row.number: row for row in sorted(current, key=_recency) if row.number}
 

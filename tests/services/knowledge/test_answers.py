@@ -10,6 +10,7 @@ from services.knowledge.answer.citations import cited_sources
 from services.knowledge.events import Declined, Unanswered
 from services.knowledge.gaps import Gaps
 from services.knowledge.service import Knowledge
+from services.upkeep.retention import delete_conversations
 from tests.support.articles import BADGE, LOCKER, OVEN, ask
 from tests.support.scripted_model import prompt_of
 from tests.support.turns import converse
@@ -112,7 +113,7 @@ def test_declines_and_thumbs_are_grouped_for_admins_and_go_with_their_conversati
     assert knowledge.rating(answered) is False
     gaps = desk.service(Gaps).by_topic()
     assert [(gap.declined, gap.unhelpful, gap.helpful) for gap in gaps] == [(2, 0, 0), (0, 1, 0)]
-    desk.conversations.delete(conversation.id)
+    delete_conversations(desk.database, [conversation.id])
     assert "Who won" not in repr(desk.service(Gaps).by_topic())
     with pytest.raises(DeskhandError, match="Only admins"):
         make_desk(SENIOR, **either_store).service(Gaps).by_topic()

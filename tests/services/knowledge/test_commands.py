@@ -1,4 +1,5 @@
-from tests.support.articles import BADGE, LOCKER
+from demo.accounts import NO_ATTACHMENTS
+from tests.support.articles import BADGE, LOCKER, OVEN
 
 
 def test_search_syncs_first_and_gives_one_result_for_each_article(cli, demo):
@@ -25,3 +26,20 @@ def test_ask_gives_the_cited_sources_or_declines(cli, model):
 def test_a_count_out_of_range_is_a_plain_error(cli):
     outcome = cli("search", "-k", 0, "badge")
     assert (outcome.code, "Ask for 1 to 100" in outcome.err) == (1, True)
+
+
+def test_an_empty_knowledge_base_is_a_plain_error(cli, demo):
+    demo.delete("kb_knowledge", BADGE, OVEN, LOCKER)
+    outcome = cli("ask", "Where are the lockers?")
+    assert (outcome.code, "nothing to search" in outcome.err) == (1, True)
+
+
+def test_an_account_that_cannot_read_attachments_is_told_and_still_searches(cli):
+    outcome = cli(
+        "search",
+        "bicycle",
+        SERVICENOW_INSTANCE_USERNAME=NO_ATTACHMENTS.user_name,
+        SERVICENOW_INSTANCE_PASSWORD=NO_ATTACHMENTS.password,
+    )
+    assert outcome.out.startswith(LOCKER)
+    assert "Attachments are not searched" in outcome.err
