@@ -52,8 +52,17 @@ def read_tickets(folder: Path) -> list[Ticket]:
 
 @contextmanager
 def desk_that_learnt(tickets: Sequence[Ticket], home: Path | None) -> Iterator[Desk]:
+    with desk_with(tickets, home) as desk:
+        started = time.monotonic()
+        desk.service(Triage).learn()
+        print(f"Learnt {len(tickets):,} incidents in {time.monotonic() - started:.0f} s")
+        yield desk
+
+
+@contextmanager
+def desk_with(tickets: Sequence[Ticket], home: Path | None) -> Iterator[Desk]:
     """The tickets are closed incidents, opened in the order given. Only their text and group."""
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         home = home or Path(scratch)
         home.mkdir(parents=True, exist_ok=True)
         with DemoInstance(home / "instance.sqlite", seed=False) as demo:
@@ -70,9 +79,6 @@ def desk_that_learnt(tickets: Sequence[Ticket], home: Path | None) -> Iterator[D
             own = {k: v for k, v in load_environment().items() if not k.startswith("SERVICENOW_")}
             desk = open_desk(own | settings)
             try:
-                started = time.monotonic()
-                desk.service(Triage).learn()
-                print(f"Learnt {len(tickets):,} incidents in {time.monotonic() - started:.0f} s")
                 yield desk
             finally:
                 desk.installation.close()

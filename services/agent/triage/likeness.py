@@ -41,7 +41,7 @@ class Likeness:
         if (embedded := self.vector_rows >= 0).any():
             cosines = self.matrix @ self.vectors.vector_of(text)
             meaning[embedded] = cosines[self.vector_rows[embedded]]
-        return np.clip((words + meaning) / 2, 0, 1, dtype=np.float32)
+        return np.asarray(np.clip((words + meaning) / 2, 0, 1), dtype=np.float32)
 
 
 def best_rows(scores: Scores, count: int) -> Rows:

@@ -50,7 +50,7 @@ class SharedVectors:
         """Embed those of a batch of distinct texts that nobody has embedded yet."""
         digests = digests_of(texts)
         with self._writing():
-            if len(missing := np.flatnonzero(self.find(digests)[1] < 0)):
+            if missing := np.flatnonzero(self.find(digests)[1] < 0).tolist():
                 made = self._models.embeddings().embed_documents([texts[at] for at in missing])
                 self._save(digests[missing], np.array(made, dtype=np.float16))
 
