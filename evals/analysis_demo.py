@@ -1,5 +1,7 @@
 """Analyze's checked plan on two sets of 40 questions, with relative dates and follow-ups.
 
+It ends with questions that leave the model a real choice, since those 80 leave it none.
+
 python -m evals.analysis_demo
 """
 
@@ -10,6 +12,7 @@ from datetime import datetime
 from commands.startup import open_desk
 from evals import analysis_demo_cases, analysis_demo_later_cases
 from evals.analysis import ask, report
+from evals.analysis_choices import score_choices
 from evals.analysis_demo_facts import Year, read_tickets
 from evals.analysis_scoring import Case, Verdict, verdict
 from services.analysis.plan import Scope
@@ -39,6 +42,7 @@ def main() -> None:
         year = Year(read_tickets(desk.servicenow), datetime.now(desk.servicenow.zone))
         score(desk, analysis_demo_cases.cases(year))
         score(desk, analysis_demo_later_cases.cases(year))
+        score_choices(desk.models)
 
 
 if __name__ == "__main__":

@@ -96,8 +96,10 @@ def compare(question: str, by_hand: ByHand, dataset: Dataset) -> tuple[float, fl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    frame = load_uci(parser.parse_args().data)
-    dataset = Dataset(frame.iloc[np.arange(ROWS) % len(frame)])
+    parser.add_argument("--rows", type=int, default=ROWS)
+    args = parser.parse_args()
+    frame = load_uci(args.data)
+    dataset = Dataset(frame.iloc[np.arange(args.rows) % len(frame)])
     ratios = np.array([compare(question, way, dataset) for question, way in BY_HAND.items()])
     print("Worst ratio: table {:.2f}, with chart {:.2f}".format(*ratios.max(axis=0)))
     if sys.platform != "win32":

@@ -1,6 +1,8 @@
 """Runs a plan, with no model: check it, compile it, execute that code, and put it into words."""
 
 import math
+import operator
+from functools import reduce
 from typing import Any
 
 import pandas as pd
@@ -23,7 +25,7 @@ MOST_CELLS = 2_000_000
 def run_plan(plan: Plan, dataset: Dataset) -> AnalysisReply:
     source, names = _execute(plan, dataset)
     table, data = names["table"], names["data"]
-    rows_used = _rows_used(source, data)
+    rows_used = _rows_used(source, names)
     code, figures, notes = source.text, [], summary.notes(source, data, table)
     if source.keys and plan.chart != "none" and table[source.value].notna().any():
         chart = ChartCode(source, table)
@@ -79,12 +81,13 @@ def _check_size(source: TableCode) -> None:
         )
 
 
-def _rows_used(source: TableCode, data: pd.DataFrame) -> int:
+def _rows_used(source: TableCode, names: dict[str, Any]) -> int:
     """The rows that pass the filters, less those left out for an empty value."""
-    plan = source.plan
+    plan, data = source.plan, names["data"]
     if plan.has_two_times:
-        return int(data.index.nunique())
+        return len(names["first"].index.union(names["second"].index))
     needed = [key.label for key in source.grouped_by if key.unit or not source.keeps_empty_labels]
     if source.value in data and plan.measure.kind not in ("count", "list"):
         needed.append(source.value)
-    return int(data[needed].notna().all(axis=1).sum()) if needed else len(data)
+    known = [data[name].notna() for name in needed]
+    return int(reduce(operator.and_, known).sum()) if known else len(data)

@@ -37,7 +37,10 @@ class TableCode:
             return
         rest = plan.but(filters=plan.row_filters)
         self._add(*selection(rest, dataset, fields_of(plan.but(filters=[]), dataset)))
-        self._derive()
+        if plan.has_two_times:
+            self._count_at_two_times()
+        else:
+            self._derive()
         if not self.keys:
             self._add(f"table = pd.DataFrame({{{self._value}: [{self._measure('data')}]}})")
             return
@@ -57,27 +60,30 @@ class TableCode:
 
     def _derive(self) -> None:
         columns = {key.label: key.value for key in self.keys}
-        if not self.plan.has_two_times:
-            if measured := self._measured():
-                columns[self.value] = measured
-            self._add(f"data = {frame_code(columns)}" if columns else "data = rows")
-            return
+        if measured := self._measured():
+            columns[self.value] = measured
+        self._add(f"data = {frame_code(columns)}" if columns else "data = rows")
+
+    def _count_at_two_times(self) -> None:
+        """Leaves the rows in `first` and `second`, and their counts in `data`."""
         bucket, time = self.plan.bucket, self.keys[0]
         assert bucket
+        groups = self.keys[2:] if bucket.versus else self.keys[1:]
         second = self.dataset.field(bucket.versus or "left_backlog")
+        for name, field in (("first", time.field), ("second", second)):
+            columns = {time.label: period_code(field, bucket.unit, self.dataset)}
+            self._add(f"{name} = {frame_code(columns | {key.label: key.value for key in groups})}")
+            periods = [f.model_copy(update={"field": field.name}) for f in self.plan.axis_filters]
+            if periods and bucket.versus:
+                self._add(f"{name} = {name}[{all_of(periods, self.dataset, 'rows')}]")
+            counts = _counts(name, [time, *groups], dropna=False)
+            self._add(f"{name}_counts = {counts}.reset_index(name={self._value})")
+            if bucket.versus:
+                self._add(f"{name}_counts[{self.keys[1].column}] = {literal(field.label)}")
         if self._is_backlog:
             self._add("# An incident adds one when it is opened, and takes one away when it ends.")
-        for name, field, step in (("first", time.field, "1"), ("second", second, "-1")):
-            columns[time.label] = period_code(field, bucket.unit, self.dataset)
-            if self._is_backlog:
-                columns[self.value] = step
-            else:
-                columns[self.keys[1].label] = literal(field.label)
-            self._add(f"{name} = {frame_code(columns)}")
-            periods = [f.model_copy(update={"field": field.name}) for f in self.plan.axis_filters]
-            if periods and self._is_versus:
-                self._add(f"{name} = {name}[{all_of(periods, self.dataset, 'rows')}]")
-        self._add(f"data = pd.concat([first, second]).dropna(subset={time.column})")
+            self._add(f"second_counts[{self._value}] *= -1")
+        self._add(f"data = pd.concat([first_counts, second_counts]).dropna(subset={time.column})")
 
     def _measured(self) -> str:
         measure = self.plan.measure
@@ -99,20 +105,23 @@ class TableCode:
 
     def _measure(self, of: str) -> str:
         measure = self.plan.measure
+        if self.plan.has_two_times:
+            return f"{of}[{self._value}].sum()"
         if measure.kind == "count" or self._is_of_total:
             return "len(data)" if of == "data" else f"{of}.size()"
         method = {
             "distinct": "nunique()",
             "share": "mean()",
-            "backlog": "sum()",
             "percentile": f"quantile({literal(round((measure.percentile or 0) / 100, 12))})",
         }.get(measure.kind, f"{measure.kind}()")
         return f"{of}[{self._value}].{method}"
 
     def _aggregate(self) -> None:
-        options = f"dropna={not self.keeps_empty_labels}, observed=True"
-        groups = f"data.groupby({_columns(self.keys)}, {options})"
-        self._add(f"table = {self._measure(groups)}.reset_index(name={self._value})")
+        dropna = not self.keeps_empty_labels
+        result = self._measure(f"data.groupby({_columns(self.keys)}, {dropna=}, observed=True)")
+        if result.endswith(".size()"):
+            result = _counts("data", self.keys, dropna)
+        self._add(f"table = {result}.reset_index(name={self._value})")
         if self._is_of_total:
             whole = "len(data)"
             if len(self.keys) > 1:
@@ -224,3 +233,9 @@ class TableCode:
 
 def _columns(keys: list[Key]) -> str:
     return literal([key.label for key in keys])
+
+
+def _counts(frame: str, keys: list[Key], dropna: bool) -> str:
+    if len(keys) == 1:  # Twice as fast as grouping.
+        return f"{frame}[{keys[0].column}].value_counts({dropna=}).sort_index()"
+    return f"{frame}.groupby({_columns(keys)}, {dropna=}, observed=True).size()"

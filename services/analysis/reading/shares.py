@@ -39,7 +39,8 @@ def _part(question: Question, keys: Keys, cue: Mention) -> list[Mention]:
     later = [m for m in question.each(Kind.FILTER) if question.place(m) > question.place(cue)]
     stated = [mention for mention in later if _is_statement(question, mention, cue)]
     named = question.before(cue, Kind.SUBJECT)
-    if named.filter and not cue.lead and (cue.sense == "rate" or not stated):  # "Breach rate"
+    is_named = named.filter and not isinstance(named.filter, During) and not cue.lead
+    if is_named and (cue.sense == "rate" or not stated):  # "Breach rate"
         return [named]
     # In "... breached their SLA among reopened tickets", the second only picks the rows.
     stated = [mention for mention in stated if not mention.follows(*PREPOSITIONS)] or stated
@@ -52,14 +53,17 @@ def _part(question: Question, keys: Keys, cue: Mention) -> list[Mention]:
         if question.after(part[-1]).is_a(Kind.BY) and actor.filter:
             part.append(actor)  # "Were resolved by the Service Desk"
         while (joiner := question.before(part[0])).is_a(Kind.AND):
-            if (earlier := question.before(joiner)) not in stated:
+            if (other := question.before(joiner)) not in stated:
                 break
-            part.insert(0, earlier)
+            part.insert(0, other)
         return part
     undated = [mention for mention in later if not isinstance(mention.filter, During)]
     if question.is_split(keys) and not (undated and isinstance(undated[-1].filter, Flag)):
         return undated[-1:] if undated and _is_rate_per_group(question, keys, undated[-1]) else []
-    return (undated or later or list(question.each(Kind.FILTER)))[-1:]
+    if undated or (later and not named.filter):
+        return (undated or later)[-1:]
+    earlier = [m for m in question.each(Kind.FILTER) if not isinstance(m.filter, During)]
+    return ([m for m in earlier if isinstance(m.filter, Flag)] or earlier or later)[-1:]
 
 
 def _is_statement(question: Question, mention: Mention, cue: Mention) -> bool:
