@@ -50,7 +50,7 @@ class Visitor:
             max_size=None,
             proxy=None,
         ).__enter__()
-        self._page = self.query = ""
+        self._page = self._page_hash = self.query = ""
         self._drawn = {}
         self._timers = {}
 
@@ -62,6 +62,7 @@ class Visitor:
 
     def open(self, page, query=""):
         self._page, self.query = "" if page == "ask" else page, query
+        self._page_hash = ""
         self._run()
         return self
 
@@ -94,6 +95,10 @@ class Visitor:
         return "\n".join(MessageToString(delta, as_utf8=True) for delta in self._drawn.values())
 
     @property
+    def ended_turns(self):
+        return sum("ended-" in str(delta.add_block) for delta in self._drawn.values())
+
+    @property
     def errors(self):
         alerts = [each.body for each in self._elements("alert") if each.format == each.ERROR]
         return alerts + [each.message for each in self._elements("exception")]
@@ -106,22 +111,27 @@ class Visitor:
         request = BackMsg()
         state = request.rerun_script
         state.page_name, state.query_string = self._page, self.query
+        state.page_script_hash = self._page_hash
         state.fragment_id, state.is_auto_rerun = fragment, bool(fragment)
         state.widget_states.widgets.extend(widgets)
         self._socket.send(request.SerializeToString())
-        while not self._take(ForwardMsg.FromString(self._socket.recv(PATIENCE_SECONDS))):
-            pass
+        drawn, timers, ending = dict(self._drawn), dict(self._timers), None
+        while ending in (None, ForwardMsg.FINISHED_EARLY_FOR_RERUN):
+            ending = self._take(ForwardMsg.FromString(self._socket.recv(PATIENCE_SECONDS)))
+        if ending == ForwardMsg.FINISHED_FRAGMENT_RUN_SUCCESSFULLY:
+            self._drawn, self._timers = drawn | self._drawn, timers | self._timers
 
     def _take(self, message):
-        """Apply one message from the server. True once the run is over."""
+        """Apply one message from the server. If it ends a run, give how."""
         kind = message.WhichOneof("type")
-        if kind == "new_session" and not message.new_session.fragment_ids_this_run:
+        if kind == "new_session":
             self._drawn, self._timers = {}, {}
         elif kind == "delta":
             self._drawn[tuple(message.metadata.delta_path)] = message.delta
+        elif kind == "navigation":
+            self._page_hash = message.navigation.page_script_hash
         elif kind == "auto_rerun":
             self._timers[message.auto_rerun.fragment_id] = message.auto_rerun.interval
         elif kind == "page_info_changed":
             self.query = message.page_info_changed.query_string
-        early = ForwardMsg.FINISHED_EARLY_FOR_RERUN
-        return kind == "script_finished" and message.script_finished != early
+        return message.script_finished if kind == "script_finished" else None
