@@ -96,26 +96,29 @@ def measure(demo: DemoInstance, *arguments: str, env: Mapping[str, str] | None =
 
 
 def run_size(folder: Path, size: int, pysnow: Path | None) -> dict[str, Run]:
-    with DemoInstance(folder / f"{size}.sqlite", seed=False) as demo:
-        fill(demo, size)
-        demo.faults.request_latency, demo.faults.row_latency = SECONDS_PER_REQUEST, SECONDS_PER_ROW
-        snapshot = str(folder / f"snapshot-{size}")
-        runs = {"first sync": measure(demo, "deskhand", snapshot)}
-        if pysnow:
-            runs["pysnow"] = measure(demo, "pysnow", env=os.environ | {"PYTHONPATH": str(pysnow)})
-            if runs["pysnow"].rows != runs["first sync"].rows:
-                raise SystemExit("The two readers got different rows.")
-        runs["refresh, no change"] = measure(demo, "deskhand", snapshot)
-        make_changes(demo, size)
-        runs["refresh"] = measure(demo, "deskhand", snapshot)
-    if runs["refresh"].rows != runs["first sync"].rows + CREATED - DELETED - MOVED_OUT_OF_REACH:
-        raise SystemExit("The refresh missed a change.")
-    for name, run in runs.items():
+    runs: dict[str, Run] = {}
+
+    def note(name: str, run: Run) -> None:
+        runs[name] = run
         print(
             f"{size:>7,} incidents, {name}: {run.seconds:.1f} s, {run.rows:,} readable, "
             f"{run.requests} requests, {run.in_flight} in flight, {run.megabytes:.0f} MB",
             flush=True,
         )
+
+    with DemoInstance(folder / f"{size}.sqlite", seed=False) as demo:
+        fill(demo, size)
+        demo.faults.request_latency, demo.faults.row_latency = SECONDS_PER_REQUEST, SECONDS_PER_ROW
+        snapshot = str(folder / f"snapshot-{size}")
+        note("first sync", measure(demo, "deskhand", snapshot))
+        note("refresh, no change", measure(demo, "deskhand", snapshot))
+        make_changes(demo, size)
+        note("refresh", measure(demo, "deskhand", snapshot))
+        expected = runs["first sync"].rows + CREATED - DELETED - MOVED_OUT_OF_REACH
+        if pysnow:
+            note("pysnow", measure(demo, "pysnow", env=os.environ | {"PYTHONPATH": str(pysnow)}))
+    if any(runs[name].rows != expected for name in runs.keys() & {"refresh", "pysnow"}):
+        raise SystemExit(f"A reader did not end with the {expected:,} readable incidents.")
     return runs
 
 

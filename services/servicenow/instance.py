@@ -92,7 +92,8 @@ class ServiceNow:
     def fields(self, table: str) -> list[str]:
         """The standard fields and those added in the settings. A misspelt one is an error."""
         extra = self.settings.extra_fields_of(table)
-        self._field_check.require(table, extra, "Correct SERVICENOW_EXTRA_FIELDS.")
+        if not self.settings.sign_in:  # Among many people, some may not be allowed a field.
+            self._field_check.require(table, extra, "Correct SERVICENOW_EXTRA_FIELDS.")
         return list(dict.fromkeys([*table_named(table).fields, *extra]))
 
     def filter(self, table: str, encoded: str) -> Query:

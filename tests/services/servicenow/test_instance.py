@@ -56,6 +56,14 @@ def test_a_misspelt_extra_field_names_the_setting(connect, add_incidents):
         connect(extra_fields="u_sight").fields("incident")
 
 
+def test_a_signed_in_person_can_work_without_an_extra_field(instance, connect, add_incidents):
+    add_incidents(1)
+    instance.policy.hidden_fields = {"u_site"}
+    client = {"client_id": accounts.OAUTH_CLIENT_ID, "client_secret": accounts.OAUTH_CLIENT_SECRET}
+    [record] = connect(extra_fields="u_site", sign_in="servicenow", **client).records("incident")
+    assert not record.has("u_site")
+
+
 def test_custom_choices_are_learnt_without_sys_choice(instance, servicenow, add_incidents):
     rare = {"state": "20", "close_code": "hardware_replaced", "opened_at": "2019-01-01 00:00:00"}
     instance.insert("incident", [rare])
