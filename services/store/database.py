@@ -12,7 +12,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.pool import NullPool
 
 from services.errors import DeskhandError, SettingsError
-from services.store.schema import all_tables
+from services.store.migrate import migrate
 
 SQLITE_FILE = "deskhand.sqlite"
 SQLITE_BUSY_SECONDS = 30
@@ -43,7 +43,7 @@ class Database:
             event.listen(self.engine, "connect", _configure_sqlite)
         try:
             with self.lock("migrate"):
-                all_tables().create_all(self.engine)
+                migrate(self.engine)
         except DBAPIError as error:
             raise StoreError(
                 f"The store cannot be opened: {str(error.orig).splitlines()[0]}.",
