@@ -92,7 +92,7 @@ def test_the_command_prints_a_whole_table_and_one_reply_for_each_line(cli, tmp_p
     assert outcome.code == 0
     assert (chart["answered"], chart["rows_read"], len(chart["table"])) == (True, count, count)
     assert chart["figure"]["data"][0]["type"] == "bar"
-    assert "groupby" in chart["code"]
+    assert "px.bar" in chart["code"]
     assert (declined["answered"], declined["table"], declined["figure"]) == (False, [], None)
     assert "“cost”" in declined["answer"]
 
