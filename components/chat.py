@@ -39,8 +39,11 @@ class Chat:
         self._key = f"{mode}-{subject}"
         self.conversation = open_conversation(desk, mode, subject)
 
-    def send(self, request: str, work: Work) -> bool:
+    def send(self, request: str, work: Work) -> None:
         """Start a turn. Call it from a widget's callback, or before `draw`."""
+        self._started(request, work)
+
+    def _started(self, request: str, work: Work) -> bool:
         try:
             request = checked_request(request)
             if self.conversation is None:
@@ -87,7 +90,7 @@ class Chat:
     def _submit(self, work: Work) -> None:
         key = f"input-{self._key}"
         typed = st.session_state[key]
-        if not self.send(typed, work):
+        if not self._started(typed, work):
             st.session_state[key] = typed
 
     def _draw_empty(self, work: Work, intro: str, examples: Sequence[str]) -> None:
@@ -101,12 +104,9 @@ class Chat:
                     label(example),
                     key=f"example-{self._key}-{example}",
                     width="stretch",
-                    on_click=self._send_example,
+                    on_click=self.send,
                     args=(example, work),
                 )
-
-    def _send_example(self, example: str, work: Work) -> None:
-        self.send(example, work)
 
     def _follow(self, draw_reply: DrawReply) -> None:
         @st.fragment(run_every=POLL_SECONDS)

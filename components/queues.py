@@ -49,7 +49,8 @@ def _view() -> View:
 
 
 def _show(**parts: Any) -> None:
-    st.session_state["view"] = replace(_view(), **({"page": 0} | parts))
+    parts.setdefault("page", 0)
+    st.session_state["view"] = replace(_view(), **parts)
 
 
 def _control(part: str, value: object) -> dict[str, Any]:

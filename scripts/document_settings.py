@@ -20,7 +20,7 @@ Put a value with `#` or spaces in single quotes.
 """
 EXAMPLE_START = """\
 # Copy this file to .env, and remove the # before what you need. All of it is optional.
-# A real instance and OpenAI need the three SERVICENOW_INSTANCE_ lines at the top and OPENAI_API_KEY.
+# A real instance and OpenAI need the first three settings, and OPENAI_API_KEY.
 """
 
 

@@ -15,7 +15,8 @@ scopes = Table(
 
 def saved_scope(database: Database, owner: str) -> str | None:
     with database.begin() as db:
-        return db.scalar(select(scopes.c.scope).where(scopes.c.owner == owner))
+        scope: str | None = db.scalar(select(scopes.c.scope).where(scopes.c.owner == owner))
+    return scope
 
 
 def save_scope(database: Database, owner: str, scope: str) -> None:

@@ -71,7 +71,8 @@ class SignInRecords:
 
     def sealed_tokens(self, owner: str) -> str | None:
         with self._database.begin() as connection:
-            return connection.scalar(select(people.c.sealed_tokens).filter_by(owner=owner))
+            row = connection.execute(select(people).filter_by(owner=owner)).first()
+        return str(row.sealed_tokens) if row else None
 
     def replace_tokens(self, owner: str, sealed_tokens: str) -> None:
         with self._database.begin() as connection:

@@ -1,4 +1,4 @@
-"""An installed Deskhand, outside the checkout. `.ci/run` names its command in INSTALLED_DESKHAND."""
+"""An installed Deskhand, outside the checkout. `.ci/run` sets INSTALLED_DESKHAND to it."""
 
 import json
 import os

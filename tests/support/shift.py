@@ -60,10 +60,10 @@ class Analyst:
 
     def request(self, mode):
         self._turns += 1
-        mark = f"mark{self.number}mark"
+        mark, tag = f"mark{self.number}mark", f"{self.number}x{time.time_ns()}"
         return {
             "ask": QUESTIONS[self._turns // len(MODES) % len(QUESTIONS)],
-            "action": f"{mark}: log an incident: Dock with tag {self.number}x{time.time_ns()} is dead",
+            "action": f"{mark}: log an incident: Dock with tag {tag} is dead",
             "analyze": f"{mark}: chart the incidents by priority",
         }[mode]
 

@@ -1,4 +1,4 @@
-"""The reply's sentence: the model's if its numbers are in the table, else one made from the table."""
+"""The reply's sentence: the model's if its numbers are in the table, else one made by code."""
 
 import re
 from collections.abc import Iterable, Sequence

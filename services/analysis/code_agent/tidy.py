@@ -1,4 +1,4 @@
-"""The desk's rules for a result, where model code broke them: natural order and no missing periods."""
+"""Natural order, the desk's colours and no missing periods, where model code left them out."""
 
 import re
 from collections.abc import Sequence

@@ -95,7 +95,9 @@ class _Measures:
         def headline(
             name: str, unit: str, better: int, measure: Callable[[Bounds], Any], definition: str
         ) -> Headline:
-            values = [measure(bounds) if bounds else None for bounds in (period, previous)]
+            values: list[Any] = [
+                measure(bounds) if bounds else None for bounds in (period, previous)
+            ]
             value, before = (None if pd.isna(each) else float(each) for each in values)
             return Headline(name, definition, unit, value, before, better)
 
@@ -123,7 +125,8 @@ class _Measures:
         return len(self._backlog(bounds[1]))
 
     def _backlog_age(self, bounds: Bounds) -> Any:
-        return ((pd.Timestamp(bounds[1]) - self._backlog(bounds[1])) / ONE_DAY).median()
+        ages: Any = pd.Timestamp(bounds[1]) - self._backlog(bounds[1])
+        return (ages / ONE_DAY).median()
 
     def _time_to_resolve(self, bounds: Bounds) -> Any:
         # By resolution, not opening: the newest tickets' slow fixes have not happened yet.
@@ -141,7 +144,8 @@ class _Measures:
         return self._times(role).between(*bounds, inclusive="left")
 
     def _times(self, role: str) -> "pd.Series[Any]":
-        return self._values(role).dt.tz_localize(None)
+        wall_clock: pd.Series[Any] = self._values(role).dt.tz_localize(None)
+        return wall_clock
 
     def _values(self, role: str) -> "pd.Series[Any]":
         return self._dataset.series(self._dataset.roles[role])

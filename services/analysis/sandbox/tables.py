@@ -8,7 +8,6 @@ import pandas as pd
 from pandas.api import types
 
 VALUE = "Value"
-HOUR = pd.Timedelta(hours=1)
 
 
 def as_table(value: object) -> pd.DataFrame | None:
@@ -57,7 +56,7 @@ def _flat(table: pd.DataFrame) -> pd.DataFrame:
     for label, column in table.items():
         name = f"{label} (2)" if str(label) in columns else str(label)
         if types.is_timedelta64_dtype(column):
-            name, column = f"{name} (hours)", column / HOUR
+            name, column = f"{name} (hours)", column.dt.total_seconds() / 3600
         elif isinstance(column.dtype, pd.PeriodDtype | pd.IntervalDtype | pd.CategoricalDtype):
             column = column.astype(object).map(str, na_action="ignore")
         elif types.infer_dtype(column) == "date":
