@@ -12,6 +12,8 @@ from services.servicenow.query import EVERYTHING, Query, all_of, any_of, contain
 from services.servicenow.records import Record
 
 MAX_CANDIDATES = 50
+# The instance matches inside words too: fifty Ashlees must not hide the second Lee.
+MAX_SIFTED = 1000
 MAX_NAME_WORDS = 8
 
 _ME = {"me", "myself"}
@@ -49,11 +51,12 @@ def matching_records(servicenow: ServiceNow, table: str, words: str) -> list[Val
         found = _active(servicenow, table, any_of(equals(key, words) for key in keys))
         # One word may be a user name and, as well, the first name of several other people.
         if table not in TICKETS and not any(_is_named(each, words) for each in found):
-            partly = _active(servicenow, table, all_of(contains(name, part) for part in parts))
+            containing = all_of(contains(name, part) for part in parts)
+            partly = _active(servicenow, table, containing, MAX_SIFTED)
             found += [each for each in partly if _starts_words_of(words, each.label(name))]
     except (BadQuery, Forbidden, NoSuchTable):
         return []
-    return _as_values(list({record.sys_id: record for record in found}.values()))
+    return _as_values(list({record.sys_id: record for record in found}.values())[:MAX_CANDIDATES])
 
 
 def listed_records(servicenow: ServiceNow, table: str, limit: int) -> list[Value]:

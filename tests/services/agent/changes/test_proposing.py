@@ -37,6 +37,15 @@ def test_an_ambiguous_name_is_asked_about_and_blocks_confirm(changes, confirm, d
     assert demo.get("incident", number)["assigned_to"] == options[1].raw
 
 
+def test_a_name_is_asked_about_though_many_others_contain_it(changes, demo, number):
+    names = ["Abe Lee", *(f"Ashlee Smith{place}" for place in range(60)), "Zoe Lee"]
+    demo.insert("sys_user", [{"name": name, "user_name": name.lower()} for name in names])
+
+    row = changes.propose_update(number, {"assigned_to": "Lee"}).field("assigned_to")
+
+    assert [option.label for option in row.options] == ["Abe Lee (abe lee)", "Zoe Lee (zoe lee)"]
+
+
 @pytest.mark.parametrize(
     ("words", "found"),
     [
