@@ -111,8 +111,8 @@ def _last_chunk(ending: Ending) -> AIMessageChunk:
             tool_call_chunk(
                 name=call.name,
                 args=json.dumps(call.arguments),
-                # Nine letters and digits is the one form that Mistral's templates accept.
-                id=call.id or uuid4().hex[:9],
+                # Some servers repeat their ids, and Mistral's templates accept only this length.
+                id=uuid4().hex[:9],
                 index=index,
             )
             for index, call in enumerate(ending.calls)

@@ -3,6 +3,7 @@
 DeskhandError
 └── ModelError
     ├── PromptTooLong   the model refused the prompt for its length
+    ├── ShapeRefused    the service cannot hold a reply to a schema
     └── BadReply        the model answered, but not in a form that can be used
 """
 
@@ -21,6 +22,10 @@ class PromptTooLong(ModelError):
             "The request is too long for the model, even when shortened.",
             "Start a new conversation, or choose a model with a larger window.",
         )
+
+
+class ShapeRefused(ModelError):
+    pass
 
 
 class BadReply(ModelError):

@@ -42,7 +42,6 @@ class Request:
 class Call:
     name: str
     arguments: Any
-    id: str | None = None
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 from services.control import emit
 from services.events import Notice, Usage
-from services.models.errors import PromptTooLong
+from services.models.errors import PromptTooLong, ShapeRefused
 from services.models.exchange import Ending, Provider, Reply, Request
 from services.models.settings import ModelSettings
 from services.models.structured import shape_in_words
+from services.models.thinking import without_thinking
 from services.models.tools import native, react
 from services.models.tools.checking import with_second_chance
 from services.models.window import fit, size_of
@@ -25,11 +26,11 @@ class Line:
 
     def reply(self, request: Request) -> Reply:
         if not request.tools:
-            return self._ask(self.as_sent(request))
+            return self._ask_for_shape(self._as_sent(request))
         attempt = react.reply_by_react if self._by_react else native.reply_with_tools
-        return with_second_chance(attempt, lambda each: self._ask(self.as_sent(each)), request)
+        return with_second_chance(attempt, lambda each: self._ask(self._as_sent(each)), request)
 
-    def as_sent(self, request: Request) -> Request:
+    def _as_sent(self, request: Request) -> Request:
         """The request in a form that this model can take."""
         if not self._by_react:
             return request
@@ -45,6 +46,12 @@ class Line:
     @property
     def _by_react(self) -> bool:
         return self.settings.tool_calls == "react"
+
+    def _ask_for_shape(self, request: Request) -> Reply:
+        try:
+            yield from self._ask(request)
+        except ShapeRefused:
+            yield from self._ask(shape_in_words(request))
 
     def _ask(self, request: Request) -> Reply:
         count = self.provider.count_tokens
@@ -67,7 +74,7 @@ class Line:
 
     def _metered(self, request: Request) -> Reply:
         started = time.monotonic()
-        for piece in self.provider.reply(request):
+        for piece in without_thinking(self.provider.reply(request)):
             if isinstance(piece, Ending):
                 emit(
                     Usage(

@@ -112,7 +112,7 @@ class ModelSettings(SettingsGroup):
 
     @property
     def chat_name(self) -> ModelName:
-        if self.openai_url and not self.model:
+        if self.openai_url and not (self.model or self.openai_key):
             raise SettingsError(
                 "OPENAI_BASE_URL is set, but DESKHAND_MODEL is missing.",
                 "Set DESKHAND_MODEL to openai:NAME, with the name that the server gives the model.",

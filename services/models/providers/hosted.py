@@ -13,7 +13,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.ai import add_ai_message_chunks
 
 from services.errors import DeskhandError
-from services.models.errors import ModelError, PromptTooLong
+from services.models.errors import ModelError, PromptTooLong, ShapeRefused
 from services.models.exchange import Call, Ending, Provider, Reply, Request
 from services.models.relay import Outlet, relay
 from services.models.stops import until_stop
@@ -84,7 +84,9 @@ class Service:
             )
         if re.search("ProtocolError|ReadError|IncompleteStream", kinds):
             return self.broke_off()
-        if status and re.search(r"\btools?\b|tool[_ ]choice|response_format", detail):
+        if status and re.search(r"response[_ ]format|json[_ ]schema", said, re.IGNORECASE):
+            return ShapeRefused(f"{self.name} refused the request: {detail}")
+        if status and re.search(r"\btools?\b|tool[_ ]choice", detail):
             return ModelError(
                 f"{self.name} refused the request: {detail}",
                 "If the model has no tool calling, set DESKHAND_TOOL_CALLS=react.",
@@ -164,7 +166,7 @@ class HostedProvider(Provider):
         usage = [chunk.usage_metadata for chunk in chunks if chunk.usage_metadata]
         # The raw text is read, because LangChain completes JSON that was cut short.
         calls = [
-            Call(call["name"] or "", decoded(call["args"] or {}), call["id"])
+            Call(call["name"] or "", decoded(call["args"] or {}))
             for call in add_ai_message_chunks(*chunks).tool_call_chunks
         ]
         return Ending(

@@ -1,14 +1,16 @@
 """Check a call against its tool, and give the model one chance to correct it."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 from langchain_core.messages import AIMessage, HumanMessage
 
 from services.models.errors import BadReply
-from services.models.exchange import Ask, Call, Reply, Request, Tool
+from services.models.exchange import Ask, Call, Reply, Request, Schema, Tool
 
 CORRECTION = "That tool call cannot be used: {problem} Write it again, corrected."
 UNREADABLE = "it is not valid JSON."
@@ -29,11 +31,34 @@ def checked(call: Call, tools: Sequence[Tool], written: str) -> Call:
     fields = tool.parameters.get("required") or list(tool.parameters.get("properties", {}))
     if not isinstance(arguments, dict) and len(fields) == 1:
         arguments = {fields[0]: arguments}
+    if isinstance(arguments, dict):
+        arguments = _tidied(arguments, tool.parameters)
     # An argument that the tool does not know would otherwise be dropped without a word.
     schema = {"type": "object", "additionalProperties": False, **tool.parameters}
     if error := best_match(Draft202012Validator(schema).iter_errors(arguments)):
-        raise UnusableCall(f"{error.message}.", written)
+        raise UnusableCall(f"at {error.json_path}, {error.message}.", written)
     return replace(call, arguments=arguments)
+
+
+def _tidied(arguments: dict[str, Any], schema: Schema) -> dict[str, Any]:
+    """Put right the slips of type whose meaning is plain, such as 1 for "1"."""
+    return {
+        name: _as_wanted(value, schema.get("properties", {}).get(name, {}))
+        for name, value in arguments.items()
+        if value is not None or name in schema.get("required", ())
+    }
+
+
+def _as_wanted(value: Any, schema: Schema) -> Any:
+    kinds = [choice.get("type") for choice in schema.get("anyOf", [schema])]
+    if type(value) in {int, float} and "string" in kinds:
+        return value if "integer" in kinds or "number" in kinds else str(value)
+    if isinstance(value, str) and "string" not in kinds:
+        if "array" in kinds:
+            return [value]
+        if ("integer" in kinds or "number" in kinds) and re.fullmatch(r"-?[0-9]{1,15}", value):
+            return int(value)
+    return value
 
 
 def with_second_chance(

@@ -127,8 +127,9 @@ def test_an_agent_calls_a_tool_and_streams_its_answer_once(connect, wire):
 
     assert "".join(m.text for m, _ in stream if isinstance(m, AIMessage)) == "Take a coat."
     assert wire.bodies[0]["tools"][0]["function"]["name"] == "weather"
-    result = wire.bodies[1]["messages"][-1]
-    assert (result["tool_call_id"], result["content"]) == ("call_0", "Rain in Oslo for 2 days.")
+    asked, result = wire.bodies[1]["messages"][-2:]
+    assert result["tool_call_id"] == asked["tool_calls"][0]["id"] != "call_0"
+    assert result["content"] == "Rain in Oslo for 2 days."
 
 
 def test_a_named_tool_is_required_of_the_service(connect, wire):
@@ -147,6 +148,12 @@ def test_structured_replies_and_choices_send_their_schema(connect, wire):
     first, second = (body["response_format"]["json_schema"]["schema"] for body in wire.bodies)
     assert first["required"] == ["urgent"]
     assert second["properties"]["choice"]["enum"] == ["high", "low"]
+
+
+def test_a_service_that_takes_no_schema_is_asked_in_words(connect, wire):
+    wire.script(Refused(400, "This response_format type is unavailable."), Streamed(["low"]))
+    assert connect().choose([HumanMessage("Urgency?")], ["high", "low"]) == "low"
+    assert "response_format" not in wire.bodies[1]
 
 
 def test_a_stop_string_ends_the_text(connect, wire):

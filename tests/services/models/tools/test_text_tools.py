@@ -116,6 +116,22 @@ def test_an_answer_with_a_command_in_it_keeps_streaming(model, chat):
     assert [chunk.text for chunk in chat.stream("How?")][-2:] == ["wait.", ""]
 
 
+def test_slips_of_type_whose_meaning_is_plain_are_put_right(model):
+    def find(priority: str, limit: int, cities: list[str], caller: str = "") -> None:
+        """Find tickets."""
+
+    given = {"priority": 1, "limit": "5", "cities": "Berlin", "caller": None}
+    model.script({"name": "find", "arguments": given})
+    reply = Models(model.env).chat().bind_tools([find]).invoke("Find them")
+    assert reply.tool_calls[0]["args"] == {"priority": "1", "limit": 5, "cities": ["Berlin"]}
+
+
+def test_thinking_is_neither_shown_nor_run(model, chat):
+    model.script(iter(f"\n<think>\nPerhaps {NAMED}? No.\n</think>\n\nIt is <think> in XML."))
+    reply = chat.invoke("Hi")
+    assert (reply.text, reply.tool_calls) == ("It is <think> in XML.", [])
+
+
 def test_a_final_answer_blob_is_unwrapped(model, chat):
     model.script('```json\n{"action": "Final Answer", "action_input": "All done."}\n```')
     assert chat.invoke("Hi").text == "All done."
