@@ -29,7 +29,9 @@ def watch(app: subprocess.Popen[bytes], sizes: list[int]) -> None:
     root = psutil.Process(app.pid)
     while app.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            family = [root, *root.children(recursive=True)]
+            # A child that is just starting still shows the app's own pages, and its command.
+            children = root.children(recursive=True)
+            family = [root, *(child for child in children if child.cmdline() != root.cmdline())]
             sizes.append(sum(process.memory_info().rss for process in family))
         time.sleep(0.2)
 

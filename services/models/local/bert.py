@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from safetensors.numpy import load_file
+from safetensors import safe_open
 
 from services.models.errors import ModelError
 from services.models.local.hub import fetch
@@ -42,10 +42,7 @@ class _Bert:
         self._config = json.loads((folder / "config.json").read_bytes())
         if self._config.get("architectures") != [architecture]:
             raise ModelError(f"{setting} must name a {architecture} model.", "Correct or unset it.")
-        self._weights = {
-            name.replace("roberta.", "bert."): np.asarray(value, np.float32)
-            for name, value in load_file(folder / "model.safetensors").items()
-        }
+        self._file = safe_open(folder / "model.safetensors", "numpy")
         self.inputs = [
             ops.parameter([-1, -1], np.int64, name=name)
             for name in ("input_ids", "attention_mask", "token_type_ids")
@@ -89,14 +86,19 @@ class _Bert:
         wide = ops.gelu(self.dense(f"{name}.intermediate.dense", states), "erf")
         return self._norm(f"{name}.output", states + self.dense(f"{name}.output.dense", wide))
 
+    def _weight(self, name: str) -> Any:
+        """Read one at a time, so that the whole model is never in memory twice."""
+        stored = name.replace("bert.", f"{self._config['model_type']}.")
+        return np.asarray(self._file.get_tensor(stored), np.float32)
+
     def _lookup(self, table: str, indexes: Any) -> Any:
-        return ops.gather(self._weights[f"bert.embeddings.{table}_embeddings.weight"], indexes, 0)
+        return ops.gather(self._weight(f"bert.embeddings.{table}_embeddings.weight"), indexes, 0)
 
     def dense(self, name: str, states: Any) -> Any:
-        product = ops.matmul(states, self._weights[f"{name}.weight"], False, True)
-        return ops.add(product, self._weights[f"{name}.bias"])
+        product = ops.matmul(states, self._weight(f"{name}.weight"), False, True)
+        return ops.add(product, self._weight(f"{name}.bias"))
 
     def _norm(self, name: str, states: Any) -> Any:
         normal = ops.mvn(states, [-1], True, self._config["layer_norm_eps"], "inside_sqrt")
-        scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
+        scale, shift = (self._weight(f"{name}.LayerNorm.{part}") for part in ("weight", "bias"))
         return ops.add(ops.multiply(normal, scale), shift)

@@ -17,8 +17,8 @@ from services.models.local.runtime import SHARED_CPU, genai, ov
 
 LARGEST_WINDOW = 8192
 NPU_WINDOW = 4096
-# Room for the fixed prompts of all three modes beside a long one: 1.4 GB for the default model.
-CACHED_TOKENS = 12_800
+# The prefix cache holds a full window and this much more: 1 GB in all for the default model.
+SPARE_CACHED_TOKENS = 1024
 TOKENS_PER_SLICE = 256
 REMEMBERED_PROMPTS = 32
 LONGEST_LOOP = 120
@@ -173,7 +173,7 @@ def _options(device: str, window: int) -> dict[str, Any]:
     scheduler.enable_prefix_caching = True
     scheduler.max_num_batched_tokens = TOKENS_PER_SLICE + 32
     tokens_per_block = 32 if device == "CPU" else 16
-    scheduler.num_kv_blocks = max(CACHED_TOKENS, window + 512) // tokens_per_block
+    scheduler.num_kv_blocks = (window + SPARE_CACHED_TOKENS) // tokens_per_block
     if device != "CPU":
         return {"scheduler_config": scheduler}
     # Activations in 8-bit groups turn the matrix products into integer ones, which are faster.
