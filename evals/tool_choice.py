@@ -16,8 +16,9 @@ from langchain_core.messages import HumanMessage, SystemMessage
 
 from commands.startup import open_desk
 from services.agent.guided.extraction import TOPIC
+from services.agent.guided.likeness import wording
 from services.agent.guided.routing import NO_TOOL, all_examples
-from services.agent.language.mentions import RECORD_NUMBER, words
+from services.agent.language.mentions import RECORD_NUMBER
 from services.agent.service import Agent
 from services.agent.tools.calculator import EXPRESSION
 from services.agent.tools.create_incident import TITLE
@@ -28,7 +29,7 @@ from services.settings import load_environment, switch_off_telemetry
 
 DEVELOPMENT_CASES = Path(__file__).with_name("tool_choice_development.jsonl")
 PARAPHRASE_COSINE = 0.8
-PARAPHRASE_SHARED_WORDS = 0.6
+SHARED_WORDING = 1 / 3
 
 # Confluence has to be set up to be offered. Choosing a tool runs none, so nothing is sent here.
 CONFLUENCE = {"CONFLUENCE_URL": "https://confluence.invalid", "CONFLUENCE_TOKEN": "unused"}
@@ -48,24 +49,25 @@ def plain_choice(desk: Desk, request: str) -> str:
 
 
 def paraphrases(desk: Desk, cases: list[Case]) -> list[tuple[str, str]]:
-    """The cases that are too like one of the agent's examples to be a fair test."""
-    examples = [text for texts in all_examples().values() for text in texts]
+    """Cases that mean the same as some example, or are worded like one for their own tool."""
+    by_tool = all_examples()
+    examples = [text for texts in by_tool.values() for text in texts]
     examples += [text for each in (TOPIC, TITLE, EXPRESSION, CITIES) for text in each.examples]
-    embed = desk.models.embeddings().embed_documents
 
-    def plain(texts: list[str]) -> list[str]:
-        return [RECORD_NUMBER.sub("ticket", text) for text in texts]
+    def embed(texts: list[str]) -> list[list[float]]:
+        plain = [RECORD_NUMBER.sub("ticket", text) for text in texts]
+        return desk.models.embeddings().embed_documents(plain)
 
-    requests = [case.request for case in cases]
-    cosines = np.array(embed(plain(requests))) @ np.array(embed(plain(examples))).T
-    worded = [set(words(text)) for text in plain(examples)]
+    def shared(one: str, other: str) -> float:
+        return len(wording(one) & wording(other)) / len(wording(one) | wording(other))
+
+    cosines = np.array(embed([case.request for case in cases])) @ np.array(embed(examples)).T
     return [
-        (request, example)
-        for request, text, row in zip(requests, plain(requests), cosines, strict=True)
-        for example, theirs, cosine in zip(examples, worded, row, strict=True)
+        (case.request, example)
+        for case, row in zip(cases, cosines, strict=True)
+        for example, cosine in zip(examples, row, strict=True)
         if cosine >= PARAPHRASE_COSINE
-        or len(theirs & set(words(text))) / len(theirs | set(words(text)))
-        >= PARAPHRASE_SHARED_WORDS
+        or (example in by_tool[case.tool] and shared(case.request, example) >= SHARED_WORDING)
     ]
 
 

@@ -70,6 +70,10 @@ _RULES = (
     _Rule("an address", r"(?i)\b\d+[a-z]? (?:[a-z]+ ){1,2}(?:street|road|avenue|lane|boulevard)\b"),
     _Rule("an address", r"(?i)\b\w+(?:strasse|straße|straat|weg|platz|gasse|laan) \d+[a-z]?\b"),
     _Rule("an address", r"\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b"),
+    _Rule("a password", r"(?i)(?<=password )(?:is )?(?=\S*[\d!#$%&*])(?!0x|\d+\b)\S+"),
+    _Rule("a password", r"(?i)\b(?:password|pwd|pin|token|secret|key) ?[:=] ?\S+"),
+    _Rule(HOST, r"(?i)\b(?:[\w-]+(?:srv|svr)[\w-]*|(?:srv|svr)[\w-]+)\b"),
+    _Rule(HOST, r"(?i)\b(?:[\w-]+-(?:prod|prd|uat|dev|stg)\b|(?:prod|prd|uat|stg)-\w)[\w-]*"),
     # Machines are named like lon-prn-02, DESKTOP-4F7K2 or prdsql01.
     _Rule(HOST, r"(?i)\b(?=[\w-]*\d)[a-z]{2,}\d*(?:[-_][a-z\d]+)+\b", _is_machine),
     _Rule(HOST, r"(?i)\b[a-z]{2,}\d{2,}[a-z\d]*\b", _is_machine),

@@ -39,7 +39,7 @@ class Likeness:
         self._texts = [text for texts in examples.values() for text in texts]
         self._owners = np.array([label for label, texts in examples.items() for _ in texts])
         plain = [_plain(text) for text in self._texts]
-        features = sorted({feature for text in plain for feature in _wording(text)})
+        features = sorted({feature for text in plain for feature in wording(text)})
         self._columns = {feature: column for column, feature in enumerate(features)}
         self._examples = self._vectors(plain)
         alike = self._examples @ self._examples.T + SMOOTHING * np.eye(len(plain))
@@ -58,18 +58,19 @@ class Likeness:
         return sorted(matches, key=lambda match: -match.score)
 
     def _vectors(self, texts: list[str]) -> NDArray[np.float64]:
-        wording = np.zeros((len(texts), len(self._columns)))
+        worded = np.zeros((len(texts), len(self._columns)))
         for row, text in enumerate(texts):
-            features = _wording(text)
+            features = wording(text)
             known = [self._columns[each] for each in features if each in self._columns]
-            wording[row, known] = (WORDING_WEIGHT / len(features)) ** 0.5
-        return np.hstack([np.array(self._embeddings.embed_documents(texts)), wording])
+            worded[row, known] = (WORDING_WEIGHT / len(features)) ** 0.5
+        return np.hstack([np.array(self._embeddings.embed_documents(texts)), worded])
 
 
 def _plain(text: str) -> str:
     return RECORD_NUMBER.sub("ticket ID", clipped(text, REQUEST_CHARACTERS))
 
 
-def _wording(text: str) -> set[str]:
-    said = ["^", *words(re.sub(r"\d+", "0", text))]
+def wording(text: str) -> set[str]:
+    """Its words and pairs of words, with all numbers alike."""
+    said = ["^", *words(re.sub(r"\d+", "0", _plain(text)))]
     return {*said, *map(" ".join, pairwise(said))}

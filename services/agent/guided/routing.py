@@ -29,18 +29,15 @@ SEARCHES = ("web_search", "search_knowledge", "similar_incidents", "confluence")
 NO_TOOL_EXAMPLES = """
 Good morning!
 Thank you, that helped
-OK, great
 Goodbye, see you tomorrow
 Never mind
 How are you doing?
-Rewrite this more politely: send me the logs
 Translate "the server is back" into German
 Make that shorter
 Write a two-line apology for a late reply
 Fix the spelling: we recieved you're request
 Tell me a joke
 Sorry, my mistake
-Cheers, that will be all
 Say it in simpler words
 Suggest a friendly way to end a call
 Nice work

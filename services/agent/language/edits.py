@@ -47,7 +47,7 @@ _SETTING = re.compile(
 )
 _FIELD_NAMES = {"status": "state", "title": "short_description", "resolution code": "close_code"}
 _STATES = {
-    "In Progress": r"\boff hold|^(?:re-?open|resume|start)|\bin progress",
+    "In Progress": r"\boff hold|^\w+ the hold\b|^(?:re-?open|resume|start)|\bin progress",
     "On Hold": r"^(?:hold|park|pause)|\bon[ -]hold|\bpending\b",
     "Resolved": r"^(?:resolve|close)|\b(?:as|to|it) (?:resolved|fixed|solved|done|closed)\b",
     "Canceled": r"^cancel|\b(?:as|to) cancell?ed",
@@ -59,10 +59,28 @@ _AWAITED = {
     "Awaiting Caller": r"caller|user|customer|requester",
 }
 _CLOSE_CODE = re.compile(r"(?i)\bcode (.+)|\bas (?:an? )?(?!resolved|fixed|solved|done|closed)(.+)")
-_TO_CALLER = r"\bcomment|^(?:tell|let|inform|notify|ask|reply|message)\b|customer.visible"
-_TO_TEAM = r"\b(?:work ?)?notes?\b|\binternal|^(?:log|record|jot)(?: down)?(?: on it)?$|work ?log"
+_SPEAKING = r"^(?:tell|let|inform|notify|ask|message)"
+_THE_CALLER = r" (?:the )?(?:caller|user|customer|requester|them|him|her)\b(?!['\u2019])"
+_TO_CALLER = rf"\bcomment|{_SPEAKING}{_THE_CALLER}|^reply\b|customer.visible"
+# Whatever is not plainly meant for the caller stays internal.
+_TO_TEAM = (
+    r"\b(?:work ?)?notes?\b|\binternal|\bprivate|^(?:log|record|jot)(?: down)?(?: on it)?$|work ?log"
+    rf"|\bcomment.*\b(?:team|group|colleagues?)\b|{_SPEAKING}(?!{_THE_CALLER}) "
+)
 _ADDRESSEE = re.compile(
-    r"(?i)^(?:tell|inform|notify|ask) (?:the )?\w+(?: (?:on|of|in) \S+\d)? (.+)"
+    rf"(?i)^(?:tell|inform|notify|ask){_THE_CALLER}(?: (?:on|of|in) \S+\d)? (.+)"
+)
+_ONLY_REFERS = re.compile(
+    r"(?i)\b(?:duplicate|dupe|same|see|not|until|pending|waiting|awaiting|like|by|favou?r|child)\b"
+)
+_NOTE_ABOUT = re.compile(r"(?i)(.*?\b(?:note|comment)(?: (?:to|on) (?:it|this|\w+\d))?) (about .+)")
+_TARGETS = re.compile(r"(?i)[a-z]+\d{4,}(?:(?:,|,? and| &) [a-z]+\d{4,})*")
+# After a note's text, only what could not well be part of it is read as a second command.
+_COMMAND_AFTER_TEXT = re.compile(
+    r"(?i)(?:, and|,? and then|, then|[.;] (?:then|also)|(?<=[\"\u201d]) and),? (?=(?:also |please )*"
+    r"(?:(?:re)?assign (?:it|this) to|(?:raise|lower|set|change|bump) (?:the |its )?priority"
+    r"|put (?:it|this|the ticket) on hold|resolve (?:it|this)\W*$"
+    r"|(?:resolve|close) (?:the|this) (?:ticket|incident)\b)[^\"\u201d]*$)"
 )
 _DESCRIBED = re.compile(
     rf"\b(?:my|the|\w+['\u2019]s)(?: (?!to\b|of\b|on\b|for\b|the\b)[\w'-]+){{1,4}} {TICKET}\b"
@@ -98,22 +116,40 @@ def read_edit(request: str) -> Edit:
         edit = read_edit(quoted[0])
         edit.numbers = [instructions.upper()]
         return edit
+    later = None
+    if quoted:
+        quoted[0], *after = _COMMAND_AFTER_TEXT.split(quoted[0], maxsplit=1)
+        later = read_edit(after[0]) if after else None
     remarks = [clause for clause in clauses if not _COMMAND.match(clause)]
     for clause in clauses:
         if (polite := _COMMAND.match(clause)) and not _FOR_MYSELF.match(clause, polite.end()):
             head, *rest = _TEXT_STARTS.split(clause[polite.end() :], maxsplit=1)
             if quoted and clause is clauses[-1]:
                 rest = quoted
-            edit.numbers += RECORD_NUMBER.findall(head.upper())
+            if not rest and (about := _NOTE_ABOUT.match(head)):
+                head, rest = about[1], [about[2]]
+            edit.numbers += _targets(head)
             described = _DESCRIBED.search(head)
             # In "hold it for the network change", the record has been pointed to already.
             if described and not _POINTED_TO.search(head, 0, described.start()):
                 edit.described = described[0]
                 head = head.replace(described[0], "it")
             _read_clause(edit, head.rstrip(".!?"), _unquoted(rest[0] if rest else ""), remarks)
-    named = edit.numbers or RECORD_NUMBER.findall(" ".join(remarks).upper())
+    named = edit.numbers or _targets(" ".join(remarks))
     edit.numbers = list(dict.fromkeys(named))
+    if later and not set(later.numbers) - set(edit.numbers):
+        edit.fields = later.fields | edit.fields
+        edit.assignee = edit.assignee if later.assignee is None else later.assignee
     return edit
+
+
+def _targets(text: str) -> list[str]:
+    """Only the first run of numbers: "close A as a duplicate of B" must leave B alone."""
+    first = RECORD_NUMBER.search(text)
+    if not first or _ONLY_REFERS.search(text, 0, first.start()):
+        return []
+    run = _TARGETS.match(text, first.start())
+    return RECORD_NUMBER.findall(run[0].upper()) if run else []
 
 
 def _read_clause(edit: Edit, head: str, text: str, remarks: list[str]) -> None:
@@ -121,17 +157,19 @@ def _read_clause(edit: Edit, head: str, text: str, remarks: list[str]) -> None:
     addressed = _ADDRESSEE.match(head)
     command = head[: addressed.start(1)] if addressed else RECORD_NUMBER.sub("it", head)
     state = next((name for name, cue in _STATES.items() if re.search(cue, command, re.I)), None)
+    if re.match(_SPEAKING, command, re.I):  # "Ask Omar whether it is fixed" changes no state.
+        state = None
     to_team = re.search(_TO_TEAM, command, re.I)
     to_caller = re.search(_TO_CALLER, command, re.I) and not to_team
-    setting = _SETTING.search(command)
+    setting = None if re.match(_SPEAKING, command, re.I) else _SETTING.search(command)
     if setting and not state:
         name = setting[1].lower()
         fields[_FIELD_NAMES.get(name, name.replace(" ", "_"))] = setting[2] or text
         if not setting[2]:
             return
-    elif not addressed and (named := priorities(command) or _bare_level(command)):
+    elif not (to_team or to_caller) and (named := priorities(command) or _bare_level(command)):
         fields["priority"] = named[-1]
-    elif not (state or addressed or to_team or to_caller):
+    elif not (state or to_team or to_caller):
         _read_assignee(edit, command)
 
     if state:
@@ -143,12 +181,14 @@ def _read_clause(edit: Edit, head: str, text: str, remarks: list[str]) -> None:
     if state == "Resolved" and not to_caller:
         if code := _CLOSE_CODE.search(command):
             fields["close_code"] = re.split(r" (?:with|of|and) ", code[1] or code[2])[0]
+        if original := re.search(r"(?i)\bduplicate of \S+\d", head):
+            said = ". ".join(filter(None, [_sentence(original[0]), said]))
         if said:
             fields["close_notes"] = said
     elif to_caller:
         fields["comments"] = text or (_sentence(addressed[1]) if addressed else said)
     elif to_team:
-        fields["work_notes"] = said
+        fields["work_notes"] = text or (head if re.match(_SPEAKING, head, re.I) else said)
     elif text and (fields or edit.assignee is not None or command.lower().startswith("update")):
         fields["work_notes"] = text
 

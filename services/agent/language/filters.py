@@ -37,9 +37,7 @@ there's what's let's i've i'm do don't us left around exist available work worki
 """
 _NOT_SEARCHED = STOP_WORDS | set(_FILLER.split())
 _WORKLOAD = re.compile(r"(?i)\b(?:queue|plate|workload|working on)\b")
-_UNASSIGNED = (
-    r"unassigned|(?:not|\w+n't)(?: been| yet)* assigned|(?:nobody|no 1) (?:\w+ )?(?:picked|owns)"
-)
+_UNASSIGNED = r"unassigned|(?:not|\w+n't)(?: been| yet)* assigned(?! to (?!any))|(?:nobody|no 1) (?:\w+ )?(?:picked|owns)"
 _SUBJECT = (
     r"(?:about(?! to\b)|regarding|mentions?|mentioning) (.+?)(?=\W*$|,| (?:that|which|opened|raised"
     r"|created|logged|assigned|from|since|with|are|is|today|yesterday|this|last"
@@ -48,6 +46,16 @@ _SUBJECT = (
 _NEAR_BREACH = (
     r"(?:(?:near|nearing|close to|about to|at risk of) )(?:an? )?"
     r"(?:sla )?breach\w*(?: (?:their |its )?slas?)?"
+)
+_NEGATED = (
+    r"(?:\bnot|n't|\bnon-?|\bexcept|\bexcluding|\bother than|\bwithout)(?: assigned| in)? *\|"
+)
+# Searching for these as words would give a count that looks right and is not.
+_CONDITIONS = (
+    r"\b(?:january|february|march|april|in may|june|july|august|september|october|november|december"
+    r"|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|weekend|quarter|ago|before|after|between|(?:19|20)\d\d|\d+/\d+|breach\w*|sla|overdue"
+    r"|higher|lower|above|below|than|reopened|reassigned|updated|impact|urgency|per|average)\b"
 )
 _DAYS = {"day": 1, "week": 7, "month": 30, "year": 365}
 
@@ -75,6 +83,10 @@ def read_filters(text: str, groups: Sequence[str], today: date) -> dict[str, obj
     if table := next((name for name, cue in _TABLES.items() if request.take(cue)), None):
         found["table"] = table
     if levels := priorities(request.left):
+        if beyond := request.take(r"(?:or|and) (higher|above|worse|lower|below)"):
+            less_urgent = beyond[1].lower() in ("lower", "below")
+            edge = levels[0]
+            levels = [n for n in "12345" if (n >= edge if less_urgent else n <= edge)]
         found["priority"] = ",".join(levels)
         request.left = PRIORITY.sub(" | ", request.left)
     states = [name for name, cue in _STATES.items() if request.take(cue)]
@@ -92,8 +104,13 @@ def read_filters(text: str, groups: Sequence[str], today: date) -> dict[str, obj
     is_workload = _WORKLOAD.search(text) or found.get("assigned_to") == "nobody"
     if states or (is_workload and not period):
         found["state"] = ",".join(states) or "open"
-    if re.search(r"(?i)(?:\bnot|n't|\bexcept|\bexcluding|\bother than) +\|", request.left):
+    if re.search(_NEGATED, request.left, re.I):
         raise ToolError("A list cannot leave things out.", "Say which records it should have.")
+    if unread := re.search(_CONDITIONS, request.left, re.I):
+        raise ToolError(
+            f"“{unread[0].strip()}” is a condition that a list cannot apply.",
+            "Use dates like 2026-03-01 or “last week”, or ask in Analyze.",
+        )
     if count := request.take(
         r"(?:top|first|last|latest|newest) (\d+)|(\d+) (?:most|latest|newest)"
     ):
@@ -161,6 +178,13 @@ def _period(request: _Request, today: date) -> dict[str, date]:
         count = 1 if span[2] == "a" else int(span[2])
         days = count * _DAYS[span[3].lower()] if span[3].lower() in _DAYS else -(-count // 24)
         return {"until" if "than" in span[1] else "from": today - timedelta(days)}
+    if dated := request.take(r"(since|from|on|until) (\d{4}-\d\d-\d\d)"):
+        try:
+            day = date.fromisoformat(dated[2])
+        except ValueError as error:
+            raise ToolError(f"{dated[2]} is not a date.") from error
+        ends = {"on": ["from", "until"], "until": ["until"]}.get(dated[1].lower(), ["from"])
+        return dict.fromkeys(ends, day) | _period(request, today)
     named = {
         r"today|this (?:morning|afternoon)": {"from": today},
         r"since yesterday|overnight|last night": {"from": yesterday},

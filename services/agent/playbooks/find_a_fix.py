@@ -14,12 +14,12 @@ HEADINGS = ("Knowledge base", "Resolved incidents", "The web")
 EXAMPLES = """
 Find a fix for this
 How do I fix this?
+What is the fix here?
 Suggest a solution for INC0012345
 What should I try on this ticket?
 How can this be solved?
 Help me troubleshoot this incident
 Any idea how to resolve this one?
-What is the fix here?
 I need a workaround for this issue
 What are the next steps to get it working?
 """

@@ -27,17 +27,14 @@ LEAST_SCORE = -8.0
 SETTINGS = "Settings"
 
 EXAMPLES = """
-What can you help me with?
-Which language model is behind this assistant?
 How do I undo a change in Deskhand?
 Does anything I type leave this machine?
 What ServiceNow instance are we connected to?
-Who are you?
 List your tools
+What is the Analyze mode for?
 How do I switch this app to OpenAI?
 Where do you store my conversations?
 Are you allowed to change tickets without asking me?
-What is the Analyze mode for?
 How does Deskhand decide which tool to use?
 Is web search turned on here?
 Am I on the demo data?

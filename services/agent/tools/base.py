@@ -76,7 +76,8 @@ class Tool(Generic[A]):
         return f"{self.purpose} Examples: {examples}"
 
     def call(self, desk: Desk, values: Mapping[str, Any]) -> Result:
-        given = {name: value for name, value in values.items() if value is not None}
+        # Models fill the arguments that they have no use for with null or "".
+        given = {name: value for name, value in values.items() if value not in (None, "")}
         try:
             arguments = self.arguments.model_validate(given)
         except ValidationError as error:

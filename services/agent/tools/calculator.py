@@ -13,17 +13,13 @@ from services.agent.tools.base import Arguments, Needed, Result, Tool, Values
 from services.desk import Desk
 
 EXAMPLES = """
-What is 48 * 365?
-Work out 12% of 8,400
 Divide ninety by the difference of ten and four
 We closed 130 of 160 tickets. What percentage is that?
 Calculate (7 + 5) / 3
 Square root of 625
 How much do 14 licences cost at 39 each?
-2^16
 Add 19, 23 and 58
 How many minutes are there in 36 hours?
-What's the average of 4, 9 and 20?
 Subtract 275 from 1000, then halve it
 Seven cubed
 If 6 analysts share 210 calls, how many does each get?
@@ -37,7 +33,7 @@ EXPRESSION = Extraction(
     {
         "Divide 90 by the difference of 10 and 4": "90 / (10 - 4)",
         "Add 6 and 2, then raise the result to the power 3": "(6 + 2) ** 3",
-        "What is 12% of 8400?": "12 / 100 * 8400",
+        "A fee of 12 percent on 8400 comes to how much?": "12 / 100 * 8400",
         "Subtract 7 from the square root of 81": "sqrt(81) - 7",
         "We closed 130 of 160 tickets. What percentage is that?": "130 / 160 * 100",
         "What's the average of 4, 9 and 20?": "(4 + 9 + 20) / 3",

@@ -20,7 +20,6 @@ TITLE_CHARACTERS = 120
 EXAMPLES = """
 Log an incident: the reception phone is dead
 Raise a ticket for Priya Nair, her badge stopped working
-New P2 incident, the payroll portal is down for everyone
 The projector in room 4 shows no picture. Please open a ticket.
 Create an incident about the slow intranet
 File a ticket, a user spilled tea on their keyboard

@@ -118,10 +118,10 @@ def _conditions(servicenow: ServiceNow, filters: Filters) -> dict[str, q.Query]:
         found[f"{words} an SLA breach"] = q.one_of("sys_id", [it.sys_id for it in page.records])
     ended = "resolved_at" if "resolved_at" in table_named(filters.table).fields else "closed_at"
     for event, field in {"opened": "opened_at", "resolved": ended, "starts": "start_date"}.items():
-        if day := getattr(filters, f"{event}_from"):
+        if (day := getattr(filters, f"{event}_from")) and day.year > 1:
             start = datetime.combine(day, time.min, servicenow.zone)
             found[f"{event} on or after {day}"] = q.at_least(field, start)
-        if day := getattr(filters, f"{event}_until"):
+        if (day := getattr(filters, f"{event}_until")) and day.year < date.max.year:
             end = datetime.combine(day + timedelta(1), time.min, servicenow.zone)
             found[f"{event} on or before {day}"] = q.less_than(field, end)
     return found

@@ -12,12 +12,8 @@ from services.servicenow.tables import table_of_number
 ARTICLE_CHARACTERS = 6000
 
 EXAMPLES = """
-Show me INC0012345
-Who is working on PRB0040012?
 When is CHG0030007 scheduled?
 What did the last work note on this ticket say?
-Pull up INC0017781
-INC0011209
 Read me the description of PRB0041100
 Who reported this?
 What priority does it have?
@@ -27,7 +23,6 @@ How was INC0014400 resolved?
 Give me everything on CHG0031234
 Where do we stand with RITM0012001?
 Tell me about INC0016003
-Look up KB0010020
 When was this one opened?
 What were the latest comments in INC0012777?
 """

@@ -16,8 +16,6 @@ RESOLUTION_CHARACTERS = 400
 
 EXAMPLES = """
 Has anyone had this problem before?
-How did we fix badge readers going offline last time?
-Is this a duplicate of another ticket?
 Find incidents like INC0012345
 Show past cases that resemble a frozen till
 Did other users report the same blue screen?

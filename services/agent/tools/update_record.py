@@ -20,21 +20,19 @@ _KINDS_OF_ENDING = ("duplicate", "work ?around", "known error", "user error")
 _PLAIN_FIX = r"solution provided|^solved \(permanently"
 
 EXAMPLES = """
-Assign this to the Database team
-Resolve INC0013090, a restart fixed it
 Tell the caller that a replacement is on its way
 Close this ticket
 Give INC0015512 to Lena Fischer
 Raise the priority to 2
 Mark PRB0040012 as in progress
 Note that I left a voicemail
-Reopen INC0014400
 Change the category of INC0010876 to software
 I'll take this one, assign it to me
 Leave a comment on RITM0010044 asking for the cost centre
-Cancel CHG0030007
 Escalate INC0016003 to second line
 Downgrade it to P4
+Reopen INC0014400
+Cancel CHG0030007
 The user confirmed that it works, so we can close it
 Set the state of INC0011209 to on hold
 Update INC0017781 with what I found: the disk is full
@@ -64,7 +62,6 @@ class Update(Arguments):
 
 
 def propose(desk: Desk, update: Update) -> Result:
-    # Models fill unused fields with "", which must not wipe them.
     given = update.model_dump(exclude={"number"}, exclude_none=True)
     values = {
         name: "" if (name, value.lower()) == ("assigned_to", "nobody") else value

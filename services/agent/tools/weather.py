@@ -22,9 +22,7 @@ Compare the temperature in Oslo, Rome and Cairo
 Will it snow in Denver tomorrow?
 Does our engineer need an umbrella in Leeds?
 Forecast for Nairobi
-How hot is it at the Dubai office?
 Is a storm going on in Miami?
-Is it sunny in Porto and Seville?
 Current conditions in Auckland, please
 How windy is Rotterdam today?
 Is it freezing in Helsinki?

@@ -21,8 +21,6 @@ SNIPPET_CHARACTERS = 300
 TICKET_QUERY_CHARACTERS = 160
 
 EXAMPLES = """
-Search the web for Excel freezing when saving
-Is Slack having an outage today?
 What is the newest version of Firefox?
 Look online for a fix for this
 Google "kernel power event 41"

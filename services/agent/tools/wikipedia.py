@@ -34,8 +34,6 @@ Define virtualisation
 Explain what a hash function is
 When was Nokia founded?
 What is the capital of Mongolia?
-Who invented the transistor?
-What does the encyclopedia say about fibre optics?
 What is meant by two-phase commit?
 How many people live in Portugal?
 Overview of the OSI model

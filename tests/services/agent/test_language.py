@@ -1,3 +1,4 @@
+from contextlib import suppress
 from datetime import date
 
 import pytest
@@ -68,6 +69,26 @@ GROUPS = ["Network", "Service Desk"]
             {"state": "Resolved", "close_code": "Known error", "close_notes": "see the article"},
             None,
         ),
+        ("Add a private comment: user is rude", {"work_notes": "User is rude"}, None),
+        ("Let the team know he is abusive", {"work_notes": "He is abusive"}, None),
+        ("Ask Omar if it is on hold", {"work_notes": "Ask Omar if it is on hold"}, None),
+        ("Cancel the hold on INC0010001", {"state": "In Progress"}, None),
+        ("Add a note to it about the P1 outage", {"work_notes": "About the P1 outage"}, None),
+        (
+            "Add a work note: called, and raise the priority to 2",
+            {"work_notes": "Called", "priority": "2"},
+            None,
+        ),
+        ("Note: open it, then close it", {"work_notes": "Open it, then close it"}, None),
+        (
+            "Close INC0010001 as a duplicate of INC0010002",
+            {
+                "state": "Resolved",
+                "close_code": "duplicate",
+                "close_notes": "Duplicate of INC0010002",
+            },
+            None,
+        ),
         ("Don't close it", {}, None),
         ("Tell me what the last note says", {}, None),
         ("Take 3 to the fifth power", {}, None),
@@ -77,6 +98,21 @@ GROUPS = ["Network", "Service Desk"]
 def test_a_change_is_read_from_the_users_words(request_, fields, assignee):
     edit = read_edit(request_)
     assert (edit.fields, edit.assignee) == (fields, assignee)
+
+
+@pytest.mark.parametrize(
+    ("request_", "numbers"),
+    [
+        ("Close INC0010001 as a duplicate of INC0010002", ["INC0010001"]),
+        ("Close this as a duplicate of INC0010002", []),
+        ("This is a duplicate of INC0010002, close it", []),
+        ("Put it on hold pending CHG0030001", []),
+        ("Resolve INC0010001 and not INC0010002", ["INC0010001"]),
+        ("Assign INC0010001 and INC0010002 to me", ["INC0010001", "INC0010002"]),
+    ],
+)
+def test_a_record_that_is_only_referred_to_is_not_changed(request_, numbers):
+    assert read_edit(request_).numbers == numbers
 
 
 def test_a_number_inside_a_note_is_not_the_record_to_change():
@@ -111,6 +147,7 @@ def test_a_record_can_be_described_instead_of_numbered(request_, described):
             "Which changes are scheduled for this week?",
             {"table": "change_request", "starts_from": "2026-03-09", "starts_until": "2026-03-15"},
         ),
+        ("Priority 2 or higher since 2026-03-01", {"priority": "1,2", "opened_from": "2026-03-01"}),
         ("Show network incidents", {"text": "network"}),
         ("What is Lena working on?", {"assigned_to": "Lena", "state": "open"}),
         ("How many incidents did Maria Lopez report?", {"caller": "Maria Lopez"}),
@@ -131,9 +168,13 @@ def test_filters_are_read_from_the_users_words(request_, filters):
     assert read_filters(request_, GROUPS, TODAY) == filters
 
 
-def test_a_negated_filter_is_refused_and_not_read_as_its_opposite():
-    with pytest.raises(ToolError, match="cannot leave things out"):
-        read_filters("Incidents that are not on hold", GROUPS, TODAY)
+@pytest.mark.parametrize(
+    "condition",
+    ["not on hold", "non-critical", "not assigned to me", "opened in March", "that breached SLA"],
+)
+def test_a_condition_that_cannot_be_read_is_refused_and_not_searched_for(condition):
+    with pytest.raises(ToolError, match="cannot"):
+        read_filters(f"Incidents {condition}", GROUPS, TODAY)
 
 
 WORDS = (
@@ -144,4 +185,5 @@ WORDS = (
 @given(st.lists(st.sampled_from(WORDS.split()) | st.text(max_size=4), max_size=12).map(" ".join))
 def test_any_request_can_be_read(request_):
     assert all(number in request_.upper() for number in read_edit(request_).numbers)
-    Filters.model_validate(read_filters(request_, GROUPS, TODAY))
+    with suppress(ToolError):
+        Filters.model_validate(read_filters(request_, GROUPS, TODAY))

@@ -22,6 +22,9 @@ from services.agent.redaction import anonymised, redact
         "lon-prn-02",
         "DESKTOP-4F7K2",
         "prdsql01",
+        "FILESRV",
+        "sql-prod",
+        "password: Hunter2!",
         "+44 20 7946 0958",
         "(555) 010-4477",
         "221B Baker Street",
@@ -43,6 +46,7 @@ def test_private_details_are_taken_out(private):
     "query",
     [
         "Outlook error 0x800CCC0E after KB5034441",
+        "password reset fails in multi-device set-up",
         "ORA-01555 snapshot too old",
         "CVE-2024-3094 Windows 11 23H2",
         "outlook.exe java.lang.NullPointerException",

@@ -124,7 +124,16 @@ def test_confluence_is_searched_with_words_only(make_desk, outside, email, prefi
 def test_a_list_says_how_many_there_are_and_how_it_was_filtered(desk, add_incident):
     numbers = {add_incident(f"Zebra laminator jams {n}") for n in range(3)}
     add_incident("Zebra laminator jams again", state="6")
-    result = call(desk, "find_records", text="laminator", state="open", mine=True, limit=2)
+    result = call(
+        desk,
+        "find_records",
+        text="laminator",
+        state="open",
+        mine=True,
+        limit=2,
+        opened_from="",
+        opened_until="9999-12-31",
+    )
     assert result.text.startswith("2 of 3 incidents")
     assert "open; with the words “laminator”" in result.text
     assert {ticket.number for ticket in result.tickets} < numbers
