@@ -64,7 +64,8 @@ _THE_CALLER = r" (?:the )?(?:caller|user|customer|requester|them|him|her)\b(?!['
 _TO_CALLER = rf"\bcomment|{_SPEAKING}{_THE_CALLER}|^reply\b|customer.visible"
 # Whatever is not plainly meant for the caller stays internal.
 _TO_TEAM = (
-    r"\b(?:work ?)?notes?\b|\binternal|\bprivate|^(?:log|record|jot)(?: down)?(?: on it)?$|work ?log"
+    r"\b(?:work ?)?notes?\b|\binternal|\bprivate"
+    r"|^(?:log|record|jot)(?: down)?(?: on it)?$|work ?log"
     rf"|\bcomment.*\b(?:team|group|colleagues?)\b|{_SPEAKING}(?!{_THE_CALLER}) "
 )
 _ADDRESSEE = re.compile(
@@ -77,7 +78,8 @@ _NOTE_ABOUT = re.compile(r"(?i)(.*?\b(?:note|comment)(?: (?:to|on) (?:it|this|\w
 _TARGETS = re.compile(r"(?i)[a-z]+\d{4,}(?:(?:,|,? and| &) [a-z]+\d{4,})*")
 # After a note's text, only what could not well be part of it is read as a second command.
 _COMMAND_AFTER_TEXT = re.compile(
-    r"(?i)(?:, and|,? and then|, then|[.;] (?:then|also)|(?<=[\"\u201d]) and),? (?=(?:also |please )*"
+    r"(?i)(?:, and|,? and then|, then|[.;] (?:then|also)|(?<=[\"\u201d]) and),? "
+    r"(?=(?:also |please )*"
     r"(?:(?:re)?assign (?:it|this) to|(?:raise|lower|set|change|bump) (?:the |its )?priority"
     r"|put (?:it|this|the ticket) on hold|resolve (?:it|this)\W*$"
     r"|(?:resolve|close) (?:the|this) (?:ticket|incident)\b)[^\"\u201d]*$)"

@@ -37,7 +37,10 @@ there's what's let's i've i'm do don't us left around exist available work worki
 """
 _NOT_SEARCHED = STOP_WORDS | set(_FILLER.split())
 _WORKLOAD = re.compile(r"(?i)\b(?:queue|plate|workload|working on)\b")
-_UNASSIGNED = r"unassigned|(?:not|\w+n't)(?: been| yet)* assigned(?! to (?!any))|(?:nobody|no 1) (?:\w+ )?(?:picked|owns)"
+_UNASSIGNED = (
+    r"unassigned|(?:not|\w+n't)(?: been| yet)* assigned(?! to (?!any))"
+    r"|(?:nobody|no 1) (?:\w+ )?(?:picked|owns)"
+)
 _SUBJECT = (
     r"(?:about(?! to\b)|regarding|mentions?|mentioning) (.+?)(?=\W*$|,| (?:that|which|opened|raised"
     r"|created|logged|assigned|from|since|with|are|is|today|yesterday|this|last"
