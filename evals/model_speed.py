@@ -12,6 +12,7 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -155,14 +156,22 @@ def main() -> None:
         source, cache = desk.models.settings.chat_name.name, cache_folder(desk.env)
         with llama_server(program, source, cache, "-c", "16384", "-np", "4") as url:
             times = measure(desk, recorder, url)
+    report(f"All turns on {recorder.label}", times)
+    # Code answers some turns alone, and those are the same on every side.
+    pairs = zip(times["product"], times["no cache"], strict=True)
+    used = [ours != theirs for ours, theirs in pairs]
+    report(
+        "Turns that called the model",
+        {name: list(compress(each, used)) for name, each in times.items()},
+    )
+
+
+def report(title: str, times: dict[str, list[float]]) -> None:
     product = statistics.median(times["product"])
-    print(f"Median turn on {recorder.label}: {product:.2f} s")
+    print(f"{title} ({len(times['product'])}): median {product:.2f} s")
     for name, target in TARGETS.items():
         median = statistics.median(times[name])
-        print(
-            f"{name}: {median:.2f} s; ratio {product / median:.2f} (target {target}); "
-            f"of the totals {sum(times['product']) / sum(times[name]):.2f}"
-        )
+        print(f"  {name}: {median:.2f} s, ratio {product / median:.2f} (target {target})")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from langchain_core.messages import (
 from services.control import emit
 from services.events import Step
 from services.models.errors import BadReply
-from services.models.exchange import Ask, Call, Ending, Reply, Request
+from services.models.exchange import Ask, Call, Ending, Reply, Request, Tool
 from services.models.tools import written
 from services.models.tools.checking import UnusableCall, checked
 from services.models.tools.native import CUT_OFF_CALL
@@ -39,6 +39,15 @@ When you need no more tools, write:
 Thought: why you can answer now
 Final Answer: your answer"""
 MUST_CALL = "You must use a tool now."
+REMINDER = """\
+Reply in this form:
+Thought: ...
+Action: {names}
+Action Input: {{"argument": "value"}}"""
+OR_ANSWER = """
+Or, if you already have what you need:
+Thought: ...
+Final Answer: ..."""
 
 _FINAL = re.compile(r"^[ *]*Final Answer[ *]*:\**\s*(?=[^\s*])", re.MULTILINE | re.IGNORECASE)
 _ACTION = re.compile(
@@ -53,16 +62,16 @@ _THOUGHT = re.compile(
 
 def as_text(request: Request) -> Request:
     """The same request, with its tools, calls and results written out."""
-    tools = "\n".join(
-        f"- {tool.name}: {tool.description} Arguments: {json.dumps(tool.parameters)}"
-        for tool in request.tools
-    )
+    tools = "\n\n".join(map(_described, request.tools))
     instructions = INSTRUCTIONS.format(
         tools=tools, closing=MUST_CALL if request.must_call else MAY_ANSWER
     )
     system = [message for message in request.messages if isinstance(message, SystemMessage)]
     rest = [message for message in request.messages if not isinstance(message, SystemMessage)]
     messages = [*system, SystemMessage(instructions), *transcript(rest, label="Final Answer: ")]
+    # Weak models forget the form unless it is the last thing that they read.
+    reminder = REMINDER.format(names=" or ".join(tool.name for tool in request.tools))
+    messages.append(HumanMessage(reminder + ("" if request.must_call else OR_ANSWER)))
     return replace(
         request,
         messages=merge_message_runs(messages, chunk_separator="\n\n"),
@@ -70,6 +79,17 @@ def as_text(request: Request) -> Request:
         must_call=False,
         stop=[*request.stop, "\nObservation:"],
     )
+
+
+def _described(tool: Tool) -> str:
+    """In words, because a model that is shown a JSON schema tends to write one back."""
+    lines = [f"{tool.name}: {tool.description}"]
+    for name, schema in tool.parameters.get("properties", {}).items():
+        form = {key: schema[key] for key in schema if key not in {"description", "default"}}
+        kind = form["type"] if list(form) == ["type"] else json.dumps(form)
+        need = "required" if name in tool.parameters.get("required", ()) else "optional"
+        lines.append(f'  "{name}" ({kind}, {need}) {schema.get("description", "")}'.rstrip())
+    return "\n".join(lines)
 
 
 def transcript(messages: Sequence[BaseMessage], label: str = "") -> Iterator[BaseMessage]:
@@ -101,7 +121,7 @@ def reply_by_react(ask: Ask, request: Request) -> Reply:
                 yield from _settle(written.without_end_marks(text), piece, request)
             continue
         text += piece
-        final = None if answering else _FINAL.search(text)
+        final = None if answering or request.must_call else _FINAL.search(text)
         # An answer that follows an action rests on a result that the model made up.
         if final and not _call_in(text[: final.start()], request):
             _show_thought(text)
