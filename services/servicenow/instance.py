@@ -8,7 +8,6 @@ from itertools import islice
 from urllib.parse import quote, urlencode
 from zoneinfo import ZoneInfo
 
-import tzlocal
 from requests.auth import AuthBase
 
 from services.errors import SettingsError
@@ -71,13 +70,15 @@ class ServiceNow:
         self.transport = Transport(settings, auth)
         self.attachments = Attachments(self.transport)
         self._field_check = FieldCheck(self.transport)
+        # With a person's own token, the name in the settings is someone else's.
+        self._user_name = settings.username if auth is None else None
         self._user: tuple[float, User] | None = None
         self._choices: dict[tuple[str, str], tuple[float, list[Choice]]] = {}
 
     def me(self, max_age: float = REMEMBER_SECONDS) -> User:
         """Whoever the instance takes the requests to be from, by any way of signing in."""
         if self._user is None or time.monotonic() - self._user[0] >= max_age:
-            self._user = time.monotonic(), signed_in_user(self.transport, self.settings.username)
+            self._user = time.monotonic(), signed_in_user(self.transport, self._user_name)
         return self._user[1]
 
     @cached_property
@@ -87,7 +88,7 @@ class ServiceNow:
             own = zone_named(self.me().time_zone)
         except Forbidden:
             own = None
-        return own or zone_named(self.settings.time_zone or "") or tzlocal.get_localzone()
+        return own or self.settings.default_zone
 
     def fields(self, table: str) -> list[str]:
         """The standard fields and those added in the settings. A misspelt one is an error."""

@@ -7,6 +7,7 @@ from typing import Literal, Self
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+import tzlocal
 from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
 
 from services.settings import SettingsGroup
@@ -93,6 +94,10 @@ class InstanceSettings(SettingsGroup):
     @property
     def is_loopback(self) -> bool:
         return _is_loopback(urlsplit(self.url or "").hostname or "")
+
+    @property
+    def default_zone(self) -> ZoneInfo:
+        return zone_named(self.time_zone or "") or tzlocal.get_localzone()
 
     def extra_fields_of(self, table: str) -> list[str]:
         entries = (entry.strip().rpartition(":") for entry in self.extra_fields.split(","))

@@ -64,6 +64,9 @@ def rows_of_user(transport: Transport, table: str, user_id: str, field: str) -> 
 
 
 def _only_user(transport: Transport, query: Query) -> Record | None:
+    try:
+        batch = Pager(transport, "sys_user", _FIELDS, size=2).sample(query)
+    except (Forbidden, NoSuchTable):
+        return None
     # If the instance dropped the condition, the first row would be some other person.
-    batch = Pager(transport, "sys_user", _FIELDS, size=2).sample(query)
     return batch.records[0] if batch.counted == len(batch.records) == 1 else None

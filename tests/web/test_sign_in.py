@@ -9,6 +9,7 @@ from websockets.exceptions import InvalidStatus
 
 from commands.startup import open_installation
 from demo.accounts import ANALYST, SENIOR
+from services.servicenow.errors import Forbidden
 from services.sign_in.personal_token import SignedOut
 from services.sign_in.service import SignIn
 from services.store.schema import utc_now
@@ -94,3 +95,13 @@ def test_the_store_holds_neither_token_nor_cookie_and_forgets_old_sessions(make_
     service.forget_expired()
     with pytest.raises(SignedOut):
         desk.servicenow.me()
+
+
+def test_nobody_is_taken_for_the_service_account(make_sign_in, demo):
+    def drop_scripts(request):
+        if "javascript:" in request.params["sysparm_query"]:
+            request.params["sysparm_query"] = ""
+
+    demo.faults.before_request = drop_scripts
+    with pytest.raises(Forbidden, match="own user record"):
+        cookie_of(make_sign_in(), SENIOR)

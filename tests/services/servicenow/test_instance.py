@@ -141,3 +141,11 @@ def test_attachments_are_listed_and_downloaded_if_the_account_may(instance, conn
     assert (found.size, attachments.download(found)) == (len(content), content)
     with pytest.raises(errors.Forbidden):
         connect(accounts.NO_ATTACHMENTS).attachments.of([article["sys_id"]])
+
+
+def test_an_instance_without_a_user_table_still_has_a_zone(instance, connect):
+    def ask_for_an_unknown_table(request):
+        object.__setattr__(request, "path", f"{request.path}_unknown")
+
+    instance.faults.before_request = ask_for_an_unknown_table
+    assert connect(time_zone="Asia/Tokyo").zone == ZoneInfo("Asia/Tokyo")
