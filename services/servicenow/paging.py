@@ -72,13 +72,14 @@ class Pager:
                 offset = max(0, offset - gone)
                 continue
             yield batch
-            if batch.counted <= offset + self._rows_covered(batch):
+            covered = self._rows_covered(batch, has_news=bool(batch.records))
+            if batch.counted <= offset + covered:
                 return
             if batch.records:
                 last_id = batch.records[-1].sys_id
                 rest, offset = query & greater_than("sys_id", last_id), 0
             else:
-                offset += self._step(batch)
+                offset += _step(covered)
 
     def in_order(self, query: Query) -> Iterator[Record]:
         """In the query's order, by offset. For the top of a list, not for copying a table."""
@@ -87,11 +88,13 @@ class Pager:
         seen: set[str] = set()
         while True:
             batch = self._request(query, offset)
-            yield from (record for record in batch.records if record.sys_id not in seen)
-            seen.update(record.sys_id for record in batch.records)
-            if batch.counted <= offset + self._rows_covered(batch):
+            new = [record for record in batch.records if record.sys_id not in seen]
+            yield from new
+            seen.update(record.sys_id for record in new)
+            covered = self._rows_covered(batch, has_news=bool(new))
+            if batch.counted <= offset + covered:
                 return
-            offset += self._step(batch)
+            offset += _step(covered)
             if batch.size == self._full_size < PAGE_SIZE:
                 # A small page suits the first try; a long run of hidden rows needs long strides.
                 self._size = self._full_size = min(4 * batch.size, PAGE_SIZE)
@@ -100,15 +103,12 @@ class Pager:
         """One page, whatever it holds."""
         return self._request(query, offset)
 
-    def _rows_covered(self, batch: Batch) -> int:
-        """A short page may be one that the instance capped, unless it has sent a longer one."""
-        length = len(batch.records)
-        return length if length and length >= self._transport.longest_page else batch.size
+    def _rows_covered(self, batch: Batch, *, has_news: bool) -> int:
+        """The instance may cap a page, so it surely covers only as many rows as its longest had.
 
-    def _step(self, batch: Batch) -> int:
-        """Pages overlap, so that a row which moves up between two requests is still met."""
-        covered = self._rows_covered(batch)
-        return covered - min(covered // 4, MAX_OVERLAP)
+        A page with nothing new is taken at its full size, or hidden rows would be crawled over.
+        """
+        return min(batch.size, self._transport.longest_page) if has_news else batch.size
 
     def _request(self, query: Query, offset: int) -> Batch:
         if self._clean_pages >= CLEAN_PAGES_BEFORE_GROWING:
@@ -158,6 +158,11 @@ class Pager:
                 "Ask a ServiceNow admin for access to it.",
             )
         return Batch(records, total, size)
+
+
+def _step(covered: int) -> int:
+    """Pages overlap, so that a row which moves up between two requests is still met."""
+    return covered - min(covered // 4, MAX_OVERLAP)
 
 
 def id_chunks(sys_ids: Iterable[str]) -> list[list[str]]:

@@ -83,3 +83,17 @@ def test_the_first_rows_are_found_behind_many_hidden_ones_in_few_requests(
     found = servicenow.first("incident", NEWEST, limit=2)
     assert [record.sys_id for record in found] == readable[:0:-1]
     assert instance.traffic.total <= 5
+
+
+@pytest.mark.parametrize("hidden", [(), (12,), range(1, 60, 7)])
+def test_an_instance_that_caps_its_pages_loses_no_row(instance, servicenow, add_incidents, hidden):
+    readable = add_incidents(60, hidden)
+    instance.faults.before_request = lambda request: request.params.update(sysparm_limit="10")
+    assert read(servicenow, size=1000) == readable
+    assert servicenow.page("incident", NEWEST, limit=1).total == len(readable)
+
+
+def test_a_few_readable_rows_are_counted_in_few_requests(instance, servicenow, add_incidents):
+    add_incidents(200, hidden=range(2, 200))
+    assert servicenow.page("incident", NEWEST).total == 2
+    assert instance.traffic.total <= 4
