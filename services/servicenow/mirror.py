@@ -40,6 +40,7 @@ Listing = tuple[Stamps, int]
 SMALL_TABLE_ROWS = 10_000
 LIST_ALL_EVERY = timedelta(hours=1)
 MAX_ROWS_TO_TRACK_DOWN = 100
+MAX_ROUNDS = 3
 CLOCK_MARGIN = timedelta(minutes=2)
 
 _STAMP_FIELDS = ("sys_updated_on", "sys_mod_count")
@@ -164,22 +165,38 @@ class Mirror:
     def _check_settled(self, held: pa.Table, census: Census) -> set[str] | None:
         spot, size = census.next_spot_check, len(census.segments)
         census.next_spot_check = (spot + 1) % size
-        quarters = split(range(size), MAX_IN_FLIGHT)
+        counts_before = list(census.counts)
         with workers() as pool:
             spot_check = pool.start(lambda: self._list(census.settled(range(spot, spot + 1))))
-            excesses = list(in_parallel(lambda span: self._excess(census, span), quarters))
-            if sum(map(abs, excesses)) > min(size, MAX_ROWS_TO_TRACK_DOWN):
+            if (listings := self._track_down(census)) is None:
                 return None
-            listings = self._list_miscounted(census, dict(zip(quarters, excesses, strict=True)))
             listings.setdefault(spot, spot_check.result())
         suspects: set[str] = set()
         for index, (listed, counted) in listings.items():
             different = _differences(stamps_in(census.segments.rows_in(index, held)), listed)
-            if different and counted == census.counts[index]:
+            if different and counted == counts_before[index]:
                 return None  # Who may see what has changed, and counts cannot tell where else.
             suspects |= different
             census.counts[index] = counted
         return suspects
+
+    def _track_down(self, census: Census) -> dict[int, Listing] | None:
+        """Lists the segments whose counts are off, and corrects those. None if too many are."""
+        size = len(census.segments)
+        spans = split(range(size), MAX_IN_FLIGHT)
+        listings: dict[int, Listing] = {}
+        # A row that goes while a span is halved can mask an earlier loss, so it is counted again.
+        for _ in range(MAX_ROUNDS):
+            counted = in_parallel(lambda span: self._excess(census, span), spans)
+            excesses = {span: by for span, by in zip(spans, counted, strict=True) if by}
+            if not excesses:
+                break
+            if sum(map(abs, excesses.values())) > min(size, MAX_ROWS_TO_TRACK_DOWN):
+                return None
+            for index, listing in self._list_miscounted(census, excesses).items():
+                listings[index], census.counts[index] = listing, listing[1]
+            spans = list(excesses)
+        return listings
 
     def _list_miscounted(self, census: Census, excesses: dict[range, int]) -> dict[int, Listing]:
         """Halves each span whose count is off, down to single segments, and lists those."""

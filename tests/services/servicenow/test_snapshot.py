@@ -95,6 +95,24 @@ def test_a_refresh_follows_every_kind_of_change(
     assert snapshot.frame().set_index("sys_id")["short_description"][changed] == "Changed"
 
 
+def test_a_deletion_during_a_refresh_does_not_mask_an_earlier_one(
+    instance, snapshot, add_incidents, as_if_large, monkeypatch
+):
+    readable = add_incidents(400)
+    snapshot.sync()
+    instance.delete("incident", readable[90])
+    halve = mirror.Mirror._list_miscounted
+
+    def delete_then_halve(*arguments):
+        monkeypatch.setattr(mirror.Mirror, "_list_miscounted", halve)
+        instance.delete("incident", readable[30])
+        return halve(*arguments)
+
+    monkeypatch.setattr(mirror.Mirror, "_list_miscounted", delete_then_halve)
+    snapshot.sync()
+    assert readable[90] not in ids(snapshot)
+
+
 def test_slas_follow_a_repair_and_an_incident_that_comes_into_view(
     instance, snapshot, add_incidents, as_if_large
 ):
