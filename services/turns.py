@@ -10,7 +10,7 @@ from itertools import groupby
 
 from services.control import Control, TurnIds, as_failure, check_stop, controlled_by
 from services.errors import DeskhandError, Stopped
-from services.events import Event, Progress, Text, Turn, TurnStatus, new_id
+from services.events import Event, Failure, Progress, Text, Turn, TurnStatus, new_id
 from services.store.conversations import Conversation, TurnRecords
 from services.store.database import Database
 
@@ -57,12 +57,19 @@ class _LiveTurn:
             if due or not isinstance(event, Text | Progress):
                 self._save("running")
 
-    def finish(self, status: TurnStatus) -> None:
+    def finish(self, status: TurnStatus, failure: Failure | None) -> None:
         with self._guard:
-            self._save(status)
+            if failure:
+                self.turn.events.append(failure)
+                self._unsaved.append(failure)
+            try:
+                self._save(status)
+            finally:
+                # If the store is away, the turn stays in memory, where it must not run for ever.
+                self.turn.seconds, self.turn.status = self._saved_at - self._started, status
 
     def as_it_stands(self) -> Turn:
-        seconds = time.monotonic() - self._started
+        seconds = self.turn.seconds or time.monotonic() - self._started
         return replace(self.turn, events=list(self.turn.events), seconds=seconds)
 
     def _save(self, status: TurnStatus) -> None:
@@ -135,6 +142,7 @@ class Turns:
 
     def _run(self, live: _LiveTurn, work: Work, history: list[Turn]) -> None:
         status: TurnStatus = "done"
+        failure = None
         try:
             with controlled_by(live.control):
                 for event in work(live.turn.request, history):
@@ -143,9 +151,11 @@ class Turns:
         except Stopped:
             status = "stopped"
         except Exception as error:
-            status = "failed"
-            live.record(as_failure(error))
-        finally:
-            live.finish(status)
+            status, failure = "failed", as_failure(error)
+        try:
+            live.finish(status, failure)
+        except Exception as error:
+            log.error("Turn %s could not be stored: %s", live.turn.id, type(error).__name__)
+        else:
             del self._live[live.turn.id]
         log.info("Turn %s %s in %.1f s", live.turn.id, status, live.as_it_stands().seconds)

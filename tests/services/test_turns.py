@@ -101,3 +101,24 @@ def test_a_conversation_is_its_owners_alone(make_desk):
     conversation, _ = converse(make_desk(SENIOR), "ask", "Private", greeting)
     other = make_desk(ANALYST).conversations
     assert (other.get(conversation.id), other.recent("ask")) == (None, [])
+
+
+def test_a_turn_ends_when_the_store_goes_away_and_the_conversation_goes_on(desk):
+    def rename(old, new):
+        with desk.database.begin() as connection:
+            connection.exec_driver_sql(f"ALTER TABLE {old} RENAME TO {new}")
+
+    def losing_the_store(request, history):
+        yield Text(text="So far")
+        rename("events", "away")
+        yield Step(title="Unsaved")
+
+    conversation = desk.conversations.create("analyze", "", "Go")
+    desk.installation.turns.start(conversation, "Go", losing_the_store)
+    wait_for(lambda: all(thread.name != "analyze" for thread in threading.enumerate()))
+    rename("away", "events")
+
+    [turn] = desk.installation.turns.of(conversation)
+    assert (turn.status, turn.text, bool(turn.last(Failure))) == ("failed", "So far", True)
+    desk.installation.turns.start(conversation, "again", greeting)
+    assert ended(desk, conversation).text == "Hello, again (1)"
