@@ -46,8 +46,9 @@ class Chat:
     def _started(self, request: str, work: Work) -> bool:
         try:
             request = checked_request(request)
-            if self.conversation is None:
-                conversations = self._desk.conversations
+            conversations = self._desk.conversations
+            # It may have been deleted in another tab since this page was drawn.
+            if self.conversation is None or not conversations.get(self.conversation.id):
                 self.conversation = conversations.create(self._mode, self._subject, request)
                 if not self._subject:
                     keep_open(self._mode, self.conversation.id)
