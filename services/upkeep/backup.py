@@ -52,7 +52,7 @@ def restore(database: Database, source: Path) -> int:
 
 def _require_backup(source: Path) -> None:
     try:
-        address = f"{source.resolve().as_uri()}?immutable=1"
+        address = f"{source.resolve().as_uri()}?mode=ro&immutable=1"
         with closing(sqlite3.connect(address, uri=True)) as backup:
             backup.execute("SELECT version_num FROM alembic_version")
             if backup.execute("PRAGMA quick_check").fetchone() != ("ok",):

@@ -101,3 +101,8 @@ def test_a_later_releases_store_is_refused_untouched(tmp_path):
     with pytest.raises(DeskhandError, match="format 99"):
         Database(tmp_path)
     assert rows_of(file) == rows_of(FIXTURES / "store-format-1.sqlite")
+
+
+def test_restore_leaves_no_file_where_there_was_none(cli, tmp_path):
+    assert cli("restore", tmp_path / "misspelt").code == 1
+    assert not (tmp_path / "misspelt").exists()
