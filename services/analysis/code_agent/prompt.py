@@ -30,7 +30,12 @@ def system_prompt(dataset: Dataset, *, brief: bool) -> str:
         if term.name not in dataset.frame and not (brief or term.uses_now)
     ]
     now = f"pd.Timestamp('{dataset.moment:%Y-%m-%d %H:%M%z}')"
-    return "\n".join([RULES, "Columns:", *columns, *terms, f"The time now is {now}."])
+    time = f"The time now is {now}."
+    if not brief:
+        clock = f"pd.Timestamp.now({str(dataset.zone)!r})"
+        clock += "" if dataset.is_zoned else ".tz_localize(None)"
+        time += f" Write it as {clock} in code, which may be run again on later days."
+    return "\n".join([RULES, "Columns:", *columns, *terms, time])
 
 
 def _column(dataset: Dataset, column: Field, brief: bool) -> str:

@@ -13,6 +13,10 @@ from services.analysis.dataset import Dataset
 from services.analysis.events import Row
 
 COUNTING = re.compile(r"\.(size|count|value_counts|nunique)\(")
+NARROWING = re.compile(
+    r"[<>=!]=|[<>]|\.(i?loc|isin|query|where|between|filter|gt|ge|lt|le|eq|ne|head|tail|sample"
+    r"|nlargest|nsmallest|drop|drop_duplicates|cumsum|diff|rolling|expanding)\b|\[-?\d*:-?\d*\]"
+)
 ISO_PERIOD = re.compile(r"\d{4}-\d\d(-\d\d(T00:00:00.*)?)?")
 RANKING = re.compile(r"\.(sort_values|nlargest|nsmallest|head)\(")
 
@@ -22,7 +26,7 @@ def tidy_table(table: list[Row], code: str, dataset: Dataset) -> list[Row]:
         return table
     label, *others = table[0]
     labels = [row.get(label) for row in table]
-    if len(others) == 1 and COUNTING.search(code) and (periods := _every_period(labels)):
+    if len(others) == 1 and _only_counts(code) and (periods := _every_period(labels)):
         counts = {str(row[label])[:10]: row.get(others[0]) for row in table}
         if all(isinstance(count, int) for count in counts.values()):
             return [{label: period, others[0]: counts.get(period, 0)} for period in periods]
@@ -41,7 +45,7 @@ def tidy_figure(figure: Figure, code: str, dataset: Dataset) -> Figure:
         )
         if "color" not in code.replace("color=", "").replace("color =", ""):
             _paint(trace, colour)
-        if COUNTING.search(code):
+        if _only_counts(code):
             _fill_periods(trace)
     for axis in "xy":
         labels = [label for trace in traces for label in _points(trace, axis)]
@@ -50,6 +54,12 @@ def tidy_figure(figure: Figure, code: str, dataset: Dataset) -> Figure:
             ordered = {"categoryorder": "array", "categoryarray": shown}
             figure["layout"][f"{axis}axis"] = figure["layout"].get(f"{axis}axis", {}) | ordered
     return figure
+
+
+def _only_counts(code: str) -> bool:
+    """Once counts have been picked from or added up, a missing period no longer means zero."""
+    counting = COUNTING.search(code)
+    return counting is not None and not NARROWING.search(code, counting.end())
 
 
 def _points(trace: dict[str, Any], axis: str) -> list[Any]:

@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import socket
 import threading
 
@@ -120,6 +121,21 @@ def test_a_month_with_no_incidents_shows_as_zero(ask):
     reply = ask(f"```python\n{months}\n```", "Done.")
     assert rows(reply) == [("2026-01", 2), ("2026-02", 1), ("2026-03", 0), ("2026-04", 1)]
     assert reply.figures[0]["data"][0]["y"] == [2, 1, 0, 1]
+
+
+@pytest.mark.parametrize("ending", ["t.cumsum()", "t[t > 0]", "t.nlargest(3)"])
+def test_a_month_that_the_code_left_out_or_added_up_is_not_called_zero(ask, ending):
+    months = "t = df.groupby(df.opened_at.dt.strftime('%Y-%m')).size()"
+    reply = ask(code(f"{months}\nt = {ending}\npx.line(x=t.index, y=t.values)"), "Done.")
+    assert [month for month, _ in rows(reply)] == ["2026-01", "2026-02", "2026-04"]
+    assert 0 not in reply.figures[0]["data"][0]["y"]
+
+
+def test_the_model_is_given_a_clock_that_still_runs_in_a_pinned_report(ask, model):
+    ask("Cannot answer: no.")
+    [clock] = re.findall(r"pd\.Timestamp\.now\S+", prompt_of(model.requests[-1]))
+    reply = ask(code(f"int((df.opened_at < {clock} + pd.Timedelta(days=9999)).sum())"), "Done.")
+    assert rows(reply) == [(4,)]
 
 
 def test_the_model_may_choose_the_checked_plan(ask):
