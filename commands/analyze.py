@@ -39,6 +39,8 @@ def run(args: argparse.Namespace, desk: Desk) -> int:
         raise DeskhandError("--date-order is for files.", "Give --file too, or leave it out.")
     analysis = desk.service(Analysis)
     source = analysis.sources.open_file(args.file, args.date_order) if args.file else ""
+    if not args.file:
+        desk.snapshot.sync()  # A command has no Refresh button, and may follow a change at once.
 
     def answer(question: str) -> Reply:
         events = analysis.answer(question, scope=Scope(source=source), use_code=args.code)

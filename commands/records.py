@@ -1,11 +1,10 @@
 """`deskhand records`: every readable record of a table, or the rows of an export file."""
 
 import argparse
-import json
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from commands.terminal import printable, say
+from commands.terminal import json_line, printable, say
 from services.control import emit
 from services.desk import Desk
 from services.errors import DeskhandError
@@ -61,7 +60,7 @@ def _file_lines(args: argparse.Namespace) -> Iterator[str]:
     for note in export.notes:
         say(note)
     for row in export.records():
-        yield _json_line(row) if args.json else _text_line(row)
+        yield json_line(row) if args.json else _text_line(row)
 
 
 def _table_lines(args: argparse.Namespace, servicenow: ServiceNow) -> list[str]:
@@ -75,7 +74,7 @@ def _table_lines(args: argparse.Namespace, servicenow: ServiceNow) -> list[str]:
     for record in servicenow.records(table, query, fields):
         names = [name for name in fields or sorted(record.values) if record.has(name)]
         if args.json:
-            line = _json_line({name: record.plain(name, servicenow.zone) for name in names})
+            line = json_line({name: record.plain(name, servicenow.zone) for name in names})
         else:
             line = _text_line({name: record.text(name, servicenow.zone) for name in names})
         rows.append(([_sort_key(record, sort.field) for sort in order], line))
@@ -92,10 +91,6 @@ def _sort_key(record: Record, field: str) -> SortKey:
     text = record.label(field) if record.kind(field) == "reference" else record.value(field)
     is_number = text.removeprefix("-").replace(".", "", 1).isdecimal()
     return bool(text), float(text) if is_number else 0, text.casefold()
-
-
-def _json_line(row: Mapping[str, object]) -> str:
-    return json.dumps(row, ensure_ascii=False)
 
 
 def _text_line(row: Mapping[str, object]) -> str:

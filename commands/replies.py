@@ -1,13 +1,12 @@
 """What the commands that take requests share: reading them, running them and printing replies."""
 
 import argparse
-import json
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from commands.terminal import printable, say
+from commands.terminal import json_line, printable, say
 from services.control import controlled_by, current_control
 from services.errors import DeskhandError
 from services.events import Event, Failure, Progress, Turn
@@ -54,7 +53,7 @@ def reply_to_each(args: argparse.Namespace, answer: Callable[[str], Reply]) -> i
 
 def print_reply(args: argparse.Namespace, reply: Reply) -> None:
     say("")
-    text = json.dumps(reply.data, ensure_ascii=False) if args.json else printable(reply.text)
+    text = json_line(reply.data) if args.json else printable(reply.text)
     print(text, flush=True)
 
 

@@ -1,13 +1,16 @@
-"""Standard error: progress, notices and failures."""
+"""What reaches the terminal: safe text, and progress and notices on standard error."""
 
+import json
 import re
 import shutil
 import sys
 import time
+from collections.abc import Mapping
 
 from services.events import Event, Notice, Progress
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_LEFT_RAW_BY_JSON = re.compile(r"[\x7f-\x9f\u2028\u2029]")
 _CLEAR_LINE = "\r\x1b[K"
 LOG_PROGRESS_EVERY_SECONDS = 3
 
@@ -15,6 +18,12 @@ LOG_PROGRESS_EVERY_SECONDS = 3
 def printable(text: str) -> str:
     """Without escape codes, by which a ticket could rewrite what the terminal shows."""
     return _CONTROL_CHARACTERS.sub("", text)
+
+
+def json_line(data: Mapping[str, object]) -> str:
+    """Letters stay readable. What a reader could take for a line break or a code is escaped."""
+    text = json.dumps(data, ensure_ascii=False)
+    return _LEFT_RAW_BY_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def say(text: str) -> None:

@@ -2,11 +2,10 @@
 
 import io
 import threading
-from datetime import UTC, datetime, timedelta, tzinfo
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import IO, cast
-
-import tzlocal
 
 from services.analysis.dataset import Dataset, Person
 from services.control import BackgroundJob
@@ -93,10 +92,11 @@ class Sources:
             return self._file[1]
 
     def _read(self, file: Path | IO[bytes], name: str, order: DateOrder | None) -> Dataset:
-        zone: tzinfo
-        try:
-            zone = self._desk.servicenow.zone
-        except DeskhandError:  # A file can be analysed while the instance is down.
-            zone = tzlocal.get_localzone()
+        servicenow = self._desk.servicenow
+        zone = servicenow.settings.default_zone
+        # The demo account's zone is not that of someone who brings their own file.
+        if not self._desk.installation.is_demo:
+            with suppress(DeskhandError):  # A file can be analysed while the instance is down.
+                zone = servicenow.zone
         export = read_export(file, name, order, zone)
         return Dataset(export.frame, name=name, zone=zone, notes=export.notes)

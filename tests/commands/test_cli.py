@@ -50,3 +50,25 @@ def test_the_app_refuses_other_addresses_without_sign_in(cli):
     outcome = cli("--address", "0.0.0.0")
     assert outcome.code == 1
     assert "DESKHAND_SIGN_IN" in outcome.err
+
+
+def test_an_object_stays_on_one_line_whatever_its_text_holds(cli, demo):
+    title = "Zoë pasted\u2028this\x85from Word"
+    [row] = demo.insert("incident", [{"short_description": title}])
+    [record] = cli("records", "--json", "--filter", f"number={row['number']}").objects
+    assert record["short_description"] == title
+
+
+def test_analyze_counts_what_the_instance_holds_now(cli, demo):
+    before = cli("analyze", "--plan", "--json", "How many incidents?").objects[0]["rows_read"]
+    demo.insert("incident", [{"short_description": "Just logged"}])
+    [reply] = cli("analyze", "--plan", "--json", "How many incidents?").objects
+    assert reply["rows_read"] == before + 1
+
+
+def test_with_only_the_demo_a_file_is_read_in_ones_own_zone(cli, tmp_path):
+    file = tmp_path / "incident.csv"
+    file.write_text("number,opened_at\nINC0000001,2026-03-01T02:00:00Z\n")
+    settings = {"SERVICENOW_INSTANCE_KEY": "demo", "SERVICENOW_TIME_ZONE": "America/Denver"}
+    outcome = cli("analyze", "--plan", "--json", "--file", file, "incidents per month", **settings)
+    assert outcome.objects[0]["table"] == [{"Month": "2026-02", "Incidents": 1}]
