@@ -112,7 +112,7 @@ def _draw_period(
     shown = [Dates.of(period.bounds(dataset.now)) for period in old.periods] if old else []
     before = [min(p.first for p in shown), max(p.last for p in shown)] if shown else []
     start = min([(dataset.span(field) or (dataset.now,))[0].date(), *before]) - timedelta(days=366)
-    days = st.date_input(field.label, before, min_value=start, key=key, **HIDDEN)
+    days = st.date_input(field.label, [*before], min_value=start, key=key, **HIDDEN)
     if not days:
         return None
     # Dates that were not touched stay as they were read, so that "last week" stays relative.

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 import pandas as pd
 
+from services.analysis.compiler.conditions import all_of
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError
 from services.analysis.fields import EMPTY_LABEL, Field, literal
@@ -153,11 +154,18 @@ def _group_key(source: Field, plan: Plan, dataset: Dataset) -> Key:
         named[0] if len(named) == len(own_filters) == 1 else [] if own_filters else source.levels
     )
     order = dataset.natural_order(source)
-    return replace(
-        key,
-        order=list(dict.fromkeys([*order, *every])) if order else None,
-        every_label=literal(list(dict.fromkeys(every))) if every else "",
-    )
+    every_label = literal(list(dict.fromkeys(every))) if every else ""
+    if not every and _needs_zero_groups(plan):
+        chosen = f"[{all_of(own_filters, dataset, 'df')}]" if own_filters else ""
+        every_label = f"{source.code('df')}{chosen}.dropna().unique()"
+    order = list(dict.fromkeys([*order, *every])) if order else None
+    return replace(key, order=order, every_label=every_label)
+
+
+def _needs_zero_groups(plan: Plan) -> bool:
+    """The group with the fewest P1s may have none, and so no row that passes the filters."""
+    looks_low = plan.sort == "ascending" or plan.having or plan.across
+    return bool(looks_low and plan.filters and plan.measure.kind in ("count", "distinct", "sum"))
 
 
 def _number_key(key: Key, dataset: Dataset, fill: bool) -> Key:

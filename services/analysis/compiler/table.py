@@ -91,7 +91,7 @@ class TableCode:
             parts = [condition_code(part, self.dataset, "rows") for part in measure.where]
             code = f'({" & ".join(parts)}).astype("float64")'
             for part in measure.where:
-                if isinstance(part, Range):
+                if isinstance(part, Range) and not part.negate:
                     code += f".where({self.dataset.field(part.field).code('rows')}.notna())"
             return f"100 * {code}"
         if not measure.field or measure.kind in ("count", "share"):

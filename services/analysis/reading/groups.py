@@ -33,6 +33,24 @@ def read_question_words(question: Question) -> None:
         question.insert_after(word, Mention(Kind.FIELD, text=word.text, fields=(column.name,)))
 
 
+def refuse_quantifiers(question: Question) -> None:
+    """ "Groups with no P1s" is a condition on whole groups, which a filter on rows is not."""
+    for noun in question.each(Kind.FIELD, Kind.UNIT):
+        is_label = noun.is_a(Kind.UNIT) or question.kind_of(noun) == "category"
+        if not is_label or question.before(noun).is_a(Kind.BY, Kind.NOT) or question.has(Kind.RANK):
+            continue
+        after = question.after(noun, Kind.EVENT)
+        is_denial = after.sense == "not" or after.text.lower() == "without"
+        is_denial &= not question.after(after).is_a(Kind.EMPTY)
+        is_only = after.sense == "only" and not question.after(after).is_a(Kind.NOTHING)
+        is_every = bool(after.filter) and after.lead[-1:] in (("both",), ("all",))
+        if is_denial or is_only or is_every:
+            raise Unclear(
+                f"I cannot pick out {noun.text} by “no”, “only” or “both”.",
+                "Ask for a count, as in “Which groups have the fewest P1 incidents?”.",
+            )
+
+
 def read_groups(question: Question, keys: Keys) -> None:
     """A field that is left, and is neither measured nor counted, is a grouping."""
     is_listed = False  # Whether it comes after "by", or in a list that does.

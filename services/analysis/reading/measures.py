@@ -40,6 +40,8 @@ def _refuse_several(question: Question) -> None:
     later = [mention for mention in measures[1:] if mention.is_a(Kind.STATISTIC, Kind.COUNT)]
     is_listed = any(question.before(mention).is_a(Kind.AND) for mention in later)
     is_listed &= len(senses - {(Kind.FIELD, "")}) > 1
+    counts = list(question.each(Kind.COUNT))
+    is_listed |= any(m.sense == "how many" or question.before(m).is_a(Kind.AND) for m in counts[1:])
     if is_listed or len({mention.fields for mention in question.amounts}) > 1:
         raise Unclear("That asks for several measures.", "Ask for one at a time.")
 

@@ -46,6 +46,7 @@ FILTER_RULES = (
     durations.read_display_unit,
     times.read_periods,
     groups.read_question_words,
+    groups.refuse_quantifiers,
     ranking.read_natural_order,
     flags.read_flags,
 )

@@ -37,6 +37,10 @@ def read_share(question: Question, keys: Keys) -> Measure:
 
 def _part(question: Question, keys: Keys, cue: Mention) -> list[Mention]:
     later = [m for m in question.each(Kind.FILTER) if question.place(m) > question.place(cue)]
+    for each in question.each(Kind.BY):  # "What share of reopened ones came from each group?"
+        is_last = all(question.place(mention) < question.place(each) for mention in later)
+        if each.sense == "each" and each.follows(*VERBS) and is_last and cue.sense != "rate":
+            return []
     stated = [mention for mention in later if _is_statement(question, mention, cue)]
     named = question.before(cue, Kind.SUBJECT)
     is_named = named.filter and not isinstance(named.filter, During) and not cue.lead

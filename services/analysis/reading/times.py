@@ -45,7 +45,8 @@ def read_periods(question: Question) -> None:
                 "relation": mention.sense,
             }
         )
-        is_compared = len(periods) > 1 and question.has(Kind.VERSUS)
+        is_listed = any(part.is_a(Kind.AND) for part in parts) and question.has(Kind.BY)
+        is_compared = len(periods) > 1 and (is_listed or question.has(Kind.VERSUS))
         question.add_filter(parts, condition).sense = "versus" if is_compared else ""
     for mention in question.each(Kind.FIELD, Kind.FILTER):
         _move_time_part(question, mention)

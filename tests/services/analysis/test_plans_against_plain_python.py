@@ -96,7 +96,7 @@ def measured(rows, measure):
         return len(rows)
     if measure.kind == "share":
         (part,) = measure.where
-        if isinstance(part, Flag | Range):
+        if isinstance(part, Flag) or (isinstance(part, Range) and not part.negate):
             rows = [row for row in rows if value(row, part.field) is not None]
         return 100 * sum(passes(row, part) for row in rows) / len(rows) if rows else None
     values = [found for row in rows if (found := value(row, measure.field)) is not None]
@@ -204,9 +204,11 @@ def test_a_plan_gives_what_plain_python_gives(plan):
 @given(plans, st.integers(1, 4), some("ascending", "descending"))
 def test_a_ranking_keeps_the_best_groups_and_leaves_out_the_empty_one(plan, top, sort):
     plan = plan.but(groups=["category"], bucket=None, top=top, sort=sort)
-    every = [
-        measured(rows, plan.measure) for key, rows in grouped(plan).items() if key != ("(empty)",)
-    ]
+    groups = grouped(plan)
+    if sort == "ascending":  # A category that no row is left in can have the fewest.
+        own = plan.but(filters=[test for test in plan.filters if test.field == "category"])
+        groups = {key: groups.get(key, []) for key in grouped(own)}
+    every = [measured(rows, plan.measure) for key, rows in groups.items() if key != ("(empty)",)]
     expected = sorted((n for n in every if n is not None), reverse=sort == "descending")[:top]
 
     assert list(results(plan).values()) == pytest.approx(expected)

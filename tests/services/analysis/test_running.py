@@ -155,6 +155,15 @@ def test_the_chart_is_of_the_kind_asked_for_where_that_is_honest(question, kind)
     assert {trace["type"] for trace in ask(question).figures[0]["data"]} == {kind}
 
 
+def test_the_group_with_the_fewest_can_be_one_with_none():
+    rows = [("London", "1 - Critical"), ("Berlin", "4 - Low")]
+    dataset = dataset_of([ROWS[0] | {"location": place, "priority": rank} for place, rank in rows])
+
+    assert column(ask("Which location has the fewest P1s?", dataset)) == ["Berlin", "London"]
+    assert column(ask("locations with fewer than 1 P1 incident", dataset)) == ["Berlin"]
+    assert column(ask("average number of P1s per location", dataset)) == [0.5]
+
+
 def test_nothing_matching_is_said_plainly():
     assert ask("How many P5s?").table == [{"Incidents": 0}]
     reply = ask("mean time to resolve by group for P5")
