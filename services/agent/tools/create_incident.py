@@ -64,7 +64,7 @@ _LEAD_OUT = re.compile(
     r"(?:,? please)?(?:[.:,]| -| about| saying(?: that)?| that| because| for(?! [A-Z]))?",
 )
 _CALLER = re.compile(
-    rf"(?i:(?:ticket|incident|case) for|behalf of|call from|reported by|caller(?: is|:)?) "
+    rf"(?i:(?:ticket|incident|case|p[1-5]) for|behalf of|call from|reported by|caller(?: is|:)?) "
     rf"({PERSON})|({PERSON}) (?:from \w+ )?(?:has |just )*"
     r"(?:called|rang|phoned|emailed|reports|reported|says)"
 )

@@ -76,8 +76,11 @@ def query_for(ticket: Ticket) -> str:
     extras = re.findall(
         r"\b0x[\da-f]{4,}\b|\b(?:error|code) [\w-]*\d[\w-]*", ticket.description, re.I
     )
-    if len(ticket.title.split()) < 4:
-        extras.insert(0, re.split(r"(?<=[.!?])\s", ticket.description)[0])
+    if len(ticket.title.split()) < 3:
+        story = re.sub(
+            r"(?i)^(?:hi|hello|hey|dear|good \w+)\b[^,.\n]*[,.\n]\s*", "", ticket.description
+        )
+        extras.insert(0, re.split(r"(?<=[.!?])\s", story)[0])
     query = ticket.title
     for extra in extras:
         if extra.lower() not in query.lower():
