@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 
 from components.problems import showing_errors
-from components.sidebar import draw_connection, draw_conversations
+from components.sidebar import draw_connection, draw_conversations, user_caption
 from services.desk import Desk
 
 MODES = {"ask": "menu_book", "action": "task_alt", "analyze": "bar_chart"}
@@ -34,9 +34,11 @@ def draw_navigation(desk: Desk) -> None:
     with st.sidebar:
         if mode in MODES:
             draw_conversations(desk, page, mode)
-        draw_connection(desk)
+        user_line = draw_connection(desk)
     with showing_errors():
         page.run()
+    # Last, so that an instance which never answers does not hold up the page as well.
+    user_line.caption(user_caption(desk))
 
 
 def _draw_page(name: str, desk: Desk) -> None:

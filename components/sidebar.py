@@ -3,6 +3,7 @@
 from urllib.parse import urlsplit
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from components.open_conversation import NEW, open_conversation
 from components.pin import pinned_number
@@ -70,13 +71,14 @@ def _confirm_deletion(desk: Desk, conversation: Conversation) -> None:
         st.rerun()
 
 
-def draw_connection(desk: Desk) -> None:
+def draw_connection(desk: Desk) -> DeltaGenerator:
+    """Gives the place for `user_caption`."""
     with st.container(border=True, gap="xxsmall"):
         if desk.installation.is_demo:
             st.badge("Demo instance", icon=":material/science:", color="orange")
         else:
             st.caption(f":material/dns: {label(urlsplit(desk.servicenow.url).netloc)}")
-        user = st.empty()
+        user_line = st.container()
         st.caption(f":material/memory: {label(desk.models.label)}")
         if desk.models.progress:
             _follow_model(desk)
@@ -85,10 +87,14 @@ def draw_connection(desk: Desk) -> None:
             st.button("Try again", on_click=prepare_models, args=(desk,))
         if desk.installation.settings.sign_in:
             st.html('<div class="deskhand-text"><a href="/sign-out">Sign out</a></div>')
+    return user_line
+
+
+def user_caption(desk: Desk) -> str:
     try:
-        user.caption(f":material/person: {label(desk.servicenow.me().name)}")
+        return f":material/person: {label(desk.servicenow.me().name)}"
     except DeskhandError:
-        user.caption(":red[:material/link_off: Not connected]")
+        return ":red[:material/link_off: Not connected]"
 
 
 @st.fragment(run_every=1)

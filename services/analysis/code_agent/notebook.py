@@ -57,6 +57,8 @@ class Notebook:
         titled = {f"{f['layout'].get('title')} {place}": f for place, f in enumerate(figures)}
         self.figures = dict(list((self.figures | titled).items())[-MOST_FIGURES:])
         told = [outcome.printed.strip(), f"Figures shown: {len(figures)}" if figures else ""]
+        if figures and outcome.table is None:
+            self.table = None  # An earlier run's table would pass for this chart's.
         if outcome.table is not None:
             self.table = tidy_table(outcome.table, code, self.dataset)
             rows = json.dumps(self.table[:ROWS_SHOWN_TO_MODEL], ensure_ascii=False)[:MOST_CODE]

@@ -25,11 +25,13 @@ def as_table(value: object) -> pd.DataFrame | None:
 
 
 def table_of_figure(figure: Any) -> pd.DataFrame | None:
-    """What a bar, line or pie chart shows. None for a chart that the browser computes."""
+    """What a bar, line or pie chart shows. None if only the browser knows, as with bins."""
     parts = []
     for trace in figure.data:
         if trace.type == "pie" and trace.values is not None:
             part = pd.DataFrame({"Label": trace.labels, VALUE: trace.values})
+        elif (counted := _counted_labels(trace)) is not None:
+            part = counted.value_counts(sort=False).rename_axis("Label").reset_index(name="Count")
         elif trace.type in ("bar", "scatter") and trace.x is not None and trace.y is not None:
             x, y = figure.layout.xaxis.title.text or "x", figure.layout.yaxis.title.text or "y"
             part = pd.DataFrame({x: trace.x, y if y != x else VALUE: trace.y})
@@ -40,6 +42,14 @@ def table_of_figure(figure: Any) -> pd.DataFrame | None:
             part.insert(1, "Series", trace.name)
         parts.append(part)
     return pd.concat(parts, ignore_index=True) if parts else None
+
+
+def _counted_labels(trace: Any) -> "pd.Series[Any] | None":
+    """The labels of a pie or histogram that leaves the counting to the browser."""
+    if trace.type == "pie":
+        return pd.Series(trace.labels)
+    is_count = trace.type == "histogram" and trace.y is None and not trace.histnorm
+    return pd.Series(trace.x) if is_count and types.infer_dtype(trace.x) == "string" else None
 
 
 def _is_single(value: object) -> bool:

@@ -138,6 +138,12 @@ def test_the_model_is_given_a_clock_that_still_runs_in_a_pinned_report(ask, mode
     assert rows(reply) == [(4,)]
 
 
+def test_a_chart_never_gets_the_table_of_an_earlier_look_at_the_data(ask):
+    counted = ask(code("df.head()"), code("px.histogram(df, x='priority')"), "Done.")
+    assert rows(counted) == [("1 - Critical", 1), ("4 - Low", 3)]
+    assert ask(code("df.head()"), code("px.box(df, y='opened_at')"), "Done.").table == []
+
+
 def test_the_model_may_choose_the_checked_plan(ask):
     reply = ask(Call("run_plan", groups=["priority"]), "Done.", groups=["Hardware"])
     assert (reply.plan.groups, reply.rows_used, reply.rows_read) == (["priority"], 1, 4)
