@@ -26,11 +26,7 @@ def run(args: argparse.Namespace, desk: Desk) -> int:
     if not 1 <= args.k <= MOST_SIMILAR:
         raise DeskhandError(f"-k is {args.k}.", f"Give a number from 1 to {MOST_SIMILAR}.")
     triage = desk.service(Triage)
-
-    @cache
-    def learn_once() -> None:
-        desk.snapshot.sync()
-        triage.learn()
+    learn_once = cache(triage.learn)
 
     def answer(text: str) -> Reply:
         learn_once()
