@@ -136,8 +136,8 @@ def report(results: list[Outcome]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--wording", default="0", choices=list("0123456789"))
-    parser.add_argument("--baseline-every", type=int, default=5, metavar="N", help="0 for none")
+    parser.add_argument("--wording", default="4", choices=list("0123456789"))
+    parser.add_argument("--baseline-every", type=int, default=10, metavar="N", help="0 for none")
     parser.add_argument("--results", type=Path, help="append each outcome here, and resume from it")
     args = parser.parse_args()
     articles, questions = workarena(args.data)

@@ -113,8 +113,10 @@ class Collection:
         self._mine = passages.c.collection == name
 
     def revision(self) -> str | None:
+        query = select(collections.c.revision).where(collections.c.name == self.name)
         with self._begin() as db:
-            return db.scalar(select(collections.c.revision).where(collections.c.name == self.name))
+            revision: str | None = db.scalar(query)
+        return revision
 
     def is_empty(self) -> bool:
         with self._begin() as db:

@@ -18,7 +18,7 @@ from services.models.catalog import Models
 # In logits of the reranker and of the reader.
 UNRELATED = -7.0
 CLEAR_BY_RANK = 4.0
-CLEAR_FACT = 4.0
+CLEAR_FACT = 3.0
 LARGEST_LEAD = 8.0
 MISSING_NAME = 8.0
 # As a cosine, to which each logit of the reranker adds a little.

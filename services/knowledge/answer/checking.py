@@ -14,12 +14,15 @@ SHARE_FROM_PASSAGE = 0.6
 
 _COURTESY_WORDS = """
 dear hi hello customer caller user colleague team name subject thank thanks contacting reaching out
-getting touch asking question questions query message email hope helps help helpful finds well happy
-glad pleased assist assistance support service desk agent further more else anything need let know
-feel free hesitate not don reply contact regards best kind warm sincerely follow following below
-steps step instructions guide quick simple few get started use using information details sorry hear
-trouble issue issues problem still great good day enjoy first next finally simply sure yes no answer
-according article knowledge base note way need like go make new
+getting touch asking question questions query message email hope helps help helpful finds well
+happy glad pleased assist assistance support service desk agent further more else anything need let
+know feel free hesitate not don reply contact regards best kind warm sincerely follow following
+below steps step instructions guide quick simple few get started use using information details
+sorry hear trouble issue issues problem still great good day enjoy first next finally simply sure
+yes no answer according article knowledge base note way need like go make new valued choosing
+appreciate business yours look forward always here run difficulties concerns encounter faithfully
+wishes cheers understand apologies apologise apologize inconvenience patience troubleshooting tips
+summary overview important
 """
 _COURTESY = frozenset(terms(_COURTESY_WORDS))
 _NEGATIONS = frozenset(terms("never cannot doesn isn won aren"))
@@ -36,7 +39,9 @@ class Verdict:
 class Checker:
     """Checks wording against wording. It catches what is made up, not every slip of logic."""
 
-    def __init__(self, sources: Sequence[Source], question: str) -> None:
+    def __init__(self, sources: Sequence[Source], question: str, people: str = "") -> None:
+        """`people` are the names that may stand in a greeting or under a letter."""
+        self._people = set(terms(people))
         self._question = question
         self._texts = [f"{each.number}\n{each.title}\n{each.passage}" for each in sources]
         self._terms = [set(terms(text)) for text in self._texts]
@@ -60,7 +65,11 @@ class Checker:
         for cited in [*([at] for at in ranked), pair]:
             if self._supports(cited, claim, own or said - _COURTESY):
                 return Verdict("supported", tuple(sorted(at + 1 for at in cited)))
-        return Verdict("unsupported")
+        return Verdict(
+            "courtesy"
+            if said <= _COURTESY | self._people and said & self._people
+            else "unsupported"
+        )
 
     def closest_line(self, sentence: str) -> tuple[str, int] | None:
         """What a source says in place of `sentence`, and that source's position."""

@@ -40,6 +40,7 @@ _OPENERS = STOP_WORDS | {
     "regards",
     "sincerely",
 }
+_MAGNITUDES = ("hun", "tho", "mil", "bil")  # Units are compared by their first three letters.
 _EDGES = "\"'\u201c\u201d\u2018\u2019()[]{}<>*`,;:!?"
 
 
@@ -55,7 +56,9 @@ def unsupported_literals(sentence: str, known: str) -> list[str]:
     quantities = _quantities(known)
     for currency, number, unit in _quantities(sentence, pronoun="one"):
         if not any(
-            number == other[1] and currency in ("", other[0]) and unit in ("", other[2])
+            number == other[1]
+            and currency in ("", other[0])
+            and (unit == other[2] or (not unit and other[2] not in _MAGNITUDES))
             for other in quantities
         ):
             missing.append(f"{currency}{number} {unit}".strip())
@@ -84,7 +87,9 @@ def _names(sentence: str) -> list[str]:
         word = match[0]
         if word == word.lower() or word == "I" or (len(word) > 1 and fold(word) in _OPENERS):
             continue
-        is_first = not re.search(r"[^\s\"'*(#:.!?]\W*$", sentence[: match.start()].split(": ")[-1])
+        is_first = not re.search(
+            r"[^\s\"'*(#:.!?]\W*$", re.split(r":\**\s", sentence[: match.start()])[-1]
+        )
         if (
             not is_first
             or word[1:] != word[1:].lower()

@@ -9,6 +9,15 @@ from services.knowledge.reading.blocks import sentences
 from services.knowledge.words import terms
 
 MOST_QUESTIONS = 4
+LONGEST_HINT = 4
+
+_FORM_WORDS = """
+answer respond response reply give provide state specify present supply include use using write
+indicate remember ensure keep format formatted form only alone exact exactly precise specific full
+complete entire whole official name number numeral numeric numerical digit value figure word term
+followed required short brief concise simple plain single one sentence line yes no nothing else
+"""
+_FORM_TERMS = frozenset(terms(_FORM_WORDS))
 
 _PERSONA = re.compile(r"(?:you are|you're|act as|pretend|imagine you)\b[^?]*$", re.I)
 _POLITE = re.compile(
@@ -100,9 +109,20 @@ def _taken_apart(text: str) -> tuple[str, Form | None, str]:
         for name, phrase in _FORM_PHRASES.items():
             if phrase.search(sentence):
                 form, sentence = form or name, phrase.sub("", sentence)
-        if re.search(r"\w", sentence) and not _is_instruction(whole, kept):
+        if _is_instruction(whole, kept):
+            kept[-1:] = [_with_hint(each, sentence) for each in kept[-1:]]
+        elif re.search(r"\w", sentence):
             kept.append(re.sub(r"[ ,]+(?=[.?!]$)", "", " ".join(sentence.split()).strip(",: ")))
     return " ".join(kept), form, recipient
+
+
+def _with_hint(question: str, instruction: str) -> str:
+    """A wish such as "Give the password only" also tells what to look for."""
+    known = _FORM_TERMS.union(terms(question))
+    words = [word for word in re.findall(r"[\w-]+", instruction) if set(terms(word)) - known]
+    if _PERSONA.match(instruction) or not 0 < len(words) <= LONGEST_HINT:
+        return question
+    return f"{question.rstrip('?.')} ({' '.join(words).lower()}){'?' * question.endswith('?')}"
 
 
 def _is_instruction(sentence: str, kept: list[str]) -> bool:

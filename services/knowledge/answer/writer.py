@@ -1,7 +1,7 @@
 """Writes the answer. A large model writes all of it; for a small one, code does the layout."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from langchain_core.messages import BaseMessage
@@ -15,6 +15,7 @@ from services.knowledge.answer.follow_ups import split_context
 from services.knowledge.answer.quoting import essentials, quoted
 from services.knowledge.answer.streaming import CheckedText, whole_sentences
 from services.knowledge.events import Understood
+from services.knowledge.words import terms
 from services.models.catalog import Models
 
 SHORT_REPLY_TOKENS = 70
@@ -48,8 +49,9 @@ class Writer:
         self._models = models
         self._brief = brief
         self._asked = brief.understood
-        known = f"{brief.request}\n{self._asked.topic}\n{self._asked.recipient}\n{brief.sender}"
-        self.checked = CheckedText(Checker(brief.sources, known))
+        question = f"{brief.request}\n{self._asked.topic}"
+        people = f"{self._asked.recipient} {brief.sender}"
+        self.checked = CheckedText(Checker(brief.sources, question, people))
 
     def write(self) -> Iterator[str]:
         """Yields nothing if the evidence turns out not to answer the request."""
@@ -63,8 +65,9 @@ class Writer:
 
     def _freely(self) -> Iterator[str]:
         brief, asked = self._brief, self._asked
-        wishes = [f"Answer only this: {' '.join(each.question for each in brief.evidence)}"]
-        wishes.append(_FORM_WISHES[asked.form])
+        wishes = [_FORM_WISHES[asked.form]]
+        if not self._models.small:
+            wishes.append(f"Answer only this: {' '.join(each.question for each in brief.evidence)}")
         if asked.form == "email":
             wishes.append(f"Sign it as {brief.sender}.")
         if asked.revision == "shorter":
@@ -74,7 +77,10 @@ class Writer:
         messages = prompts.from_sources(brief.sources, brief.request, brief.earlier, wishes)
         chat = self._models.chat(LONG_REPLY_TOKENS if self._models.small else None)
         written = whole_sentences(chunk.text for chunk in chat.stream(messages))
-        yield from self.checked.of(written, most=1 if asked.form == "line" else None)
+        for piece in self.checked.of(written, most=1 if asked.form == "line" else None):
+            yield piece
+            if self._models.small and piece.endswith(f"\n{brief.sender}"):
+                return  # It would go on to repeat its instructions.
 
     def _laid_out(self, *, by_model: bool) -> Iterator[str]:
         is_email, is_brief = self._asked.form == "email", self._asked.brevity > 0
@@ -98,7 +104,10 @@ class Writer:
         # A small model agrees with whatever it is asked, so it is not asked for a yes or no.
         elif by_model and not _YES_OR_NO.match(evidence.question):
             prompt = prompts.from_notes(evidence.notes, self._question(evidence))
-            yield from self._worded(prompt, evidence.notes, position)
+            # It also bends a near miss to fit the question, so it may use only the notes' words.
+            allowed = set(terms(" ".join([evidence.article.title, *evidence.notes])))
+            written = (each for each in self._sentences(prompt) if allowed.issuperset(terms(each)))
+            yield from self._worded(written, evidence.notes, position)
         else:
             notes = evidence.notes[: 1 if self._asked.brevity or self._asked.form == "line" else 2]
             yield " ".join(with_citations(note, [position]) for note in notes)
@@ -106,22 +115,20 @@ class Writer:
     def _procedure(self, evidence: Evidence, position: int, by_model: bool) -> Iterator[str]:
         asked, article = self._asked, evidence.article
         steps = essentials(evidence.procedure) if asked.brevity else evidence.procedure
-        if asked.form == "line" or asked.brevity > 1:
+        if asked.form == "line":
             notes = [" ".join(each.text.split()) for each in steps if each.kind != "heading"][
                 :MOST_STEPS_SUMMED_UP
             ]
             pointer = [f"See {article.number}: {article.title.rstrip('.')}."]
             prompt = prompts.from_notes(notes, f"In short: {evidence.question}")
-            yield from (
-                self._worded(prompt, pointer, position)
-                if by_model
-                else [with_citations(pointer[0], [position])]
-            )
+            yield from self._worded(self._sentences(prompt) if by_model else [], pointer, position)
             return
         if asked.form == "email":
             opening = evidence.introduction if by_model and not asked.brevity else []
             if opening:
-                yield from self._worded(prompts.email_opening(opening), opening, position, most=2)
+                yield from self._worded(
+                    self._sentences(prompts.email_opening(opening)), opening, position, most=2
+                )
             if any(each.kind == "step" for each in steps):
                 yield f"{' ' if opening else ''}Please follow the steps below."
             yield "\n\n"
@@ -139,16 +146,18 @@ class Writer:
         stands_alone = not split_context(evidence.question)[1] and len(self._brief.request) < 300
         return self._brief.request if is_whole and stands_alone else evidence.question
 
+    def _sentences(self, prompt: list[BaseMessage]) -> Iterator[str]:
+        """A short reply, without a last sentence that the limit cut off."""
+        chat = self._models.chat(SHORT_REPLY_TOKENS)
+        stream = chat.stream(prompt, stop=["\n"], quiet_cut_off=True)
+        written = whole_sentences(chunk.text for chunk in stream)
+        return (each for each in written if each[-1] in '.!)"' or len(each.split()) < 15)
+
     def _worded(
-        self, prompt: list[BaseMessage], fallback: Sequence[str], position: int, most: int = 1
+        self, written: Iterable[str], fallback: Sequence[str], position: int, most: int = 1
     ) -> Iterator[str]:
         """The model's sentences or, if none passes the check, the article's own."""
-        stream = self._models.chat(SHORT_REPLY_TOKENS).stream(
-            prompt, stop=["\n"], quiet_cut_off=True
-        )
-        written = whole_sentences(chunk.text for chunk in stream)
-        finished = (each for each in written if each[-1] in '.!)"' or len(each.split()) < 15)
         before = self.checked.supported
-        yield from self.checked.of(finished, most)
+        yield from self.checked.of(written, most)
         if self.checked.supported == before:
             yield " ".join(with_citations(note, [position]) for note in fallback[:most])

@@ -121,7 +121,7 @@ class Articles:
 
     def _templates(self, records: list[Record]) -> dict[str, Record]:
         """A templated article keeps its body in the fields of a child table."""
-        found = {}
+        found: dict[str, Record] = {}
         for table in {_table_of(record) for record in records} - {ARTICLES}:
             ids = [record.sys_id for record in records if _table_of(record) == table]
             for batch in batches(ids, BODIES_PER_REQUEST):

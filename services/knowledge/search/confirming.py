@@ -26,6 +26,14 @@ class Article:
         best = KeywordIndex.of(each.wording for each in self.passages).search(query, 1)
         return next((self.passages[position] for position in best), None)
 
+    def around(self, passage: Passage) -> str:
+        """Its wording with its neighbours in the section. The reranker judges that much better."""
+        start = max(passage.position - 1, 0)
+        near = [
+            each for each in self.passages[start : start + 3] if each.heading == passage.heading
+        ]
+        return replace(passage, text="\n\n".join(each.text for each in near)).wording
+
     def source(self, passage: str = "") -> Source:
         return Source(number=self.number, title=self.title, url=self.url, passage=passage)
 

@@ -18,7 +18,7 @@ from services.models.catalog import Models
 from services.store.passages import Passage
 
 RERANKED = 40
-RERANKER_WEIGHT = 0.7
+RERANKER_WEIGHT = 0.95  # The rest mostly orders the passages that share their surroundings.
 PASSAGES_OF_ONE_ARTICLE = 4
 # How far down the ranking to look when the best articles are hidden from the person.
 DEPTHS = (2, 10, 50)
@@ -76,7 +76,7 @@ class KnowledgeRetriever(BaseRetriever):
         named = record_numbers(query)
         candidates, articles = self._candidates(query, count, named)
         query = self._respelled(query, list(candidates))
-        relevance = dict(zip(candidates, self.score(query, list(candidates)), strict=True))
+        relevance = self._rerank(query, {p: articles[p.number].around(p) for p in candidates})
         ranked = fuse((RERANKER_WEIGHT, relevance), (1 - RERANKER_WEIGHT, candidates))
         errors = [code for code in codes_in(query) if code.is_error]
 
@@ -91,8 +91,10 @@ class KnowledgeRetriever(BaseRetriever):
         ordered = sorted(ranked, key=precedence)
         return Found(query, [Hit(articles[p.number], p, relevance[p]) for p in ordered])
 
-    def score(self, query: str, passages: list[Passage]) -> list[float]:
-        return self.models.rerank(query, [without_link_targets(each.wording) for each in passages])
+    def _rerank(self, query: str, texts: dict[Passage, str]) -> dict[Passage, float]:
+        distinct = list(dict.fromkeys(texts.values()))
+        scores = self.models.rerank(query, [without_link_targets(text) for text in distinct])
+        return {passage: scores[distinct.index(text)] for passage, text in texts.items()}
 
     def _candidates(
         self, query: str, count: int, named: list[str]

@@ -90,6 +90,26 @@ def test_a_small_models_email_has_every_step_and_can_be_made_shorter(make_desk, 
     assert len(shorter.text) < 0.75 * len(email.text)
 
 
+def test_a_small_model_gets_only_the_telling_lines_and_may_not_stray_from_them(make_desk, model):
+    desk = make_desk(DESKHAND_MODEL_SMALL="true")
+    model.script("It costs $15.", "A replacement badge costs $15 yearly.")
+    assert ask(desk, COST).text == "It costs $15. [1]"
+    assert "passport" not in prompt_of(model.requests[0])
+    assert ask(desk, COST).text == "A replacement badge costs $15. [1]"
+    assert ask(desk, "What colour is a replacement badge?").last(Declined)
+
+
+def test_a_large_models_email_keeps_its_frame_and_its_steps(desk, model):
+    email = (
+        "Subject: Your lost badge\n\nDear Ana,\n\nThank you for reaching out.\n\n"
+        "1. **Call:** Ring security on extension 4410.\n2. Bring a passport to reception.\n\n"
+        "Warm regards,\nMaya Lindqvist"
+    )
+    model.script(email)
+    turn = ask(desk, "Draft an email to Ana on how to replace a lost badge.")
+    assert turn.text == email.replace("4410.", "4410. [1]").replace("reception.", "reception. [1]")
+
+
 def test_a_large_model_gets_its_last_answer_to_shorten_and_one_line_is_one_line(desk, model):
     both = "Call security on extension 4410. Bring a passport to reception."
     model.reply = lambda request: both

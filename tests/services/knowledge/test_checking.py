@@ -16,7 +16,9 @@ PASSAGE = """\
 2. Run `netfix -R --all` and open https://help.example.com/net.
 3. The gateway is 10.0.0.12 and the limit is 1,500 devices. Nora Quist approves requests."""
 SOURCES = [
-    Source(number="KB1", title="Canteen", url="", passage="Lunch costs $7."),
+    Source(
+        number="KB1", title="Canteen", url="", passage="Lunch costs $7. The budget is $2 million."
+    ),
     Source(number="KB2", title="Router", url="", passage=PASSAGE),
 ]
 
@@ -56,6 +58,7 @@ def test_a_backed_sentence_cites_the_passage_that_backs_it(sentence):
         "Unplug the router.",
         "Shake the antenna gently until it beeps.",
         "The limit is 7 devices.",
+        "The budget is $2.",
         "```\nnetfix --wipe\n```",
     ],
 )
