@@ -11,6 +11,8 @@ from services.knowledge.reading.blocks import LIST_MARK, sentences
 from services.knowledge.words import fold, terms
 
 SHARE_FROM_PASSAGE = 0.6
+ECHO = 0.6
+CLOSE_ECHO = 0.7
 
 _COURTESY_WORDS = """
 dear hi hello customer caller user colleague team name subject thank thanks contacting reaching out
@@ -25,6 +27,7 @@ wishes cheers understand apologies apologise apologize inconvenience patience tr
 summary overview important
 """
 _COURTESY = frozenset(terms(_COURTESY_WORDS))
+_POLITE = frozenset(terms("thank sorry hope dear hello hi subject question glad happy follow"))
 _NEGATIONS = frozenset(terms("never cannot doesn isn won aren"))
 _NEGATION = re.compile(r"\b(?:not|never|no|cannot|without|avoid|unable|nor)\b|\w+n't\b")
 
@@ -52,7 +55,7 @@ class Checker:
         own = said - _COURTESY - _NEGATIONS - set(terms(self._question))
         frame = f"{self._question} {_COURTESY_WORDS}"
         # Repeating the question's words is a courtesy only in a lead-in, else it is a claim.
-        is_lead_in = claim.rstrip("*").endswith(":") or len(said & _COURTESY) >= 2
+        is_lead_in = claim.rstrip("*").endswith(":") or bool(said & _POLITE)
         is_frame = not own and (is_lead_in or said <= _COURTESY)
         if is_frame and not unsupported_literals(claim, frame):
             return Verdict("courtesy")
@@ -88,7 +91,19 @@ class Checker:
             return not unsupported_literals(" ".join(f"`{c}`" for c in commands if c), text)
         if unsupported_literals(claim, f"{text}\n{self._question}"):
             return False
-        return not _reverses(claim, text)
+        said = set(terms(claim))
+        likeness = {line: _likeness(said, line) for line in _lines(text)}
+        closest = max(likeness.values(), default=0)
+        # The question turned into a statement proves nothing, unless a line says the same.
+        if closest < CLOSE_ECHO and said - _COURTESY <= set(terms(self._question)):
+            return False
+        echoed = [line for line in likeness if likeness[line] == closest >= ECHO]
+        return not _reverses(claim, text) and not any(_swaps(claim, line) for line in echoed)
+
+
+def _swaps(claim: str, line: str) -> bool:
+    """True if each has a value or name that the other lacks, as when two lines are mixed up."""
+    return bool(unsupported_literals(claim, line) and unsupported_literals(line, claim))
 
 
 def _reverses(claim: str, text: str) -> bool:
@@ -97,7 +112,7 @@ def _reverses(claim: str, text: str) -> bool:
     for part in _clauses(claim):
         said = set(terms(_NEGATION.sub("", part)))
         likeness = {each: _likeness(said, _NEGATION.sub("", each)) for each in clauses}
-        closest = max(0.6, max(likeness.values(), default=0) - 0.1)
+        closest = max(ECHO, max(likeness.values(), default=0) - 0.1)
         echoed = [each for each in clauses if len(said) > 1 and likeness[each] >= closest]
         negated = bool(_NEGATION.search(part))
         if echoed and all(bool(_NEGATION.search(each)) != negated for each in echoed):

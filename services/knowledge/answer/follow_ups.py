@@ -43,6 +43,8 @@ def revision_of(
     subject: str, text: str, form: Form | None
 ) -> Literal["", "form", "shorter", "wording"]:
     """What the request asks to change in the last answer, if that is all that it asks."""
+    if re.match(r"(?:how|what|where|when|why|who|which)\b(?! about)", subject, re.I) and not form:
+        return ""
     asked = set(terms(subject))
     if asked - _SHORTER - _TONE - _EDITING and not _RESTYLE.match(subject):
         return ""

@@ -32,7 +32,16 @@ def narrowed(article: Article, asked: list[Code]) -> list[Passage]:
     if not asked:
         return list(article.passages)
     whole = "\n".join(passage.wording for passage in article.passages)
-    if not all(any(mentions(whole, c) for c in asked if c.resembles(code)) for code in asked):
+    labels = "\n".join([article.title, *(passage.heading for passage in article.passages)])
+    keys = {code.key for code in codes_in(whole)}
+    # A port or a count can have the same digits as an error, so those must read as a code.
+    named = [
+        code
+        for code in asked
+        if code.key in keys
+        or mentions(labels if code.is_error and code.key.isdecimal() else whole, code)
+    ]
+    if not all(any(map(code.resembles, named)) for code in asked):
         return []
     has_others = any(_is_rival(other, asked) for other in codes_in(whole))
     kept = []

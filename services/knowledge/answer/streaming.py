@@ -15,6 +15,7 @@ _REFUSAL = re.compile(
     r"(?:say|mention|contain|provide|specify|state|include)"
     r"|\bnot (?:mentioned|specified|stated|provided) in the\b|\bno information (?:about|on)\b"
 )
+_YES_OR_NO = re.compile(r"\**(?:Yes|No)\**(?:[,.!]\**\s*|$)")
 _OWN_CITATION = re.compile(r" ?(?:(?<=[\s.])\[(?:\d|KB\d+)(?:, ?\d)*\])+(?=[\s.,]|$)")
 
 
@@ -75,6 +76,10 @@ class CheckedText:
     def _fit_to_show(self, sentence: str) -> str:
         if not sentence.startswith("```"):
             sentence = _OWN_CITATION.sub("", sentence)
+        # Wording cannot back a yes or a no, so the sentence beside it has to speak for itself.
+        if opening := _YES_OR_NO.match(sentence):
+            rest = sentence[opening.end() :]
+            sentence = rest[:1].upper() + rest[1:]
         verdict = self._checker.check(sentence)
         if verdict.kind == "courtesy":
             return sentence

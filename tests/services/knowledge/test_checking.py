@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from services.events import Source
 from services.knowledge.answer.checking import Checker
 from services.knowledge.answer.narrowing import narrowed
-from services.knowledge.answer.streaming import whole_sentences
+from services.knowledge.answer.streaming import CheckedText, whole_sentences
 from services.knowledge.codes import codes_in
 from services.knowledge.reading.chunking import chunk
 from services.knowledge.search.confirming import Article
@@ -15,10 +15,9 @@ PASSAGE = """\
 1. Hold the reset button for 30 seconds. Do not unplug the router.
 2. Run `netfix -R --all` and open https://help.example.com/net.
 3. The gateway is 10.0.0.12 and the limit is 1,500 devices. Nora Quist approves requests."""
+PRICES = "Lunch costs $7. A tea costs $2. The budget is $3 million."
 SOURCES = [
-    Source(
-        number="KB1", title="Canteen", url="", passage="Lunch costs $7. The budget is $2 million."
-    ),
+    Source(number="KB1", title="Canteen", url="", passage=PRICES),
     Source(number="KB2", title="Router", url="", passage=PASSAGE),
 ]
 
@@ -58,7 +57,9 @@ def test_a_backed_sentence_cites_the_passage_that_backs_it(sentence):
         "Unplug the router.",
         "Shake the antenna gently until it beeps.",
         "The limit is 7 devices.",
-        "The budget is $2.",
+        "The budget is $3.",
+        "Lunch costs $2.",
+        "You can use the Zyx router.",
         "```\nnetfix --wipe\n```",
     ],
 )
@@ -100,3 +101,14 @@ def test_an_article_is_cut_down_to_the_code_that_was_asked_for(body):
     assert "Right" in text
     assert "Wrong" not in text
     assert narrowed(article, codes_in("error 53")) == []
+
+
+def test_a_port_is_not_taken_for_an_error_with_the_same_digits():
+    article = Article("KB1", "VPN", "", (Passage("KB1", "VPN", 0, "", "Open port 443."),))
+    assert narrowed(article, codes_in("What does error 443 mean?")) == []
+
+
+def test_a_bare_yes_is_not_shown():
+    written = ["Yes.", " Do not unplug the router."]
+    shown = CheckedText(Checker(SOURCES, "May I unplug it?")).of(written)
+    assert "".join(shown) == "Do not unplug the router. [2]"

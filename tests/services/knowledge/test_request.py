@@ -35,6 +35,7 @@ from services.knowledge.errors import KnowledgeError
             "plain",
         ),
         ("What opens room 5? Give the password only.", ["What opens room 5 (password)?"], "plain"),
+        ("How do I turn on plain text?", ["How do I turn on plain text?"], "plain"),
         ("How do I copy and paste?", ["How do I copy and paste?"], "plain"),
         ("What is E21 and how do I fix it?", ["What is E21 how do I fix it?"], "plain"),
     ],
