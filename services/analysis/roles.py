@@ -26,12 +26,14 @@ ROLES = {
     "priority": Role("Priority", "priority", "p, prio, pri, severity, sev"),
     "impact": Role("Impact", "impact"),
     "urgency": Role("Urgency", "urgency"),
-    "category": Role("Category", "category", "type, kind, incident type, issue type, ticket type"),
-    "subcategory": Role("Subcategory", "subcategory, sub category", "subtype"),
+    "category": Role(
+        "Category", "category", "cat, type, kind, incident type, issue type, ticket type"
+    ),
+    "subcategory": Role("Subcategory", "subcategory, sub category", "subtype, subcat, sub cat"),
     "assignment_group": Role(
         "Assignment group",
         "assignment group, assigned group, support group, resolver group, group, team, queue",
-        "support team, resolver team, assigned team, workgroup, work group",
+        "support team, resolver team, assigned team, workgroup, work group, grp",
     ),
     "assigned_to": Role(
         "Assigned to",
@@ -53,7 +55,7 @@ ROLES = {
         "contact type, channel",
         "contact channel, contact method, contact, source, intake channel, origin, method",
     ),
-    "location": Role("Location", "location, site", "office, place, branch"),
+    "location": Role("Location", "location, site", "office, place, branch, loc"),
     "cmdb_ci": Role("Configuration item", "cmdb ci, configuration item", "ci, cis, asset"),
     "business_service": Role("Service", "business service, service"),
     "close_code": Role(

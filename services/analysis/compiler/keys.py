@@ -89,6 +89,8 @@ def axis_spans(plan: Plan, dataset: Dataset) -> list[Bounds]:
     is_named = any(f.relation == "in" and not f.negate for f in asked)
     is_from = any(f.relation in ("since", "after") and not f.negate for f in asked)
     spans = [(datetime.min if is_named or is_from else first, max(end, now) if is_named else end)]
+    if plan.sort == "ascending" and not dataset.as_of:
+        spans = [(first, end)]  # A month that a file does not cover is not its quietest.
     for condition in asked:
         for_each = [_related(p.bounds(now), condition.relation) for p in condition.periods]
         if condition.negate:

@@ -16,8 +16,10 @@ def read_numbers(question: Question) -> None:
     for number in question.each(Kind.NUMBER):
         before, after = question.before(number), question.after(number)
         is_counted = not number.unit and number.number % 1 == 0 and number.number > 0
-        if after.is_a(Kind.STATISTIC) and after.sense == "percentile":
-            question.merge([number, after], after.but(number=number.number))
+        is_ordinal = after.is_a(Kind.SHARE) and after.follows("st", "nd", "rd", "th")
+        if is_ordinal or (after.sense == "percentile" and not after.number):
+            percentile = Mention(Kind.STATISTIC, "percentile", number=number.number)
+            question.merge([number, after], percentile)
         elif is_counted and _is_top(question, before, after):
             number.kind = Kind.TOP
         else:
@@ -95,7 +97,14 @@ def _limit(question: Question, number: Mention) -> None:
     unit = _with_unit(question, parts)
     after = question.after(parts[-1])
     upper = question.after(after) if before.is_a(Kind.BETWEEN) and after.is_a(Kind.AND) else after
-    if upper.is_a(Kind.NUMBER) and (upper is not after or upper.lead in ((), ("to",))):
+    other = question.after(after)
+    is_either = after.is_a(Kind.OR) and other.is_a(Kind.NUMBER) and unit in ("", "times")
+    if is_either and other.number == number.number + 1 and not before.is_a(Kind.COMPARE):
+        parts += [after, other]  # "Once or twice"
+        limits = {"at_least": number.number, "at_most": other.number}
+        unit = _with_unit(question, parts)
+        question.merge(parts, Mention(Kind.LIMIT, limits=limits, unit=unit))
+    elif upper.is_a(Kind.NUMBER) and (upper is not after or upper.lead in ((), ("to",))):
         parts += [before, after, upper] if upper is not after else [upper]
         upper_unit = _with_unit(question, parts)
         scale = HOURS[unit] / HOURS[upper_unit] if unit in HOURS and upper_unit in HOURS else 1
@@ -155,7 +164,8 @@ def _limits_results(question: Question, limit: Mention) -> bool:
     if limit.unit or after.lead or _number_named(question, before):
         return False
     is_of_rows = question.after(limit, Kind.FILTER, Kind.EVENT).is_a(Kind.SUBJECT)
-    return is_of_rows or (after.is_a(Kind.FILTER) and after.is_plural)
+    is_of_groups = question.kind_of(before) == "category"  # "Sites with at least one P1"
+    return is_of_rows or (after.is_a(Kind.FILTER) and (after.is_plural or is_of_groups))
 
 
 def _number_beside(question: Question, limit: Mention) -> tuple[Field, list[Mention]] | None:

@@ -6,7 +6,16 @@ from datetime import date, datetime, timedelta
 from typing import cast
 
 from services.analysis.errors import Unclear
-from services.analysis.periods import LENGTHS, Calendar, Dates, Period, Recent, Unit, start_of
+from services.analysis.periods import (
+    LENGTHS,
+    Calendar,
+    Dates,
+    Period,
+    Recent,
+    Unit,
+    calendar_unit,
+    start_of,
+)
 from services.analysis.plan import Relation
 from services.analysis.reading.lexicon import NUMBERS
 from services.analysis.terms import WEEKDAYS
@@ -62,6 +71,7 @@ RELATIONS: dict[str, Relation] = {"since": "since", "starting": "since", "on or 
 RELATIONS |= {"after": "after", "later than": "after", "before": "before", "prior to": "before"}
 RELATIONS |= {"earlier than": "before", "on or before": "until", "up to": "until"}
 RELATIONS |= {"until": "until", "till": "until", "up until": "until", "by the end of": "until"}
+RELATIONS |= {"up to and including": "until"}
 RELATIONS |= {"more than": "before", "over": "before", "less than": "since"}
 PREPOSITION = re.compile(
     rf"(?:({'|'.join(sorted(RELATIONS, key=len, reverse=True))}|in|on|during|within|for|from"
@@ -69,6 +79,8 @@ PREPOSITION = re.compile(
 )
 WEEK_OF = re.compile(rf"(?:the )?(?:{NTH} )?week (?:of|starting|beginning|commencing) ")
 END_OF = re.compile(rf"(?:the )?(?P<end>first|last) (?:{COUNT} )?{UNIT} (?:of|in) ")
+HALF_OF = re.compile(r"(?:the )?(?:(?P<first>first|1st)|second|2nd|last|latter) half (?:of )?")
+INCLUSIVE = re.compile(r",? \(?inclusive\b")
 TO = re.compile(r" ?(?:-|\b(?:to|through|thru|until|till|and)\b) ?")
 BARE_DAY = re.compile(rf"{DAY}{OF_YEAR}")
 ONWARDS = re.compile(r" (?:onwards?|(?:to|until) (?:now|date))\b")
@@ -123,7 +135,7 @@ class DateFinder:
         lead = PREPOSITION.match(self._text, start)
         assert lead
         word, at = lead[1] or "", lead.end()
-        if found := self._end_of(at) or self._range(at, word) or self._week(at):
+        if found := self._half(at) or self._end_of(at) or self._range(at, word) or self._week(at):
             return replace(found, relation=RELATIONS.get(word, "in") if word != "over" else "in")
         end, point = self._point(at)
         if point is None or word == "between":
@@ -165,6 +177,8 @@ class DateFinder:
         else:
             last_dates = Dates.of(self._period(last).bounds(self._now))
         opening = first.dates(last_dates.last) if isinstance(first, Written) else first
+        if inclusive := INCLUSIVE.match(self._text, end):
+            end = inclusive.end()
         return Found(end, Dates(first=opening.bounds(self._now)[0].date(), last=last_dates.last))
 
     def _end_of(self, at: int) -> Found | None:
@@ -177,6 +191,18 @@ class DateFinder:
         length = LENGTHS[part["unit"]] * _count(part["count"])
         is_first = part["end"] == "first"
         return Found(end, Dates.of((start, start + length) if is_first else (stop - length, stop)))
+
+    def _half(self, at: int) -> Found | None:
+        """The halves of a month part after its 15th day."""
+        half = HALF_OF.match(self._text, at)
+        end, point = self._point(half.end()) if half else (at, None)
+        if not half or point is None:
+            return None
+        start, stop = self._period(point).bounds(self._now)
+        middles = {"month": start + timedelta(days=15), "year": start + LENGTHS["month"] * 6}
+        if not (middle := middles.get(calendar_unit((start, stop)) or "")):
+            raise ValueError("no such half")
+        return Found(end, Dates.of((start, middle) if half["first"] else (middle, stop)))
 
     def _week(self, at: int) -> Found | None:
         week = WEEK_OF.match(self._text, at)

@@ -10,6 +10,7 @@ from services.analysis.terms import between
 
 HOURS = {unit[:-1]: hours for unit, hours in HOURS_IN.items()}
 HOURS |= {"fortnight": 14 * 24, "month": 30 * 24, "quarter": 91 * 24, "year": 365 * 24}
+PAST = ("were", "was", "stay", "stayed", "remained")
 TO_AN_END = ("to", "until", "till", "from", "for")
 
 
@@ -85,6 +86,8 @@ def duration_near(question: Question, anchor: Mention) -> tuple[Field, list[Ment
         parts = [start, end, *([cue, joiner] if cue.is_a(Kind.BETWEEN) else [])]
         if joiner is start and end.follows("after", "of") and start.sense != "opened":
             start, end = end, start
+        elif joiner.text.lower() == "after" and start.follows("to"):  # "To close after resolving"
+            start, end, parts = end, start, [start, joiner, end]
         elif not (cue.is_a(Kind.BETWEEN) or (joiner is start and end.follows("to", "until"))):
             continue
         if found := _duration(question, start.fields[0], end.fields[0]):
@@ -95,13 +98,14 @@ def duration_near(question: Question, anchor: Mention) -> tuple[Field, list[Ment
     )
     opened = dataset.main_time
     for event in (e for e in events if e.sense != "updated"):
+        if (cue := question.before(event)).text.lower() == "before" and anchor.is_a(Kind.LIMIT):
+            question.remove(cue)  # "Over 30 days before being resolved"
         is_own = event.follows("to") or not question.after(event).is_a(Kind.PERIOD)
         if opened and (found := _duration(question, opened.name, event.fields[0])):
             return found, [event] * is_own
     still_open = next(filter(_is_open, question.each(Kind.FILTER)), None)
     took = question.role("time_to_resolve", "time_to_close")
-    is_past = still_open and still_open.follows("were", "was", "stay", "stayed", "remained")
-    if still_open and is_past and took:
+    if still_open and took and _was_open(question, still_open):
         return took, [still_open]
     is_about_age = any(word in anchor.text.lower() for word in ("older", "younger", "newer"))
     if (still_open or is_about_age or question.has(Kind.BACKLOG)) and "age" in dataset.roles:
@@ -116,6 +120,17 @@ def duration_near(question: Question, anchor: Mention) -> tuple[Field, list[Ment
     if not durations:
         raise Unclear(f"This data has no duration that “{anchor.text}” could be about.")
     return question.settle(anchor.text, [field.name for field in durations]), []
+
+
+def _was_open(question: Question, flag: Mention) -> bool:
+    """ "How long were P1s open" is about finished incidents, unlike "how old are the open P1s"."""
+    if flag.follows(*PAST):
+        return True
+    after = question.after(flag)
+    is_adjective = after.is_a(Kind.SUBJECT, Kind.FILTER) and not after.lead
+    is_past = any(mention.follows(*PAST) for mention in question.mentions[: question.place(flag)])
+    has_own_verb = flag.lead not in ((), ("s",))
+    return is_past and question.has(Kind.LASTING) and not (has_own_verb or is_adjective)
 
 
 def _unit_of(question: Question, mention: Mention) -> str | None:

@@ -99,6 +99,9 @@ def _condition_of(question: Question, event: Mention) -> Filter | None:
         return None  # "Not resolved by Ann" denies only Ann.
     if after.filter and after.filter.field == "sla_met" and not after.lead:
         return None  # "Resolved within SLA" is one condition.
+    if actor := _own_actor(question, event):
+        # The column says who did it even where the time is missing. "Other than Ann" is someone.
+        return Empty(field=actor, negate=True) if after.is_a(Kind.NOT) else None
     # "Are resolved" is the state. "Were resolved" includes those that have been closed since.
     is_now = event.follows("are", "is", "currently", "still") and not after.filter
     is_state = event.sense != "resolved" or is_now or not event.fields
@@ -115,6 +118,14 @@ def _condition_of(question: Question, event: Mention) -> Filter | None:
     return None
 
 
+def _own_actor(question: Question, event: Mention) -> str | None:
+    """The "Resolved by" column, if the verb is "resolved" and a filter tests that column."""
+    column = question.role(f"{event.sense}_by")
+    is_tested = column and any(f.field == column.name for f in question.filters)
+    is_denied = question.before(event).is_a(Kind.NOT)
+    return column.name if column and is_tested and not is_denied else None
+
+
 def _read_flag_field(question: Question, mention: Mention) -> None:
     name, after = mention.fields[0], question.after(mention, Kind.NOT)
     if any(condition.field == name for condition in question.filters):
@@ -123,6 +134,9 @@ def _read_flag_field(question: Question, mention: Mention) -> None:
         is_true = (after.sense == "true") != question.before(after).is_a(Kind.NOT)
         parts = question.mentions[question.place(mention) : question.place(after) + 1]
         question.add_filter(parts, Flag(field=name, value=is_true))
+    elif after.is_a(Kind.NOTHING) and question.after(mention).sense == "not":
+        parts = [mention, question.after(mention)]  # "Where knowledge was not used"
+        question.add_filter(parts, Flag(field=name, value=False))
     elif not _is_broken_down(question, mention) and not after.is_a(Kind.EMPTY):
         made = question.add_filter([mention], Flag(field=question.field_of(mention).name))
         if name == "sla_met" and not question.has(Kind.SHARE):  # "SLA by group" is compliance.
@@ -168,6 +182,8 @@ def _is_said_to_exist(question: Question, mention: Mention) -> bool:
     before = question.before(mention)
     if before.is_a(Kind.NOT) and not (before.sense == "except" and mention.follows("the")):
         return True
+    if before.is_a(Kind.OR) and isinstance(question.before(before).filter, Empty):
+        return True  # "Without a caller or location"
     if question.is_amount(mention) and question.first(Kind.RANK, Kind.HAVING):
         return False
     is_assigned_to_one = before.sense == "assigned" and mention.follows("a", "an", "any")

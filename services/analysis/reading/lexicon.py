@@ -5,7 +5,8 @@ from services.analysis.roles import phrases
 
 CUES: dict[Kind, dict[str, str]] = {
     Kind.SUBJECT: {
-        "": "incident, ticket, case, issue, record, row, request, call, entry, item, ones, work"
+        "": "incident, ticket, case, issue, record, row, request, call, entry, item, ones, work, "
+        "tkt, tix, incs"
     },
     Kind.COUNT: {
         "how many": "how many, how often, how frequently",
@@ -60,7 +61,9 @@ CUES: dict[Kind, dict[str, str]] = {
     },
     Kind.TREND: {
         "": "trend, trending, trended, over time, through time, timeline, time series, history, "
-        "evolution, evolve, evolved, changed, change over time, developed"
+        "evolution, evolve, evolved, changed, change over time, developed, "
+        "up or down, going up or down, gone up or down, "
+        "rising or falling, increasing or decreasing, better or worse"
     },
     Kind.WHICH: {"which": "which, what", "who": "who, whom", "where": "where", "when": "when"},
     Kind.CHART: {
@@ -91,7 +94,7 @@ CUES: dict[Kind, dict[str, str]] = {
         "contains": "mention, mentioning, mentioned, contain, containing, contained, say, saying, "
         "with word, word, keyword, phrase, matching",
     },
-    Kind.AND: {"": "and, &, as well as, plus, but"},
+    Kind.AND: {"": "and, &, as well as, plus, but, despite, although, even though"},
     Kind.OR: {"": "or"},
     Kind.VERSUS: {"": "vs, versus, against, compare, compared, comparing, comparison"},
     Kind.BETWEEN: {"": "between"},
@@ -115,18 +118,19 @@ CUES: dict[Kind, dict[str, str]] = {
     Kind.UNIT: {
         "minute": "minute, mins",
         "hour": "hour, hr, hrs, hourly",
-        "day": "day, daily, date, day by day",
-        "week": "week, wk, wks, weekly, week by week, week over week, week on week",
+        "day": "day, daily, date, day by day, day to day",
+        "week": "week, wk, wks, weekly, week by week, week over week, week on week, week to week",
         "fortnight": "fortnight",
-        "month": "month, monthly, month by month, month over month, month on month",
-        "quarter": "quarter, quarterly",
+        "month": "month, monthly, month by month, month over month, month on month, month to month",
+        "quarter": "quarter, quarterly, quarter by quarter, quarter over quarter, "
+        "quarter on quarter",
         "year": "year, yearly, annual, annually, year by year, year over year, year on year",
     },
     Kind.TIMES: {"": "times"},
     Kind.LASTING: {
         "how long": "how long, how quickly, how fast, how much time, time, duration, speed, "
         "length of time, elapsed time, time taken, time spent, gap, interval, lag, lead time",
-        "took": "take, took, taken, taking, lasted, lasting, spend, spent",
+        "took": "take, took, taken, taking, lasted, lasting, spend, spent, drag on, dragged on",
     },
     Kind.FOLLOW: {
         "only": "only, just, limit to, limited to, restrict to, filter to, filter on, filter by, "
@@ -173,7 +177,7 @@ tend, tends, seem, seems, turn out, turned out, end with, bring, brings, brought
 contributes, contributed, encounter, encountered, face, faced, suffer, suffered, manage to,
 managed to, able to, somewhere, anywhere, something, everyone, everybody, else, keep, keeps, kept,
 lying, floating, around, at all, sorry, hmm, oh, um, cool, good morning, mind, possible, think,
-guess, remind, idea, able, stand, stands, sat, seeing, gave, giving, appreciate, love
+guess, remind, idea, able, stand, stands, sat, seeing, gave, giving, appreciate, love, carrying
 """)
 
 # These say nothing beside a column or a value ("flagged as critical", "priority level"), but

@@ -1,9 +1,11 @@
 """Finds every mention in a question. At each place the longest reading wins."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 
 from services.analysis.dataset import Dataset
+from services.analysis.reading.asides import ASIDE
 from services.analysis.reading.dates import DateFinder
 from services.analysis.reading.desk_words import PEOPLE
 from services.analysis.reading.lexicon import NUMBERS, PLAIN_NOUNS
@@ -15,6 +17,9 @@ QUOTED = re.compile(r"\"([^\"]+)\"|(?<!\w)'([^']+)'(?!\w)")
 CLOCK = re.compile(r"(\d\d?)(?:(?::00)? ?([ap])\.?m\b|:00\b)|noon\b|midnight\b")
 REPEATS = {"once": 1, "twice": 2, "thrice": 3}
 SEVERAL = re.compile(r"(?:multiple|several) times\b|repeatedly\b")
+HALF = re.compile(r"half an? (hour|day)\b")
+AND_A_HALF = re.compile(r"(?:an?|one) (hour|day|week) and a half\b")
+QUARTILE = re.compile(r"(?:(upper|third)|lower|first) quartile\b")
 NAMING_WORDS = ("a", "any", "by", "per", "each", "which", "no", "without", "to", "linked")
 WISHING_WORDS = ("want", "wanted", "need", "would", "d", "m", "am", "was", "wonder", "just", "wish")
 BEFORE_A_VERB = ("", ",", "and", "now", "then", "also", "please", "you")
@@ -41,6 +46,9 @@ class Scanner:
         scanned: list[Mention] = []
         at = 0
         while at < len(self._words):
+            if aside := ASIDE.match(self._folded, self._words[at].start):
+                at = self._word_after(aside.end())
+                continue
             end, mention = self._at(at)
             text = self._text[self._words[at].start : self._words[end - 1].end]
             scanned.append(mention.but(text=mention.text or text))
@@ -71,6 +79,8 @@ class Scanner:
                 values=self._vocabulary.values.get(phrase, {}),
                 fields=meaning.fields if meaning and meaning.is_a(Kind.FIELD) else (),
             )
+        if at + 1 < len(self._words):  # The word before makes even "how mnay" plain.
+            self._mend(at + 1, self._vocabulary.second_words.get(word.stem, ()))
         end, phrase = self._phrase(at)
         period = self._dates.at(word.start)
         if period and self._word_after(period.end) >= end and not self._is_name(at, period.end):
@@ -78,8 +88,8 @@ class Scanner:
             return self._word_after(period.end), mention
         if end <= at + 1 and (amount := self._amount(at)):
             return amount
-        if end == at + 1 and (special := self._in_context(at)):
-            return end, special
+        if end <= at + 1 and (special := self._in_context(at)):
+            return at + 1, special
         if phrase:
             return end, self._meaning(phrase, at, end)
         return self._slip(at) or (at + 1, Mention(Kind.UNKNOWN))
@@ -87,6 +97,10 @@ class Scanner:
     def _phrase(self, at: int) -> tuple[int, Phrase]:
         """Gives way where a phrase would take the first word of a longer or better one."""
         end, phrase = self._vocabulary.longest(self._words, at)
+        if phrase[1:2] == ("by",) and at + 2 < len(self._words):  # "Resolved by 31 March"
+            verb = self._vocabulary.meanings.get(phrase[:1], NOTHING)
+            if verb.is_a(Kind.EVENT) and self._dates.at(self._words[at + 2].start):
+                return at + 1, phrase[:1]
         if len(phrase) < 2 or end == len(self._words):
             return end, phrase
         following = self._words[end]
@@ -114,6 +128,10 @@ class Scanner:
         if word == "change" and before not in NAMING_WORDS:
             is_growth = before in ("percent", "percentage", "%", "of")
             return Mention(Kind.UNKNOWN if is_growth else Kind.TREND)
+        if word in ("leave", "leaving") and "out" in texts[at + 3 :]:
+            return Mention(Kind.NOT, "except")
+        if word == "them" and before in ("to", "with") and "most" in texts[:at]:
+            return Mention(Kind.FILLER)  # "Who has the most assigned to them"
         if word == "group" and before in BEFORE_A_VERB and after in AFTER_A_VERB:
             return Mention(Kind.BREAKDOWN)
         is_me = {
@@ -161,6 +179,13 @@ class Scanner:
         if several := SEVERAL.match(self._folded, word.start):
             limit = Mention(Kind.LIMIT, limits={"above": 1}, unit="times")
             return self._word_after(several.end()), limit
+        if half := HALF.match(self._folded, word.start):
+            return self._word_after(half.end()), Mention(Kind.NUMBER, number=0.5, unit=half[1])
+        if longer := AND_A_HALF.match(self._folded, word.start):
+            return self._word_after(longer.end()), Mention(Kind.NUMBER, number=1.5, unit=longer[1])
+        if quartile := QUARTILE.match(self._folded, word.start):
+            cue = Mention(Kind.STATISTIC, "percentile", number=75 if quartile[1] else 25)
+            return self._word_after(quartile.end()), cue
         if word.text in REPEATS:
             return at + 1, Mention(Kind.NUMBER, number=REPEATS[word.text], unit="times")
         if word.text in NUMBERS:
@@ -175,12 +200,29 @@ class Scanner:
 
     def _slip(self, at: int) -> tuple[int, Mention] | None:
         word = self._words[at]
-        meant = {known for known in self._vocabulary.words if is_slip_of(word.stem, known)}
-        if len(meant) != 1 or word.stem in self._vocabulary.words:
-            return None
+        # Short words are too easily one another, unless they have the same letters or
+        # start a phrase, as in "hwo many".
+        following = self._words[at + 1].stem if at + 1 < len(self._words) else ""
+        candidates = (
+            known
+            for known in self._vocabulary.words
+            if len(known) > 5
+            or len(known) == len(word.stem) == 5
+            or following in self._vocabulary.second_words.get(known, ())
+        )
+        return self._at(at) if self._mend(at, candidates) else None
+
+    def _mend(self, at: int, candidates: Iterable[str]) -> bool:
+        """Corrects a strange word that is a slip of just one of the candidates."""
+        word = self._words[at]
+        if self._vocabulary.knows(word.stem) or not word.stem.isalpha():
+            return False
+        meant = {known for known in candidates if is_slip_of(word.stem, known)}
+        if len(meant) != 1:
+            return False
         self._words[at] = replace(word, stem=meant.pop())
         self.remarks.append(f"“{word.text}” was read as “{self._words[at].stem}”.")
-        return self._at(at)
+        return True
 
     def _partial_name(self, mention: Mention) -> Mention:
         """ "Beth" for Beth Anglin. All the values that fit are kept, so that a rule can ask."""
@@ -207,9 +249,12 @@ def _stands_alone(scanned: list[Mention], place: int) -> bool:
     if not mention.sense or not earlier:
         return False
     if mention.sense == "verb":
+        rest = [m.text.lower() for m in later[:2]]
+        if rest in (["to"], ["with"], ["to", "it"], ["with", "it"]):
+            return False  # "The problem with the most incidents linked to it"
         sides = [
-            next((m for m in side if not m.is_a(Kind.FILLER, Kind.BY)), NOTHING)
-            for side in (earlier, later)
+            next((m for m in earlier if not m.is_a(Kind.FILLER, Kind.BY, Kind.NOT)), NOTHING),
+            next((m for m in later if not m.is_a(Kind.FILLER, Kind.BY)), NOTHING),
         ]
         return not any(side.is_a(*GRAMMAR, *LEANED_ON) for side in sides)
     is_compound = bool(later) and later[0].is_a(Kind.SUBJECT)

@@ -1,7 +1,7 @@
 """Tells the part from the whole, as in "what share of P1s (whole) were reopened (part)"."""
 
 from services.analysis.errors import Unclear
-from services.analysis.plan import During, Empty, Flag, Measure, Range
+from services.analysis.plan import During, Empty, Flag, Measure, OneOf, Range
 from services.analysis.reading.mentions import Keys, Kind, Mention, Question
 
 VERBS: tuple[str, ...] = (
@@ -19,6 +19,8 @@ VERBS: tuple[str, ...] = (
     "do",
 )
 VERBS += ("does", "came", "come", "went")
+MAKING_UP = ("is", "are", "was", "were", "for", "up", "represent", "represents")
+WITHIN_A_PHRASE = (Kind.SUBJECT, Kind.WHICH)
 PREPOSITIONS = ("among", "amongst", "for", "with")
 
 
@@ -37,15 +39,18 @@ def read_share(question: Question, keys: Keys) -> Measure:
 
 def _part(question: Question, keys: Keys, cue: Mention) -> list[Mention]:
     later = [m for m in question.each(Kind.FILTER) if question.place(m) > question.place(cue)]
+    if _comes_after_its_part(question, cue) and (named := _named(question, cue)):
+        return named
     for each in question.each(Kind.BY):  # "What share of reopened ones came from each group?"
         is_last = all(question.place(mention) < question.place(each) for mention in later)
         if each.sense == "each" and each.follows(*VERBS) and is_last and cue.sense != "rate":
             return []
     stated = [mention for mention in later if _is_statement(question, mention, cue)]
-    named = question.before(cue, Kind.SUBJECT)
-    is_named = named.filter and not isinstance(named.filter, During) and not cue.lead
-    if is_named and (cue.sense == "rate" or not stated):  # "Breach rate"
-        return [named]
+    before = question.before(cue, Kind.SUBJECT)
+    is_named = before.filter and not isinstance(before.filter, During) and not cue.lead
+    picks_rows = question.after(cue).follows("for", "among", "amongst")
+    if is_named and (cue.sense == "rate" or picks_rows or not stated):  # "Breach rate"
+        return [before]
     # In "... breached their SLA among reopened tickets", the second only picks the rows.
     stated = [mention for mention in stated if not mention.follows(*PREPOSITIONS)] or stated
     if stated:
@@ -60,14 +65,50 @@ def _part(question: Question, keys: Keys, cue: Mention) -> list[Mention]:
             if (other := question.before(joiner)) not in stated:
                 break
             part.insert(0, other)
-        return part
+        return _whole_predicate(question, part)
     undated = [mention for mention in later if not isinstance(mention.filter, During)]
     if question.is_split(keys) and not (undated and isinstance(undated[-1].filter, Flag)):
         return undated[-1:] if undated and _is_rate_per_group(question, keys, undated[-1]) else []
-    if undated or (later and not named.filter):
+    if undated or (later and not before.filter):
         return (undated or later)[-1:]
     earlier = [m for m in question.each(Kind.FILTER) if not isinstance(m.filter, During)]
     return ([m for m in earlier if isinstance(m.filter, Flag)] or earlier or later)[-1:]
+
+
+def _comes_after_its_part(question: Question, cue: Mention) -> bool:
+    """As in "P1s as a share of ..." and "P1s make up what share of ..."."""
+    what = question.before(cue)
+    is_object = what.is_a(Kind.WHICH) and what.follows(*MAKING_UP) and not cue.lead
+    return (cue.follows("as") or is_object) and question.after(cue).follows("of")
+
+
+def _named(question: Question, cue: Mention) -> list[Mention]:
+    """The part of "P1 breaches as a share of ...": the conditions in front, back to a comma."""
+    found: list[Mention] = []
+    for mention in reversed(question.mentions[: question.place(cue)]):
+        if mention.text == "," and found:
+            break
+        if mention.filter:
+            found.insert(0, mention)
+    return [mention for mention in found if not isinstance(mention.filter, During)] or found
+
+
+def _whole_predicate(question: Question, part: list[Mention]) -> list[Mention]:
+    """In "what share are P1s that breached", all that follows the main verb is the part."""
+    for head in question.each(Kind.FILTER):
+        is_relative = head.follows("that") or question.before(head).is_a(Kind.WHICH)
+        if not (isinstance(head.filter, OneOf) and head.follows(*VERBS)) or is_relative:
+            continue
+        chain = [head]
+        while (more := question.after(chain[-1], *WITHIN_A_PHRASE)).filter:
+            is_attached = not more.lead or more.follows("that", "with")
+            is_attached |= question.before(more).is_a(Kind.WHICH)
+            if isinstance(more.filter, During) or not is_attached:
+                break
+            chain.append(more)
+        if any(mention in part for mention in chain):
+            return sorted({*chain, *part}, key=question.place)
+    return part
 
 
 def _is_statement(question: Question, mention: Mention, cue: Mention) -> bool:

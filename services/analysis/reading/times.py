@@ -1,9 +1,12 @@
 """Rules that tie periods, buckets and weekdays to a time column: opened, resolved or another."""
 
+from itertools import combinations, product
+
 from services.analysis.errors import Unclear
 from services.analysis.fields import Field
 from services.analysis.periods import LENGTHS, Calendar, Dates, Period, calendar_unit
 from services.analysis.plan import During, Flag
+from services.analysis.reading.desk_words import COUNTERS
 from services.analysis.reading.mentions import Kind, Mention, Question
 
 
@@ -37,6 +40,8 @@ def read_periods(question: Question) -> None:
                 periods, parts = [*periods, other.period], [*parts, other]
         if len(periods) == 1 and question.before(mention).is_a(Kind.VERSUS):
             periods += _previous_periods(question)  # "Compared with last month"
+        _refuse_undated_verb(question, mention)
+        _read_deadline(question, mention)
         time = time_of(question, mention)
         condition = During.model_validate(
             {
@@ -48,6 +53,7 @@ def read_periods(question: Question) -> None:
         is_listed = any(part.is_a(Kind.AND) for part in parts) and question.has(Kind.BY)
         is_compared = len(periods) > 1 and (is_listed or question.has(Kind.VERSUS))
         question.add_filter(parts, condition).sense = "versus" if is_compared else ""
+    _refuse_clashing_periods(question)
     for mention in question.each(Kind.FIELD, Kind.FILTER):
         _move_time_part(question, mention)
 
@@ -84,9 +90,47 @@ def read_open_as_a_verb(question: Question) -> None:
         words = [w for m in question.mentions[: question.place(flag) + 1] for w in m.lead]
         is_verb = "did" in words and not {"have", "stay", "remain"}.intersection(words)
         is_verb |= flag.text.lower() == "opens" or flag.lead[-1:] in (("we",), ("they",), ("from",))
+        end = question.after(flag)
+        is_verb |= end.is_a(Kind.EVENT) and end.lead == ("to",)  # "Open-to-close time"
         is_adjective = question.after(flag).is_a(Kind.SUBJECT) and not flag.lead
         if opened and flag.filter == Flag(field="open") and is_verb and not is_adjective:
             question.merge([flag], Mention(Kind.EVENT, "opened", fields=(opened.name,)))
+
+
+def _read_deadline(question: Question, period: Mention) -> None:
+    """ "Resolved by 31 March" and "opened through April" take in all that came before."""
+    by = question.before(period)
+    is_by = by.text.lower() == "by" and question.before(by).is_a(Kind.EVENT) and not period.lead
+    if period.sense == "in" and (is_by or period.lead in (("through",), ("up", "through"))):
+        period.sense = "until"
+        question.remove(*[by] * is_by)
+
+
+def _refuse_undated_verb(question: Question, period: Mention) -> None:
+    """A count of reopenings does not say when they happened."""
+    verb = question.before(period)
+    is_counted = isinstance(verb.filter, Flag) and verb.filter.field in COUNTERS
+    if is_counted and not any(event.fields for event in question.each(Kind.EVENT)):
+        raise Unclear(
+            f"This data does not record when a ticket was {verb.text.lower()}.",
+            f"You can ask about those opened {period.text} that were {verb.text.lower()}.",
+        )
+
+
+def _refuse_clashing_periods(question: Question) -> None:
+    """No time lies in two periods that are apart, so a zero would only hide a misreading."""
+    now = question.dataset.now
+    for one, other in combinations(question.each(Kind.FILTER), 2):
+        this, that = one.filter, other.filter
+        if not (isinstance(this, During) and isinstance(that, During)) or this.field != that.field:
+            continue
+        pairs = product(*([period.bounds(now) for period in f.periods] for f in (this, that)))
+        overlap = any(a[0] < b[1] and b[0] < a[1] for a, b in pairs)
+        if this.relation == that.relation == "in" and not overlap:
+            raise Unclear(
+                f"“{one.text}” and “{other.text}” do not overlap.",
+                "Name one period, or join the two with “and”.",
+            )
 
 
 def _previous_periods(question: Question) -> list[Period]:

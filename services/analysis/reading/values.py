@@ -19,7 +19,7 @@ def read_values(question: Question) -> None:
     _values_in_disguise(question)
     _extreme_values(question)
     for value in question.each(Kind.VALUE):
-        value = _with_alternatives(question, value)
+        value = _with_alternatives(question, _with_range(question, value))
         field, parts = _column_of(question, value)
         values = _with_ranks_beyond(question, field, value.values[field.name], parts)
         if question.before(value).is_a(Kind.NOT):  # In "priority is not low", keep "not" in front.
@@ -106,6 +106,31 @@ def _extreme_values(question: Question) -> None:
                 question.merge([rank, named], Mention(Kind.VALUE, values={field.name: [value]}))
 
 
+def _with_range(question: Question, first: Mention) -> Mention:
+    """ "Monday to Friday" and "P1-P3" include what lies between. "From P1 to P2" is a change."""
+    last = question.after(first)
+    name = next((name for name in first.values if name in last.values), None)
+    if not (name and last.is_a(Kind.VALUE)):
+        return first
+    ends = (re.escape(mention.text.split()[-1][-1]) for mention in (first, last))
+    is_dashed = not last.lead and re.search(r" ?[-\u2013] ?\w*".join(ends), question.text)
+    if not (is_dashed or last.lead in (("to",), ("through",))):
+        return first
+    field = question.dataset.field(name)
+    order = list(field.levels or question.dataset.natural_order(field) or [])
+    is_scale = not first.follows("from") and field in map(question.role, RANKED_ROLES)
+    start, end = first.values[name][0], last.values[name][0]
+    if not (field.levels or is_scale) or not {start, end}.issubset(order):
+        raise Unclear(
+            f"This data holds each row's latest {field.noun}, not its moves from one to another.",
+            "For several values, join them with “or”.",
+        )
+    places = [order.index(start), order.index(end)]
+    low, high = places if field.levels else sorted(places)
+    values = order[low : high + 1] if low <= high else order[low:] + order[: high + 1]
+    return question.merge([first, last], Mention(Kind.VALUE, values={name: values}))
+
+
 def _with_alternatives(question: Question, value: Mention) -> Mention:
     """ "P1, P2 or P3" as one mention."""
     while (joiner := question.after(value)).is_a(*JOINERS):
@@ -144,7 +169,7 @@ def _column_of(question: Question, value: Mention) -> tuple[Field, list[Mention]
         return question.settle(value.text, names), [value, named]
     before = question.before(value)
     hints: list[str] = []
-    for event in (question.before(value, Kind.BY), question.after(value)):
+    for event in (question.before(value, Kind.BY, Kind.NOT), question.after(value)):
         if event.is_a(Kind.EVENT) and event.sense:
             hints += desk.HAPPENINGS[event.sense].actors
     hints += ["contact_type"] * before.is_a(Kind.BY)
@@ -157,6 +182,8 @@ def _column_of(question: Question, value: Mention) -> tuple[Field, list[Mention]
         hints.append("assigned_to")
     roles = question.dataset.roles
     likely = [roles[role].name for role in hints if role in roles]
+    if before.sense == "except":  # "By impact, excluding medium"
+        likely += [name for column in question.each(Kind.FIELD) for name in column.fields]
     if question.previous:
         filtered = [condition.field for condition in question.previous.filters]
         shown = question.previous.groups

@@ -44,12 +44,22 @@ class Vocabulary:
                 self._add(phrases(words), Mention(kind, sense))
         self._add([","], Mention(Kind.AND))
         self._add_fields((name, field) for field in columns for name in _short_names(field))
+        for field in (field for field in columns if field.kind == "flag"):
+            self._add_fields([(f"{field.label} usage", field), (f"{field.label} use", field)])
+            self._add(_opposite_names(field), _filter(Flag(field=field.name, value=False)))
         self._add(FILLER, Mention(Kind.FILLER))
         self._add(LINKING_VERBS, Mention(Kind.FILLER, "verb"))
         self._add(PLAIN_NOUNS, Mention(Kind.FILLER, "noun"))
         known = [*self.meanings, *self.values]
         self._prefixes = {phrase[:n] for phrase in known for n in range(1, len(phrase) + 1)}
         self.words = {word for phrase in self.meanings for word in phrase if word.isalpha()}
+        self._value_words = {word for phrase in self.values for word in phrase}
+        self.second_words: dict[str, set[str]] = defaultdict(set)
+        for first, *others in filter(None, self.meanings):
+            self.second_words[first].update(word for word in others[:1] if len(word) > 3)
+
+    def knows(self, stem: str) -> bool:
+        return stem in self.words or stem in self._value_words
 
     def longest(self, words: Sequence[Word], at: int) -> tuple[int, Phrase]:
         """The longest phrase that starts at `at`, and where it ends."""
@@ -183,6 +193,12 @@ def _own_names(field: Field) -> set[str]:
     return {field.name, spaced(field.name), field.label} - {"number", "Number"}
 
 
+def _opposite_names(field: Field) -> list[str]:
+    """ "Unreturned" for is_returned, "unconfirmed priority" for priority_confirmation."""
+    names = [name.lower() for name in (field.label, *_short_names(field))]
+    return [re.sub(r"\b(?=\w+ed\b)", "un", name) for name in names if re.search(r"ed\b", name)]
+
+
 def _short_names(field: Field) -> list[str]:
     """ "price" for unit_price, "customer" for customer_name, "shipped" for ship_date."""
     words = stems(field.label)
@@ -195,7 +211,8 @@ def _short_names(field: Field) -> list[str]:
     if len(words) < 2:
         return []
     if field.kind == "flag" and words[-1].endswith("ation"):
-        return [" ".join(words).removesuffix("ation") + "ed"]
+        done = words[-1].removesuffix("ation") + "ed"
+        return [" ".join([*words[:-1], done]), " ".join([done, *words[:-1]])]
     if words[0] in ("is", "has", "was"):
         return [" ".join(words[1:]), " ".join(words[1:]).removesuffix("ed")]
     if words[-1] in NAME_SUFFIXES:

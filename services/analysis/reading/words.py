@@ -9,7 +9,8 @@ _WORD = re.compile(
     r"|[<>!]=|[<>=%,+&#≤≥]"
 )
 _LOOKALIKES = str.maketrans("’‘“”–—", "''\"\"--")
-_NOT_PLURAL = ("times", "series", "does", "news", "ours", "always", "perhaps", "across", "ones")
+_NOT_PLURAL = {"times", "series", "does", "news", "ours", "always", "perhaps", "across", "ones"}
+_NOT_PLURAL |= {"mins"}  # Minutes, while "min" is the minimum.
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def singular(word: str) -> str:
 
 def is_slip_of(typed: str, word: str) -> bool:
     """A missing, doubled or swapped letter. A changed one too often makes another real word."""
-    if len(word) < 6 or typed[0] != word[0]:
+    if typed[0] != word[0]:
         return False
     for at in range(1, len(word)):
         swapped = word[:at] + word[at + 1 : at + 2] + word[at] + word[at + 2 :]

@@ -164,6 +164,15 @@ def test_the_group_with_the_fewest_can_be_one_with_none():
     assert column(ask("average number of P1s per location", dataset)) == [0.5]
 
 
+def test_a_month_that_a_file_does_not_cover_is_not_its_quietest():
+    days = [datetime(2025, month, 9, tzinfo=UTC) for month in (3, 3, 5)]
+    dataset = dataset_of([ROWS[0] | {"opened_at": day} for day in days], as_of=None)
+
+    reply = ask("Which month had the fewest incidents in 2025?", dataset)
+
+    assert column(reply) == ["2025-04", "2025-05", "2025-03"]
+
+
 def test_nothing_matching_is_said_plainly():
     assert ask("How many P5s?").table == [{"Incidents": 0}]
     reply = ask("mean time to resolve by group for P5")
