@@ -13,6 +13,7 @@ SHOWN = 4
 CANDIDATES = 25
 UNRELATED = -7.0
 RESOLUTION_CHARACTERS = 400
+SAME_FIX_CHARACTERS = 100
 
 EXAMPLES = """
 Has anyone had this problem before?
@@ -56,8 +57,8 @@ def find_similar(desk: Desk, problem: Problem) -> Result:
     ]
     if problem.resolved_only:
         # One fix is often pasted into many incidents.
-        found = list({each.resolution: each for each in found[::-1] if each.resolution}.values())
-        found.sort(key=lambda each: -each.score)
+        by_fix = {it.resolution[:SAME_FIX_CHARACTERS]: it for it in found[::-1] if it.resolution}
+        found = sorted(by_fix.values(), key=lambda each: -each.score)
     lines, tickets = [], []
     for each in found[:SHOWN]:
         fix = clipped(each.resolution, RESOLUTION_CHARACTERS)
