@@ -118,7 +118,6 @@ def report(results: list[Outcome]) -> None:
     ours = [each for each in results if each.chain == "deskhand"]
     groups = {
         "deskhand": ours,
-        "deskhand, odd articles": [each for each in ours if int(each.id.split("-")[1]) % 2],
         "deskhand, baseline's subset": [each for each in ours if each.id in compared],
         "usual chain": [each for each in results if each.chain == "usual"],
     }

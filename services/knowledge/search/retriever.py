@@ -8,7 +8,7 @@ from langchain_core.callbacks import CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 
-from services.knowledge.codes import codes_in, is_about_another, mentions, record_numbers
+from services.knowledge.codes import codes_in, mentions, record_numbers
 from services.knowledge.reading.articles import Articles
 from services.knowledge.search.confirming import Article, confirm
 from services.knowledge.search.fusion import fuse
@@ -80,13 +80,9 @@ class KnowledgeRetriever(BaseRetriever):
         ranked = fuse((RERANKER_WEIGHT, relevance), (1 - RERANKER_WEIGHT, candidates))
         errors = [code for code in codes_in(query) if code.is_error]
 
-        def precedence(passage: Passage) -> tuple[bool, bool, bool]:
+        def precedence(passage: Passage) -> tuple[bool, bool]:
             has_code = any(mentions(passage.wording, code) for code in errors)
-            return (
-                passage.number not in named,
-                not has_code,
-                is_about_another(passage.wording, errors),
-            )
+            return passage.number not in named, not has_code
 
         ordered = sorted(ranked, key=precedence)
         return Found(query, [Hit(articles[p.number], p, relevance[p]) for p in ordered])
