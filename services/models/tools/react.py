@@ -48,6 +48,9 @@ OR_ANSWER = """
 Or, if you already have what you need:
 Thought: ...
 Final Answer: ..."""
+AFTER_RESULT = """\
+If part of my request is still not done, go on. Otherwise say what the result was, in a reply
+that starts with "Final Answer:"."""
 
 _FINAL = re.compile(r"^[ *]*Final Answer[ *]*:\**\s*(?=[^\s*])", re.MULTILINE | re.IGNORECASE)
 _ACTION = re.compile(
@@ -71,7 +74,9 @@ def as_text(request: Request) -> Request:
     messages = [*system, SystemMessage(instructions), *transcript(rest, label="Final Answer: ")]
     # Weak models forget the form unless it is the last thing that they read.
     reminder = REMINDER.format(names=" or ".join(tool.name for tool in request.tools))
-    messages.append(HumanMessage(reminder + ("" if request.must_call else OR_ANSWER)))
+    if not request.must_call:
+        reminder = AFTER_RESULT if isinstance(rest[-1], ToolMessage) else reminder + OR_ANSWER
+    messages.append(HumanMessage(reminder))
     return replace(
         request,
         messages=merge_message_runs(messages, chunk_separator="\n\n"),
@@ -99,10 +104,7 @@ def transcript(messages: Sequence[BaseMessage], label: str = "") -> Iterator[Bas
         elif isinstance(message, AIMessage) and message.tool_calls:
             for call in message.tool_calls:
                 arguments = json.dumps(call["args"], ensure_ascii=False)
-                yield AIMessage(
-                    f"Thought: I need {call['name']}.\n"
-                    f"Action: {call['name']}\nAction Input: {arguments}"
-                )
+                yield AIMessage(f"Action: {call['name']}\nAction Input: {arguments}")
         elif isinstance(message, AIMessage):
             yield AIMessage(label + message.text)
         else:
