@@ -212,7 +212,7 @@ def _time_axis(key: Key, count: int) -> dict[str, object]:
     if key.unit in MONTHS_IN:
         step = f"M{MONTHS_IN[key.unit] * every}"
         return {"type": "date", "tickformat": TICKS[key.unit], "dtick": step}
-    milliseconds = 86_360_000 * (7 if key.unit == "week" else 1) * every
+    milliseconds = 86_400_000 * (7 if key.unit == "week" else 1) * every
     return {"type": "date", "tickformat": "%-d %b\n%Y", "dtick": milliseconds, "tick0": A_MONDAY}
 
 
