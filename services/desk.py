@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Callable
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
@@ -84,6 +85,8 @@ class Desk(_ServiceHolder):
         self.account = account
         self.is_admin = is_admin
         self.conversations = Conversations(self.database, self.owner)
+        # So that a count taken just after a change includes it.
+        self.last_wrote_at = datetime.min.replace(tzinfo=UTC)
 
     @cached_property
     def folder(self) -> Path:

@@ -37,7 +37,7 @@ class Sources:
             return self._uploaded(source)
         snapshot = self._desk.snapshot
         if fresh:
-            snapshot.ensure_fresh()
+            snapshot.ensure_fresh(self._max_age())
         with self._loading:
             version = snapshot.version
             if self._live is None or self._live[0] != version:
@@ -52,7 +52,7 @@ class Sources:
     def refresh_if_stale(self) -> None:
         """In the background. After a failure it waits to be started again by the user."""
         as_of = self._desk.snapshot.as_of
-        is_stale = as_of is None or datetime.now(UTC) - as_of > FRESH_ENOUGH
+        is_stale = as_of is None or datetime.now(UTC) - as_of > self._max_age()
         if is_stale and not self.refresh.error:
             self.refresh.start()
 
@@ -69,6 +69,9 @@ class Sources:
         self._file = COMMAND_LINE_FILE, self._read(path, path.name, date_order)
         return COMMAND_LINE_FILE
 
+    def _max_age(self) -> timedelta:
+        return min(FRESH_ENOUGH, datetime.now(UTC) - self._desk.last_wrote_at)
+
     def _me(self) -> Person | None:
         try:
             me = self._desk.servicenow.me()
@@ -77,7 +80,7 @@ class Sources:
         return Person(me.name, tuple(group.name for group in me.groups))
 
     def sync(self) -> None:
-        self._desk.snapshot.ensure_fresh(timedelta(seconds=2))
+        self._desk.snapshot.ensure_fresh(min(timedelta(seconds=2), self._max_age()))
 
     def _uploaded(self, source: str) -> Dataset:
         upload = next((upload for upload in self.uploads.all() if upload.id == source), None)

@@ -123,6 +123,7 @@ class Writer:
         return attempt.having(over_at=_from_now(wait))
 
     def _applied(self, change: Change, evidence: Evidence, record: Record | None) -> Change:
+        self._desk.last_wrote_at = utc_now()
         done = change.having(status="applied", problem="", attempt=None)
         if record is None or change.attempt is None:
             return self._ledger.save(done, remarks=(_HIDDEN,))

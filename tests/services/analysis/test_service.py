@@ -4,6 +4,7 @@ from collections import Counter
 import pytest
 
 from demo.accounts import SENIOR
+from services.agent.changes.service import Changes
 from services.analysis.events import MOST_STORED_ROWS, AnalysisReply
 from services.analysis.periods import Recent
 from services.analysis.plan import Scope
@@ -51,6 +52,21 @@ def test_questions_cover_every_incident_and_follow_the_scope_unless_they_name_th
     model.script("Assignment group")
     assert converse(analysis, "How many Network incidents?").table == scoped.table
     assert "Options: " in prompt_of(model.requests[0])
+
+
+def test_a_count_includes_the_incident_that_was_just_confirmed(make_desk):
+    desk = make_desk(**SMALL)
+    analysis, changes = desk.service(Analysis), desk.service(Changes)
+    before = converse(analysis, "How many incidents?").rows_read
+    card = changes.propose_create("incident", {"short_description": "No sound"})
+    changes.confirm(card.id, card.revision, wait=True)
+    assert converse(analysis, "How many incidents?").table == [{"Incidents": before + 1}]
+
+
+@pytest.mark.parametrize("unit", ["day", "week"])
+def test_the_ticks_of_a_timeline_fall_on_whole_days(make_desk, unit):
+    reply = converse(make_desk(**SMALL).service(Analysis), f"Incidents per {unit} last month")
+    assert reply.figures[0]["layout"]["xaxis"]["dtick"] % (24 * 60 * 60 * 1000) == 0
 
 
 def test_an_upload_is_private_and_is_there_for_another_process(make_desk, either_store):
