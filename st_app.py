@@ -15,7 +15,12 @@ site = Site()
 
 
 def draw() -> None:
-    st.set_page_config(page_title="Deskhand", page_icon=str(LOOK / "icon.svg"), layout="wide")
+    st.set_page_config(
+        page_title="Deskhand",
+        page_icon=str(LOOK / "icon.svg"),
+        layout="wide",
+        initial_sidebar_state=250,
+    )
     st.logo(str(LOOK / "logo.svg"), size="large")
     st.html(LOOK / "style.css")
     desk = site.desk_for(st.context.cookies)
