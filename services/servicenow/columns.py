@@ -1,12 +1,15 @@
 """How copied rows are held: an Arrow table of raw values, with a label column beside codes."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from services.servicenow.records import Record
 from services.servicenow.tables import table_named
+
+MOST_SLICES = 300
 
 Stamps = dict[str, tuple[str, str]]
 """For each sys_id: when the row was updated, and how often, since times tie within a second."""
@@ -63,7 +66,7 @@ class Columns:
         is_replaced = pc.is_in(rows["sys_id"], pa.array(sys_ids, pa.string()))
         if rows.filter(is_replaced).sort_by("sys_id").equals(fresh.sort_by("sys_id")):
             return rows
-        kept = rows.filter(pc.invert(is_replaced))
+        kept = _without(rows, is_replaced)
         # Renaming a group changes no incident, so the newest label is given to all of its rows.
         for name in self._one_label_per_value:
             column = label_column(name)
@@ -71,3 +74,12 @@ class Columns:
             position = kept.schema.get_field_index(column)
             kept = kept.set_column(position, column, pc.coalesce(newest, kept[column]))
         return pa.concat_tables([kept, fresh])
+
+
+def _without(rows: pa.Table, is_dropped: pa.ChunkedArray) -> pa.Table:
+    """Slices share the table's memory, where a filter would copy it all to drop a few rows."""
+    dropped = pc.indices_nonzero(is_dropped).to_pylist()
+    if len(dropped) > MOST_SLICES:
+        return rows.filter(pc.invert(is_dropped))
+    edges = pairwise([-1, *dropped, len(rows)])
+    return pa.concat_tables([rows.slice(last + 1, stop - last - 1) for last, stop in edges])

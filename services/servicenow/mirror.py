@@ -4,8 +4,8 @@ A cut-off time divides the rows. *Recent* rows, updated since then, are few, and
 listed at every refresh. *Settled* rows are only counted, by sys_id range. A count that has
 changed more than the recent rows explain means a deletion, or a change that hid a row, and that
 range is listed again. Access can also change with no trace in the row or the counts, so every
-refresh lists one more range in turn, and all stamps are listed when that finds a surprise, when
-the table is small, and in any case hourly.
+refresh lists at least one range, in turn if no count is off. All stamps are listed when a range
+holds a surprise, when the table is small, and in any case hourly.
 """
 
 from collections.abc import Callable, Iterator
@@ -20,7 +20,7 @@ from services.control import emit
 from services.events import Progress
 from services.servicenow.columns import Columns, Stamps, stamp_of, stamps_in
 from services.servicenow.paging import ID_PAGE_SIZE, Pager, id_chunks
-from services.servicenow.parallel import in_parallel, workers
+from services.servicenow.parallel import in_parallel
 from services.servicenow.query import (
     EVERYTHING,
     Query,
@@ -84,14 +84,20 @@ class Mirror:
         parts = list(self._survey(census, self._read, "Reading"))
         return self._columns.merged(parts), census
 
+    def list_recent(self, census: Census, thorough: bool) -> Stamps | None:
+        """None if all stamps are to be listed. It needs no rows, so it can run while they load."""
+        is_due = not timedelta(0) <= datetime.now(UTC) - census.taken < LIST_ALL_EVERY
+        if thorough or is_due or census.total <= SMALL_TABLE_ROWS:
+            return None
+        return self._list(census.recent)[0]
+
     def find_changes(
-        self, rows: pa.Table, census: Census, thorough: bool
+        self, rows: pa.Table, census: Census, recent: Stamps | None
     ) -> tuple[set[str], Census]:
         """The sys_ids of rows that may be new, changed or gone, and the census to keep."""
-        is_due = not timedelta(0) <= datetime.now(UTC) - census.taken < LIST_ALL_EVERY
-        if not (thorough or is_due or census.total <= SMALL_TABLE_ROWS):
+        if recent is not None:
             census = census.model_copy(deep=True)
-            if (suspects := self._find_quickly(rows, census)) is not None:
+            if (suspects := self._find_quickly(rows, census, recent)) is not None:
                 return suspects, census
         census = self._new_census(census.segments)
         listed: Stamps = {}
@@ -147,9 +153,8 @@ class Mirror:
                 emit(Progress(label=f"{verb} {self._noun}", done=done, total=total))
                 yield part
 
-    def _find_quickly(self, rows: pa.Table, census: Census) -> set[str] | None:
+    def _find_quickly(self, rows: pa.Table, census: Census, recent: Stamps) -> set[str] | None:
         """Brings the census up to date. None if all stamps have to be listed after all."""
-        recent, _ = self._list(census.recent)
         stamps = rows.select(["sys_id", *_STAMP_FIELDS])
         was_recent = pc.greater_equal(stamps["sys_updated_on"].fill_null(""), census.cutoff)
         suspects = _differences(stamps_in(stamps.filter(was_recent)), recent)
@@ -163,18 +168,17 @@ class Mirror:
         return None if among_settled is None else suspects | among_settled
 
     def _check_settled(self, held: pa.Table, census: Census) -> set[str] | None:
-        spot, size = census.next_spot_check, len(census.segments)
-        census.next_spot_check = (spot + 1) % size
         counts_before = list(census.counts)
-        with workers() as pool:
-            spot_check = pool.start(lambda: self._list(census.settled(range(spot, spot + 1))))
-            if (listings := self._track_down(census)) is None:
-                return None
-            listings.setdefault(spot, spot_check.result())
+        if (listings := self._track_down(census)) is None:
+            return None
+        if not listings:
+            spot = census.next_spot_check
+            census.next_spot_check = (spot + 1) % len(census.segments)
+            listings[spot] = self._list(census.settled(range(spot, spot + 1)))
         suspects: set[str] = set()
         for index, (listed, counted) in listings.items():
             different = _differences(stamps_in(census.segments.rows_in(index, held)), listed)
-            if different and counted == counts_before[index]:
+            if len(different) > abs(counted - counts_before[index]):
                 return None  # Who may see what has changed, and counts cannot tell where else.
             suspects |= different
             census.counts[index] = counted

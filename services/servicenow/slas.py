@@ -38,7 +38,8 @@ class SlaMirror:
     ) -> tuple[pa.Table, Census] | None:
         """SLAs come and go with their ticket, or when a repair puts new ones in their place."""
         try:
-            suspects, census = self._mirror.find_changes(rows, census, thorough)
+            recent = self._mirror.list_recent(census, thorough)
+            suspects, census = self._mirror.find_changes(rows, census, recent)
             updated = self._mirror.apply(rows, suspects)
             is_new = pc.invert(pc.is_in(updated["sys_id"], rows["sys_id"].combine_chunks()))
             tickets = {*updated["task"].filter(is_new).to_pylist(), *changed_incidents()}

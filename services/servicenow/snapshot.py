@@ -124,12 +124,13 @@ class Snapshot:
         mirror, census = self._incident_mirror(last.fields), last.incidents.census
         with workers() as pool:
             rights = pool.start(self._rights)
+            recent = pool.start(lambda: mirror.list_recent(census, thorough))
             if not (tables := self._files.read(last)):
                 return None
             rows, sla_rows = tables
             transport = self._servicenow.transport
             renamed = pool.start(lambda: rows_with_old_names(transport, rows, census.cutoff))
-            changes = pool.start(lambda: mirror.find_changes(rows, census, thorough))
+            changes = pool.start(lambda: mirror.find_changes(rows, census, recent.result()))
             slas = pool.start(lambda: self._refresh_slas(last.slas, sla_rows, changes, thorough))
             suspects, new_census = changes.result()
             if rights.result() != last.rights:
