@@ -89,7 +89,8 @@ class _Bert:
     def _weight(self, name: str) -> Any:
         """Read one at a time, so that the whole model is never in memory twice."""
         stored = name.replace("bert.", f"{self._config['model_type']}.")
-        return np.asarray(self._file.get_tensor(stored), np.float32)
+        # Given a bare array, an operation converts it in a way that takes ten times its size.
+        return ops.constant(np.asarray(self._file.get_tensor(stored), np.float32))
 
     def _lookup(self, table: str, indexes: Any) -> Any:
         return ops.gather(self._weight(f"bert.embeddings.{table}_embeddings.weight"), indexes, 0)

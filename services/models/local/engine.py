@@ -5,6 +5,7 @@ import mmap
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ NPU_WINDOW = 4096
 SPARE_CACHED_TOKENS = 1024
 TOKENS_PER_SLICE = 256
 REMEMBERED_PROMPTS = 32
+RELEASE_EVERY_SECONDS = 0.2
 LONGEST_LOOP = 120
 SHORTEST_LOOP_RUN = 48
 
@@ -64,11 +66,20 @@ class Engine:
             genai.GenerationConfig(defaults) if defaults.exists() else genai.GenerationConfig(),
             **_options(device, self.window),
         )
-        # The first run repacks the weights. The file's pages would then double the memory.
-        pipeline.generate("Hello", max_new_tokens=2, apply_chat_template=False)
+        # The first run repacks the weights. Unless let go, the file's pages double the memory.
+        with ThreadPoolExecutor(1) as pool:
+            first = pool.submit(
+                pipeline.generate, "Hello", max_new_tokens=2, apply_chat_template=False
+            )
+            while wait([first], RELEASE_EVERY_SECONDS).not_done:
+                self._release_file_pages()
+        first.result()
+        self._release_file_pages()
+        return pipeline
+
+    def _release_file_pages(self) -> None:
         if sys.platform != "win32":
             self._weights.madvise(mmap.MADV_DONTNEED)
-        return pipeline
 
     def encode(self, text: str) -> list[int]:
         text = text.encode(errors="replace").decode()
