@@ -63,14 +63,17 @@ def test_each_releases_store_opens_whole(version, make_desk, either_store):
         assert type(event) is not Event, kind
         assert json.loads(payload).items() <= event.model_dump(mode="json").items()
 
-    assert "SmartView" in turns["ask"][0].text
-    assert desk.service(Knowledge).rating(turns["ask"][0]) is False
+    ratings = {desk.service(Knowledge).rating(turn) for turn in turns["ask"]}
+    assert ratings == {True, False, None}
     proposed = [e.change_id for turn in turns["action"] for e in turn.find(ChangeProposed)]
-    assert {desk.service(Changes).get(each).status for each in proposed} == {"applied", "proposed"}
-    [pause] = [event for turn in turns["action"] for event in turn.find(ApprovalNeeded)]
-    assert desk.service(Agent).is_waiting(pause)
-    [pinned] = desk.service(Reports).run().replies.values()
-    assert pinned.table == turns["analyze"][0].last(AnalysisReply).table != []
+    statuses = {desk.service(Changes).get(each).status for each in proposed}
+    assert statuses == {"applied", "proposed", "discarded"}
+    pauses = [event for turn in turns["action"] for event in turn.find(ApprovalNeeded)]
+    assert sorted(map(desk.service(Agent).is_waiting, pauses)) == [False, False, True, True]
+    replies = {turn.id: turn.last(AnalysisReply) for turn in turns["analyze"]}
+    for pin, reply in desk.service(Reports).run().replies.items():
+        if replies[pin].scope.source:
+            assert reply.table == replies[pin].table != []
 
 
 def test_a_backup_through_either_store_loses_nothing(make_desk, either_store, tmp_path):
