@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from components.navigation import draw_navigation
-from components.problems import draw_error
+from components.shared.navigation import draw_navigation
+from components.shared.problems import draw_error
 from services.settings import APP_FOLDER, switch_off_telemetry
 from services.upkeep.warmup import prepare_models
 from web.site import Site

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 
 from commands.replies import Reply, add_text_argument, reply_to_each, run_turn
 from commands.terminal import say
-from services.agent.changes.errors import ChangeError
-from services.agent.changes.events import ChangeProposed
-from services.agent.changes.model import Change
-from services.agent.changes.service import Changes
-from services.agent.changes.wording import describe
 from services.agent.events import ApprovalNeeded, ToolChosen, sources_of
 from services.agent.service import Agent
 from services.agent.tools.registry import TOOLS
+from services.changes.errors import ChangeError
+from services.changes.events import ChangeProposed
+from services.changes.model import Change
+from services.changes.service import Changes
+from services.changes.wording import describe
 from services.desk import Desk
 from services.events import Turn
 from services.servicenow.records import Record

@@ -12,7 +12,7 @@ from services.analysis.plan import Scope
 from services.analysis.service import Analysis
 from services.desk import Desk
 from services.errors import DeskhandError
-from services.servicenow.exports.errors import DATE_ORDERS
+from services.exports.errors import DATE_ORDERS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from services.control import emit
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.events import Progress
-from services.servicenow.exports.errors import DATE_ORDERS
+from services.exports.errors import DATE_ORDERS
 from services.servicenow.instance import ServiceNow
 from services.servicenow.paging import PAGE_SIZE
 from services.servicenow.query import Sort
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace, desk: Desk) -> int:
 
 
 def _file_lines(args: argparse.Namespace) -> Iterator[str]:
-    from services.servicenow.exports.reader import read_export  # Loads pandas.
+    from services.exports.reader import read_export  # Loads pandas.
 
     export = read_export(args.file, date_order=args.date_order)
     for note in export.notes:

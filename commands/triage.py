@@ -6,10 +6,10 @@ from dataclasses import asdict
 from functools import cache
 
 from commands.replies import Reply, add_text_argument, reply_to_each
-from services.agent.triage.results import Guess, SimilarIncident, Suggestion
-from services.agent.triage.service import Triage
 from services.desk import Desk
 from services.errors import DeskhandError
+from services.tickets.triage.results import Guess, SimilarIncident, Suggestion
+from services.tickets.triage.service import Triage
 
 MOST_SIMILAR = 100
 FIX_CHARACTERS = 200

@@ -6,9 +6,9 @@ from functools import partial
 import pandas as pd
 
 from services.analysis.dataset import Dataset
-from services.analysis.reading.chooser import choose
-from services.analysis.reading.mentions import Choose
-from services.analysis.reading.reader import read_question
+from services.analysis.parsing.chooser import choose
+from services.analysis.parsing.mentions import Choose
+from services.analysis.parsing.reader import read_question
 from services.models.catalog import Models
 
 ORDERS = {

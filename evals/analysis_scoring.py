@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from services.servicenow.exports.reader import read_export
+from services.exports.reader import read_export
 
 Verdict = Literal["right", "wrong", "declined"]
 Table = Sequence[Mapping[str, object]]

@@ -18,7 +18,7 @@ import plotly.express as px
 
 from evals.analysis_scoring import load_uci
 from services.analysis.dataset import Dataset
-from services.analysis.reading.reader import read_question
+from services.analysis.parsing.reader import read_question
 from services.analysis.running import plan_table, run_plan
 
 ROWS = 1_000_000

@@ -12,9 +12,9 @@ import numpy as np
 
 from evals.ask_sets import desk_with, mtrag
 from services.desk import Desk
-from services.knowledge.search.keywords import KeywordIndex
 from services.knowledge.service import Knowledge
-from services.knowledge.words import without_link_targets
+from services.search.keywords import KeywordIndex
+from services.text.tokens import without_link_targets
 
 RANK_FUSION_DAMPING = 60
 

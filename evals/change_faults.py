@@ -23,10 +23,10 @@ from commands.startup import open_desk
 from demo.accounts import ANALYST
 from demo.server import DemoInstance
 from demo.web.messages import Request
-from services.agent.changes.errors import ChangeError
-from services.agent.changes.model import Change
-from services.agent.changes.service import Changes
-from services.agent.changes.writer import Patience
+from services.changes.errors import ChangeError
+from services.changes.model import Change
+from services.changes.service import Changes
+from services.changes.writer import Patience
 from services.servicenow.errors import ServiceNowError
 from services.servicenow.instance import ServiceNow
 

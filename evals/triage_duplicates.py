@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from evals.triage_sets import Ticket, arguments, desk_that_learnt, read_tickets
-from services.agent.triage.history import Rows, digests_of, plain_text
-from services.agent.triage.learner import Workshop
-from services.agent.triage.service import Triage
 from services.desk import Desk
-from services.knowledge.search.keywords import KeywordIndex
+from services.search.keywords import KeywordIndex
+from services.tickets.triage.history import Rows, digests_of, plain_text
+from services.tickets.triage.learner import Workshop
+from services.tickets.triage.service import Triage
 
 TOP = 5
 TARGET = 53

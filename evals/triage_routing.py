@@ -8,8 +8,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from evals.triage_sets import Ticket, arguments, desk_that_learnt, read_tickets
-from services.agent.triage.back_test import bands
-from services.agent.triage.service import Triage
+from services.tickets.triage.back_test import bands
+from services.tickets.triage.service import Triage
 
 TESTED = 1000
 TARGET = 0.82

@@ -14,9 +14,9 @@ from pydantic import BaseModel
 from commands.startup import open_desk
 from demo.accounts import ANALYST
 from demo.server import DemoInstance
-from services.agent.triage.service import Triage
 from services.desk import Desk
 from services.settings import load_environment
+from services.tickets.triage.service import Triage
 
 FIRST_OPENED = datetime(2024, 1, 1)
 

@@ -2,22 +2,22 @@
 
 import streamlit as st
 
-from components.agent_chat import draw_agent_chat
-from components.pin import pinned_number
-from components.pinned_ticket import draw_pinned_ticket, draw_unpin_button, load_ticket
-from components.problems import draw_error
-from components.queues import draw_queues
-from components.recent_reads import keep_fresh
-from components.ticket_buttons import draw_button_cards
-from services.agent.changes.service import Changes
-from services.agent.triage.service import Triage
+from components.action.chat import draw_agent_chat
+from components.action.pinned_ticket import draw_pinned_ticket, draw_unpin_button, load_ticket
+from components.action.queues import draw_queues
+from components.action.ticket_buttons import draw_button_cards
+from components.shared.pin import pinned_number
+from components.shared.problems import draw_error
+from components.shared.recent_reads import keep_fresh
+from services.changes.service import Changes
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.settings import APP_FOLDER
+from services.tickets.triage.service import Triage
 
 
 def render(desk: Desk) -> None:
-    st.html(APP_FOLDER / "components" / "action.css")
+    st.html(APP_FOLDER / "components" / "action" / "action.css")
     desk.service(Changes).resume()
     left, right = st.container(key="workspace").columns([60, 40], gap="small")
     tickets = left.container(key="tickets-side", gap="xsmall")

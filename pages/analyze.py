@@ -4,12 +4,12 @@ from functools import partial
 
 import streamlit as st
 
-from components.analysis_bar import draw_analysis_bar, draw_row_count
-from components.analysis_path import draw_path_switch
-from components.analysis_reply import draw_analysis_reply
-from components.chat import Chat
-from components.overview import draw_overview
-from components.report import draw_report_button
+from components.analyze.bar import draw_analysis_bar, draw_row_count
+from components.analyze.overview import draw_overview
+from components.analyze.path import draw_path_switch
+from components.analyze.reply import draw_analysis_reply
+from components.analyze.report import draw_report_button
+from components.shared.chat import Chat
 from services.analysis.examples import examples
 from services.analysis.reports.overview import overview
 from services.analysis.service import Analysis

@@ -4,10 +4,10 @@ from functools import partial
 
 import streamlit as st
 
-from components.ask_reply import draw_ask_reply
-from components.ask_scope import draw_scope
-from components.chat import Chat
-from components.knowledge_panel import draw_sync_status
+from components.ask.reply import draw_ask_reply
+from components.ask.scope import draw_scope
+from components.shared.chat import Chat
+from components.shared.knowledge_status import draw_sync_status
 from services.desk import Desk
 from services.knowledge.service import Knowledge
 from services.settings import APP_FOLDER
@@ -27,7 +27,7 @@ EXAMPLES = (
 
 
 def render(desk: Desk) -> None:
-    st.html(APP_FOLDER / "components" / "ask.css")
+    st.html(APP_FOLDER / "components" / "ask" / "ask.css")
     knowledge = desk.service(Knowledge)
     chat = Chat(desk, "ask")
     with st.container(horizontal=True, vertical_alignment="center"):

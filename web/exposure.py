@@ -11,7 +11,7 @@ from starlette.websockets import WebSocketClose
 from services.errors import SettingsError
 from services.settings import Environment, InstallationSettings
 
-# A second line of defence behind `components.safe_text`: the browser loads nothing from elsewhere.
+# A second line of defence behind `safe_text`: the browser loads nothing from elsewhere.
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-ancestors 'self'"

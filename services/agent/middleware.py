@@ -12,7 +12,6 @@ from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 from langgraph.types import Command
 
-from services.agent.changes.events import ChangeProposed
 from services.agent.errors import AgentError
 from services.agent.events import TicketsSeen
 from services.agent.flow import Flow
@@ -20,6 +19,7 @@ from services.agent.messages import Verdict, results_in, set_verdict, verdict_on
 from services.agent.task import Task
 from services.agent.tools.base import Result, Values
 from services.agent.tools.registry import TOOLS
+from services.changes.events import ChangeProposed
 from services.control import check_stop
 from services.desk import Desk
 from services.events import Sources, Step, Text

@@ -5,10 +5,10 @@ from datetime import datetime
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
-from services.agent.changes.events import ChangeProposed
-from services.agent.changes.service import Changes
-from services.agent.changes.wording import describe
 from services.agent.task import REMEMBERED_TURNS, Task
+from services.changes.events import ChangeProposed
+from services.changes.service import Changes
+from services.changes.wording import describe
 from services.desk import Desk
 from services.events import Turn
 

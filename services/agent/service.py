@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from services.agent import runs
-from services.agent.changes.events import ChangeProposed
-from services.agent.changes.service import Changes
 from services.agent.errors import AgentError
 from services.agent.events import ApprovalAnswered, ApprovalNeeded, Draft, ToolChosen
 from services.agent.graph import build_graph
@@ -15,6 +13,8 @@ from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.prompt import opening_messages
 from services.agent.settings import AgentSettings
 from services.agent.task import Route, Task, make_task
+from services.changes.events import ChangeProposed
+from services.changes.service import Changes
 from services.control import current_turn, emit
 from services.desk import Desk
 from services.events import Event, Progress, Turn, new_id

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from services.agent.changes.events import ChangeProposed
-from services.agent.changes.service import Changes
 from services.agent.events import ApprovalAnswered, Mention, TicketsSeen
 from services.agent.language.mentions import record_numbers, words
-from services.agent.language.numbers import ORDINALS
 from services.agent.ticket_text import Ticket, read_ticket
+from services.changes.events import ChangeProposed
+from services.changes.service import Changes
 from services.desk import Desk
 from services.events import Turn
 from services.servicenow.records import Record
+from services.text.numbers import ORDINALS
 
 REMEMBERED_TURNS = 6
 

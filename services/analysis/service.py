@@ -9,8 +9,8 @@ from services.analysis.code_agent.notebook import Notebook
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError, Unclear
 from services.analysis.events import AnalysisReply
+from services.analysis.parsing.reader import read_question
 from services.analysis.plan import Plan, Scope
-from services.analysis.reading.reader import read_question
 from services.analysis.running import plan_table, run_plan
 from services.analysis.sandbox.service import Sandbox
 from services.analysis.sandbox.session import WorkerEnded
@@ -148,7 +148,7 @@ class Analysis:
             return Notebook(rows, session).replay(reply.code)
 
     def _choose(self, question: str, ask: str, options: Sequence[str]) -> str:
-        from services.analysis.reading.chooser import choose  # Loads LangChain.
+        from services.analysis.parsing.chooser import choose  # Loads LangChain.
 
         return choose(self._desk.models, question, ask, options)
 

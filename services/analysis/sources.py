@@ -11,9 +11,9 @@ from services.analysis.dataset import Dataset, Person
 from services.control import BackgroundJob
 from services.desk import Desk
 from services.errors import DeskhandError
+from services.exports.errors import DateOrder
+from services.exports.reader import read_export
 from services.servicenow.errors import Forbidden
-from services.servicenow.exports.errors import DateOrder
-from services.servicenow.exports.reader import read_export
 from services.servicenow.snapshot import FRESH_ENOUGH
 from services.store.uploads import Upload, Uploads
 

@@ -2,7 +2,7 @@
 
 from langchain_core.messages import BaseMessage
 
-from services.analysis.reading.chooser import fixed_prompt
+from services.analysis.parsing.chooser import fixed_prompt
 from services.desk import Desk
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from services.knowledge.words import fold, without_link_targets
+from services.text.tokens import fold, without_link_targets
 
 _TOKEN = re.compile(r"(?<![\w.-])#?[^\W_]+(?:[-_.][^\W_]+)*")
 _ERROR_WORD = re.compile(r"\b(?:errors?|codes?|faults?|status|http)(?: is| of| number)?\W{1,3}$")

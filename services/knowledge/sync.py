@@ -12,13 +12,13 @@ from services.events import Progress
 from services.knowledge.reading.articles import BODIES_PER_REQUEST, Articles
 from services.knowledge.reading.attachments import is_readable
 from services.knowledge.reading.loader import ServiceNowLoader, passages_of
-from services.knowledge.search.index import unit_vectors
-from services.knowledge.words import without_link_targets
 from services.models.catalog import Models
+from services.search.index import unit_vectors
 from services.servicenow.attachments import Attachment
 from services.servicenow.records import Record
 from services.store.database import Database
 from services.store.passages import Collection, IndexedArticle, Passage, batches
+from services.text.tokens import without_link_targets
 
 # Raise it when articles are read or cut differently, so that all of them are read again.
 READING_VERSION = 1

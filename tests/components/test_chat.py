@@ -5,7 +5,7 @@ from tests.support.turns import ended
 
 
 def page(desk):
-    from components.chat import Chat
+    from components.shared.chat import Chat
     from services.events import Text
 
     Chat(desk, "ask").draw(lambda request, history: [Text(text=request)])

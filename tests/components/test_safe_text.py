@@ -3,7 +3,7 @@ from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
 
-from components.safe_text import link_html, text_html
+from components.shared.safe_text import link_html, text_html
 
 AS_WRITTEN = [
     r"$env:TEMP;$env:PATH",

@@ -2,7 +2,7 @@ import pytest
 from streamlit.testing.v1 import AppTest
 
 from demo.server import DemoInstance
-from services.agent.triage.service import Triage
+from services.tickets.triage.service import Triage
 from tests.support.triage import add_history, group_ids
 
 
@@ -13,7 +13,7 @@ def demo(tmp_path):
 
 
 def script(desk):
-    from components.triage_panel import draw
+    from components.settings.triage import draw
 
     draw(desk)
 

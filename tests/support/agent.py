@@ -1,10 +1,10 @@
 """Shorthand for the agent's tests."""
 
 from commands.replies import run_turn
-from services.agent.changes.events import ChangeProposed
-from services.agent.changes.service import Changes
 from services.agent.events import ToolChosen
 from services.agent.service import Agent
+from services.changes.events import ChangeProposed
+from services.changes.service import Changes
 
 
 def act(desk, request, pinned=None, history=()):

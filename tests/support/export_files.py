@@ -5,7 +5,7 @@ import io
 
 import openpyxl
 
-from services.servicenow.exports.reader import read_export
+from services.exports.reader import read_export
 
 NAMES = ["number", "opened_at", "short_description", "caller_id", "priority", "state"]
 LABELS = ["Number", "Opened", "Short description", "Caller", "Priority", "State"]

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from components.safe_text import label
+from components.shared.safe_text import label
 from demo.accounts import ANALYST, SENIOR, numbered_analyst
 from demo.server import DemoInstance
 from tests.support.app import App

@@ -9,7 +9,7 @@ from services.agent.language.mentions import RECORD_NUMBER, record_numbers, word
 from services.agent.task import Task
 from services.agent.ticket_text import clipped
 from services.desk import Desk
-from services.knowledge.words import STOP_WORDS
+from services.text.tokens import STOP_WORDS
 
 REQUEST_CHARACTERS = 600
 

@@ -20,7 +20,7 @@ from services.agent.tools.registry import TOOLS, offered_tools
 from services.agent.tools.web_search import query_for
 from services.desk import Desk
 from services.events import Event, Text
-from services.knowledge.words import terms
+from services.text.tokens import terms
 
 CHAT_PROMPT = "You are Deskhand, an assistant at an IT service desk. Reply briefly."
 CHAT_TOKENS = 160

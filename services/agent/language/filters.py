@@ -7,8 +7,8 @@ from datetime import date, timedelta
 
 from services.agent.errors import ToolError
 from services.agent.language.mentions import PERSON, PRIORITY, priorities
-from services.agent.language.numbers import with_digits
-from services.knowledge.words import STOP_WORDS
+from services.text.numbers import with_digits
+from services.text.tokens import STOP_WORDS
 
 _TABLES = {
     "change_request": r"change (?:requests?|records?|tickets?)|changes",

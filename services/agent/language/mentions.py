@@ -2,7 +2,7 @@
 
 import re
 
-from services.agent.language.numbers import with_digits
+from services.text.numbers import with_digits
 
 RECORD_NUMBER = re.compile(r"(?i)\b(?:INC|PRB|CHG|RITM|REQ|(?:SC|C|P)?TASK|KB)\d{4,}\b")
 TICKET = r"(?:ticket|incident|case|record|problem|change|request)"

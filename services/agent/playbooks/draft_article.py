@@ -2,8 +2,6 @@
 
 import re
 
-from services.agent.changes.events import ChangeProposed
-from services.agent.changes.service import Changes
 from services.agent.flow import Move, call, say
 from services.agent.playbooks.base import Playbook, on_ticket
 from services.agent.playbooks.writing import story_of, work_done, write
@@ -11,6 +9,8 @@ from services.agent.redaction import anonymised
 from services.agent.ticket_text import Ticket
 from services.agent.tools.base import Result
 from services.agent.tools.web_search import query_for
+from services.changes.events import ChangeProposed
+from services.changes.service import Changes
 from services.desk import Desk
 from services.events import Text
 

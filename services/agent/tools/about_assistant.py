@@ -4,7 +4,6 @@ from functools import cache
 
 from pydantic import Field
 
-from services.agent.changes.settings import ChangeSettings
 from services.agent.settings import AgentSettings
 from services.agent.tools.base import (
     QUERY_CHARACTERS,
@@ -15,10 +14,11 @@ from services.agent.tools.base import (
     quoted,
     saying,
 )
+from services.changes.settings import ChangeSettings
 from services.desk import Desk
 from services.events import Source
 from services.knowledge.reading.chunking import chunk
-from services.knowledge.search.keywords import KeywordIndex
+from services.search.keywords import KeywordIndex
 from services.settings import APP_FOLDER
 
 CANDIDATES = 16

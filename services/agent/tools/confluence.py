@@ -15,7 +15,7 @@ from services.desk import Desk
 from services.events import Source
 from services.knowledge.reading.chunking import chunk
 from services.knowledge.reading.markup import from_html
-from services.knowledge.words import terms
+from services.text.tokens import terms
 
 PAGES = 3
 PASSAGE_CHARACTERS = 700

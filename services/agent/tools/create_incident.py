@@ -4,16 +4,16 @@ import re
 
 from pydantic import Field
 
-from services.agent.changes.service import Changes
-from services.agent.changes.wording import describe
 from services.agent.guided.extraction import Extraction
 from services.agent.language.mentions import PERSON, PRIORITY, priorities
 from services.agent.task import Task
 from services.agent.ticket_text import clipped
 from services.agent.tools.base import Arguments, Needed, Result, Tool, Values
 from services.agent.tools.update_record import PROPOSED, assignee_field
+from services.changes.service import Changes
+from services.changes.wording import describe
 from services.desk import Desk
-from services.knowledge.words import terms
+from services.text.tokens import terms
 
 TITLE_CHARACTERS = 120
 

@@ -5,19 +5,19 @@ from typing import Literal
 
 from pydantic import Field
 
-from services.agent.changes.names import matching_records
 from services.agent.errors import ToolError
 from services.agent.language.filters import read_filters
 from services.agent.language.mentions import levels
-from services.agent.queues import Queue, View, list_tickets
 from services.agent.ticket_text import ticket_of
 from services.agent.tools.base import Arguments, Result, Tool, Values
+from services.changes.names import matching_records
 from services.desk import Desk
 from services.servicenow import query as q
 from services.servicenow.errors import Forbidden
 from services.servicenow.instance import ServiceNow
 from services.servicenow.records import format_time
 from services.servicenow.tables import table_named
+from services.tickets.queues import Queue, View, list_tickets
 
 MOST_ROWS = 25
 MOST_GROUPS = 2000

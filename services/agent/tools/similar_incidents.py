@@ -44,7 +44,9 @@ class Problem(Arguments):
 
 
 def find_similar(desk: Desk, problem: Problem) -> Result:
-    from services.agent.triage.service import Triage  # Loads pandas, which other tools do without.
+    from services.tickets.triage.service import (
+        Triage,  # Loads pandas, which other tools do without.
+    )
 
     found = desk.service(Triage).similar(problem.query, CANDIDATES, exclude=problem.exclude or None)
     # Something is always the nearest. A fix for some other trouble is worse than none.

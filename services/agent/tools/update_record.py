@@ -4,14 +4,14 @@ import re
 
 from pydantic import Field
 
-from services.agent.changes.service import Changes
-from services.agent.changes.wording import describe
 from services.agent.errors import ToolError
 from services.agent.language.edits import read_edit
 from services.agent.language.mentions import words
 from services.agent.task import Task
 from services.agent.tools.base import Arguments, Needed, Result, Tool, Values
 from services.agent.tools.find_records import group_names
+from services.changes.service import Changes
+from services.changes.wording import describe
 from services.desk import Desk
 from services.servicenow.tables import table_of_number
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from services.knowledge.search.confirming import Article
 from services.knowledge.search.retriever import Hit
-from services.knowledge.words import terms, without_link_targets
 from services.models.catalog import Models
+from services.text.tokens import terms, without_link_targets
 
 # In logits of the reranker and of the reader.
 UNRELATED = -7.0

@@ -8,7 +8,7 @@ from typing import Literal
 from services.events import Source
 from services.knowledge.answer.literals import unsupported_literals
 from services.knowledge.reading.blocks import LIST_MARK, sentences
-from services.knowledge.words import fold, terms
+from services.text.tokens import fold, terms
 
 SHARE_FROM_PASSAGE = 0.6
 ECHO = 0.6

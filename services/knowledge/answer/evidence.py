@@ -20,8 +20,8 @@ from services.knowledge.codes import codes_in, record_numbers, without_record_nu
 from services.knowledge.reading.blocks import Block, blocks, sentences
 from services.knowledge.search.confirming import Article
 from services.knowledge.search.retriever import Found, Hit, KnowledgeRetriever
-from services.knowledge.words import terms
 from services.servicenow.tables import table_of_number
+from services.text.tokens import terms
 
 PASSAGES_READ_CLOSELY = 4
 

@@ -11,8 +11,8 @@ from services.knowledge.answer.procedure import (
 )
 from services.knowledge.reading.blocks import Block, blocks
 from services.knowledge.search.retriever import Hit
-from services.knowledge.words import terms
 from services.store.passages import Passage
+from services.text.tokens import terms
 
 # In the reranker's logits: how far behind the best a passage may be and still be context.
 CONTEXT_MARGIN = 7.0

@@ -5,7 +5,7 @@ from typing import Literal
 
 from services.knowledge.codes import codes_in, is_about_another
 from services.knowledge.events import Form
-from services.knowledge.words import terms
+from services.text.tokens import terms
 
 _SHORTER = frozenset(
     terms("shorter shorten short brief briefer briefly concise condense summarise summarize trim")

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from services.knowledge.answer.quoting import row_as_sentence
 from services.knowledge.reading.blocks import LIST_MARK, Block, blocks, sentences
 from services.knowledge.search.retriever import Hit
-from services.knowledge.words import terms, without_link_targets
 from services.models.catalog import Models
+from services.text.tokens import terms, without_link_targets
 
 MOST_NOTES = 3
 # In the reranker's logits: how far behind the best a line may be and still count.

@@ -3,7 +3,7 @@
 import re
 
 from services.knowledge.reading.blocks import LIST_MARK
-from services.knowledge.words import STOP_WORDS, fold, terms
+from services.text.tokens import STOP_WORDS, fold, terms
 
 _COUNTING = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"

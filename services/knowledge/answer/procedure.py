@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from services.knowledge.reading.blocks import blocks
-from services.knowledge.words import terms
 from services.store.passages import Passage
+from services.text.tokens import terms
 
 # In the reranker's logits: how much better another section must match to win over the steps.
 STEPS_ADVANTAGE = 2.0

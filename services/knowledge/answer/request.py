@@ -6,7 +6,7 @@ from services.knowledge.answer.follow_ups import revision_of, standing_alone
 from services.knowledge.errors import KnowledgeError
 from services.knowledge.events import Form, Understood
 from services.knowledge.reading.blocks import sentences
-from services.knowledge.words import terms
+from services.text.tokens import terms
 
 MOST_QUESTIONS = 4
 LONGEST_HINT = 4

@@ -15,8 +15,8 @@ from services.knowledge.answer.follow_ups import split_context
 from services.knowledge.answer.quoting import essentials, quoted
 from services.knowledge.answer.streaming import CheckedText, whole_sentences
 from services.knowledge.events import Understood
-from services.knowledge.words import terms
 from services.models.catalog import Models
+from services.text.tokens import terms
 
 SHORT_REPLY_TOKENS = 70
 LONG_REPLY_TOKENS = 400

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from services.events import Source
 from services.knowledge.reading.articles import Articles
 from services.knowledge.reading.loader import body_document, passages_of
-from services.knowledge.search.keywords import KeywordIndex
+from services.search.keywords import KeywordIndex
 from services.store.passages import Collection, Passage
 
 

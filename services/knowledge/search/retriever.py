@@ -11,11 +11,11 @@ from langchain_core.retrievers import BaseRetriever
 from services.knowledge.codes import codes_in, mentions, record_numbers
 from services.knowledge.reading.articles import Articles
 from services.knowledge.search.confirming import Article, confirm
-from services.knowledge.search.fusion import fuse
-from services.knowledge.search.index import PassageIndex
-from services.knowledge.words import closest_spelling, fold, terms, without_link_targets
 from services.models.catalog import Models
+from services.search.fusion import fuse
+from services.search.index import PassageIndex
 from services.store.passages import Passage
+from services.text.tokens import closest_spelling, fold, terms, without_link_targets
 
 RERANKED = 40
 RERANKER_WEIGHT = 0.95  # The rest mostly orders the passages that share their surroundings.

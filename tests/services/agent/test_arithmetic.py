@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from services.agent.arithmetic import calculate
 from services.agent.errors import ToolError
-from services.agent.language.numbers import with_digits
+from services.text.numbers import with_digits
 
 
 @pytest.mark.parametrize(

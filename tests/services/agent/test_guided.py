@@ -2,9 +2,9 @@
 
 import pytest
 
-from services.agent.changes.service import Changes
 from services.agent.events import ApprovalNeeded, ToolChosen
 from services.agent.service import Agent
+from services.changes.service import Changes
 from services.events import Notice
 from tests.support.agent import act, changes_of, resume, tools_of
 from tests.support.scripted_model import prompt_of

@@ -4,11 +4,11 @@ import pytest
 
 from demo.accounts import ANALYST, SENIOR
 from demo.server import DemoInstance
-from services.agent.pinned import read_pinned
-from services.agent.queues import Queue, View, list_tickets
 from services.servicenow.errors import Forbidden, NotFound
 from services.servicenow.query import raw_value
 from services.store.schema import utc_now
+from services.tickets.context import read_pinned
+from services.tickets.queues import Queue, View, list_tickets
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError, Unclear
-from services.analysis.reading.leftovers import NO_COLUMN
-from services.analysis.reading.reader import read_question
+from services.analysis.parsing.leftovers import NO_COLUMN
+from services.analysis.parsing.reader import read_question
 from services.analysis.running import plan_table
 from tests.support.incident_table import dataset_of, incident_rows
 from tests.support.plans import short

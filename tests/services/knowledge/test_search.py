@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from demo.accounts import ANALYST, NO_ATTACHMENTS, SENIOR
 from services.errors import DeskhandError
 from services.knowledge.scope import Scope
-from services.knowledge.search.fusion import fuse
-from services.knowledge.search.keywords import KeywordIndex
 from services.knowledge.service import Knowledge
+from services.search.fusion import fuse
+from services.search.keywords import KeywordIndex
 from tests.support.articles import BADGE, LOCKER, OVEN, article, ask, attach, found
 from tests.support.scripted_model import prompt_of
 

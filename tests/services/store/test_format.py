@@ -11,12 +11,12 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import func, select
 
-from services.agent.changes.events import ChangeProposed
-from services.agent.changes.service import Changes
 from services.agent.events import ApprovalNeeded
 from services.agent.service import Agent
 from services.analysis.events import AnalysisReply
 from services.analysis.reports.service import Reports
+from services.changes.events import ChangeProposed
+from services.changes.service import Changes
 from services.errors import DeskhandError
 from services.events import Event
 from services.knowledge.service import Knowledge

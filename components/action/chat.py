@@ -1,0 +1,140 @@
+"""The chat of Action mode: playbook buttons, replies, and the cards that wait for the user."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import streamlit as st
+
+from components.shared.change_card import draw_change_card
+from components.shared.chat import Chat
+from components.shared.safe_text import draw_html, draw_plain, draw_text, label, link_html
+from services.agent.events import ApprovalNeeded, Draft, TicketsSeen, ToolChosen, sources_of
+from services.agent.playbooks.registry import PLAYBOOKS
+from services.agent.service import Agent
+from services.changes.events import ChangeProposed
+from services.desk import Desk
+from services.events import Event, Turn
+from services.servicenow.records import Record
+
+HEIGHT = 470
+LINKS_SHOWN = 4
+EXAMPLES = (
+    "A customer has just called about a faulty laptop. "
+    "Create a ServiceNow incident for this issue.",
+    "Which of my tickets are on hold?",
+    "How did we fix printers going offline before?",
+    "What can you do?",
+)
+TICKET_EXAMPLES = (
+    "How do I fix this?",
+    "Add a work note: called the user, no answer",
+    "Has anyone had this before?",
+)
+USE_DRAFT = {"comments": "Send as a comment", "close_notes": "Resolve with these notes"}
+
+
+def draw_agent_chat(desk: Desk, pinned: Record | None) -> None:
+    """Playbook buttons and the conversation: the pinned ticket's own, or the general one."""
+    _AgentChat(desk, pinned).draw()
+
+
+class _AgentChat:
+    def __init__(self, desk: Desk, pinned: Record | None) -> None:
+        self._desk = desk
+        self._pinned = pinned
+        self._agent = desk.service(Agent)
+        self._chat = Chat(desk, "action", pinned.number if pinned else "")
+
+    def draw(self) -> None:
+        with st.container(horizontal=True, gap="xsmall", key="playbooks"):
+            for title, playbook in PLAYBOOKS.items():
+                if playbook.needs_ticket == (self._pinned is not None):
+                    st.button(title, help=playbook.purpose, on_click=self._send, args=(title,))
+        about = self._pinned.number if self._pinned else "any ticket"
+        self._chat.draw(
+            self._work,
+            examples=TICKET_EXAMPLES if self._pinned else EXAMPLES,
+            placeholder=f"Ask about {about}, or say what to change",
+            draw_reply=self._draw_reply,
+            height=HEIGHT,
+        )
+
+    def _work(self, request: str, history: list[Turn]) -> Iterator[Event]:
+        return self._agent.act(request, history, self._pinned)
+
+    def _send(self, request: str) -> None:
+        self._chat.send(request, self._work)
+
+    def _draw_reply(self, turn: Turn) -> None:
+        draw_text(turn.text)
+        for proposed in turn.find(ChangeProposed):
+            draw_change_card(self._desk, proposed.change_id)
+        if turn.status == "running":
+            return
+        if approval := turn.last(ApprovalNeeded):
+            self._draw_approval(approval)
+        if (seen := turn.last(TicketsSeen)) and seen.question_for:
+            with st.container(horizontal=True, gap="xsmall"):
+                for ticket in seen.tickets:
+                    key = f"pick-{turn.id}-{ticket.number}"
+                    st.button(label(ticket.number), key, on_click=self._send, args=(ticket.number,))
+        if draft := turn.last(Draft):
+            st.button(
+                USE_DRAFT[draft.field],
+                key=f"use-{turn.id}",
+                help="Shows it on a card first, where you can edit it.",
+                on_click=partial(self._use_draft, draft),
+            )
+        _draw_sources(turn)
+        _draw_reasons(turn)
+
+    def _use_draft(self, draft: Draft) -> None:
+        self._chat.send(USE_DRAFT[draft.field], lambda *_: self._agent.use_draft(draft))
+
+    def _draw_approval(self, approval: ApprovalNeeded) -> None:
+        answered = st.session_state.setdefault("answered-pauses", set())
+        if approval.pause_id in answered or not self._agent.is_waiting(approval):
+            answered.add(approval.pause_id)
+            st.caption("You answered the request to send this out.")
+            return
+        keys = [f"query-{approval.pause_id}-{place}" for place in range(len(approval.queries))]
+        with st.form(f"approval-{approval.pause_id}", enter_to_submit=False):
+            services = " and ".join(dict.fromkeys(query.service for query in approval.queries))
+            st.markdown(f":material/public: **Send to {label(services)}?**")
+            st.caption(
+                "This leaves your company exactly as it stands. Edit it, or empty it to skip."
+            )
+            for key, query in zip(keys, approval.queries, strict=True):
+                name = f"Query for {query.service}"
+                st.text_input(name, query.text, key=key, label_visibility="collapsed")
+                if query.removed:
+                    st.caption(f"Taken out: {', '.join(query.removed)}.")
+            with st.container(horizontal=True):
+                answer = partial(self._answer, approval, keys)
+                st.form_submit_button("Send", type="primary", on_click=answer, args=(True,))
+                st.form_submit_button("Don't send", on_click=answer, args=(False,))
+
+    def _answer(self, approval: ApprovalNeeded, keys: list[str], send: bool) -> None:
+        texts = [st.session_state[key].strip() if send else None for key in keys]
+        sent = "\n".join(filter(None, texts))
+        request = f"Send:\n{sent}" if sent else "Don't send it."
+        self._chat.send(request, lambda *_: self._agent.resume(approval, texts))
+
+
+def _draw_sources(turn: Turn) -> None:
+    links = [
+        link_html(f"{source.number} · {source.title}", source.url)
+        for source in sources_of(turn)
+        if source.url
+    ]
+    if links:
+        title = f"{len(links)} source{'s' * (len(links) != 1)}"
+        with st.expander(title, expanded=len(links) <= LINKS_SHOWN, type="compact"):
+            draw_html(f"<p>{'<br>'.join(links)}</p>")
+
+
+def _draw_reasons(turn: Turn) -> None:
+    if reasons := {chosen.tool: chosen.reason for chosen in turn.find(ToolChosen)}:
+        with st.expander("Why this tool?", type="compact"):
+            for tool, reason in reasons.items():
+                draw_plain(f"{tool}: {reason}")

@@ -1,0 +1,162 @@
+"""One page of tickets in an AgGrid. It reports clicks by sys_id, and the server sorts."""
+
+from collections.abc import Callable
+from datetime import datetime, tzinfo
+from typing import Any
+
+import pandas as pd
+from st_aggrid import AgGrid, JsCode, StAggridTheme
+
+from services.servicenow.records import Record
+from services.tickets.context import time_left
+from services.tickets.queues import Listing, Queue, View
+
+# Streamlit sets these variables in the grid's frame, so the grid follows a change of theme.
+_TINT = "color-mix(in srgb, var({}) {}%, transparent)".format
+_CSS = {
+    "#gridContainer": {
+        "height": "100vh !important",
+        "--ag-background-color": "var(--background-color)",
+        "--ag-foreground-color": "var(--text-color)",
+        "--ag-accent-color": "var(--primary-color)",
+        "--ag-header-background-color": "var(--secondary-background-color)",
+        "--ag-selected-row-background-color": _TINT("--primary-color", 22),
+        "--ag-font-family": "'Source Sans Pro', sans-serif",
+        "--ag-font-size": "14px",
+        "--ag-data-font-size": "14px",
+        "--ag-header-font-size": "13px",
+        "--ag-header-font-weight": "600",
+        "--ag-cell-horizontal-padding": "6px",
+        "scrollbar-color": "#8888 transparent",
+    },
+    ".ag-row": {"cursor": "pointer"},
+    ".urgent": {"font-weight": "700"},
+}
+
+_REPORT = JsCode("""({streamlitRerunEventTriggerName: name, eventData: event}) => {
+    const sorted = event.api.getColumnState().find(column => column.sort);
+    return name === 'sortChanged'
+        ? {at: Date.now(), sort: sorted ? sorted.colId : '', descending: sorted?.sort === 'desc'}
+        : {at: Date.now(), sys_id: event.data.sys_id, number: event.data.number};
+}""")
+_IS_BY_USER = JsCode("""({streamlitRerunEventTriggerName: name, eventData: event}) =>
+    name === 'rowClicked'
+    || (name === 'sortChanged' && event.source === 'uiColumnSorted')
+    || (name === 'cellKeyDown' && ['Enter', ' '].includes(event.event.key))
+""")
+# The highlight follows the data, so it cannot drift from the ticket that Python holds.
+# Another queue or page starts at its top; a refresh keeps the place.
+_HIGHLIGHT = JsCode("""({api}) => api.forEachNode(node => {
+    if (window.shownView !== node.data.view) api.ensureIndexVisible(0);
+    window.shownView = node.data.view;
+    node.setSelected(node.data.pinned);
+    if (node.data.pinned) api.ensureNodeVisible(node);
+})""")
+# Arrow keys move within the grid. Tab would otherwise stop at each row and scroller.
+_LEAVE_GRID = JsCode("""() => {
+    const stops = document.querySelectorAll('[role="row"], [class*="viewport"]');
+    stops.forEach(element => { element.tabIndex = -1; });
+    return false;
+}""")
+
+
+def draw_record_grid(
+    view: View,
+    listing: Listing,
+    zone: tzinfo,
+    pinned_id: str,
+    on_pick: Callable[[str, str], None],
+    on_sort: Callable[[str, bool], None],
+) -> None:
+    """`on_pick` gets a number and a sys_id; `on_sort` a field, or "", and whether it descends."""
+
+    def report(event: Any) -> None:
+        if event.get("sys_id"):
+            on_pick(str(event["number"]), str(event["sys_id"]))
+        elif event.get("sort") is not None:
+            on_sort(str(event["sort"]), bool(event["descending"]))
+
+    rows = [_row(record, listing, zone, pinned_id) for record in listing.page.records]
+    AgGrid(
+        pd.DataFrame(rows).assign(view=str(hash(view))).astype(object),
+        gridOptions=_options(view, zone),
+        key="grid",
+        theme=StAggridTheme("quartz"),
+        custom_css=_CSS,
+        update_on=["rowClicked", "cellKeyDown", "sortChanged"],
+        data_return_mode="CUSTOM",
+        custom_jscode_for_grid_return=_REPORT,
+        should_grid_return=_IS_BY_USER,
+        callback=report,
+    )
+
+
+def _row(record: Record, listing: Listing, zone: tzinfo, pinned_id: str) -> dict[str, str | bool]:
+    opened, due = record.time("opened_at"), listing.breaches.get(record.sys_id)
+    return {
+        "sys_id": record.sys_id,
+        "pinned": record.sys_id == pinned_id,
+        "number": record.number,
+        "short_description": record.title,
+        "priority": record.label("priority"),
+        "state": record.label("state"),
+        "assigned_to": record.label("assigned_to"),
+        "opened_at": _briefly(opened.astimezone(zone), listing.as_of) if opened else "",
+        "breach": time_left(due, listing.as_of) if due else "",
+    }
+
+
+def _briefly(moment: datetime, now: datetime) -> str:
+    today = now.astimezone(moment.tzinfo).date()
+    pattern = "%d %b" if moment.year == today.year else "%b %Y"
+    return moment.strftime("%H:%M" if moment.date() == today else pattern)
+
+
+def _options(view: View, zone: tzinfo) -> dict[str, object]:
+    near_breach = view.queue == Queue.NEAR_BREACH
+    direction = "desc" if view.descending else "asc"
+
+    def column(name: str, title: str, width: int, **more: object) -> dict[str, object]:
+        sort = direction if view.sort == name else None
+        return {"field": name, "headerName": title, "initialWidth": width, "sort": sort, **more}
+
+    return {
+        "columnDefs": [
+            column("number", "Number", 96),
+            column("short_description", "Short description", 200, initialFlex=1, minWidth=150),
+            column(
+                "priority",
+                "P",
+                38,
+                minWidth=38,
+                headerTooltip="Priority",
+                valueFormatter=JsCode("({value}) => value.split(' - ')[0]"),
+                cellClassRules={"urgent": JsCode("({value}) => /^[12] /.test(value)")},
+            ),
+            column("state", "State", 84),
+            column("assigned_to", "Assigned to", 104),
+            column("opened_at", "Opened", 70, hide=near_breach, headerTooltip=f"Times in {zone}"),
+            column("breach", "Breach in", 84, hide=not near_breach, sortable=False),
+        ],
+        "defaultColDef": {
+            "cellDataType": False,
+            "comparator": JsCode("() => 0"),
+            "suppressMovable": True,
+            "tooltipValueGetter": JsCode("({value}) => value"),
+        },
+        "getRowId": JsCode("({data}) => data.sys_id"),
+        "rowSelection": {
+            "mode": "singleRow",
+            "checkboxes": False,
+            "enableClickSelection": "enableSelection",
+        },
+        "onRowDataUpdated": _HIGHLIGHT,
+        "onGridSizeChanged": _HIGHLIGHT,
+        "tabToNextCell": _LEAVE_GRID,
+        "tabToNextHeader": _LEAVE_GRID,
+        "rowHeight": 28,
+        "headerHeight": 30,
+        "animateRows": False,
+        "suppressMultiSort": True,
+        "enableBrowserTooltips": True,
+    }

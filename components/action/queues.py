@@ -1,0 +1,161 @@
+"""Queue tabs, search, filters, the grid and its pages."""
+
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+
+from components.action.grid import draw_record_grid
+from components.action.ticket_buttons import draw_new_button
+from components.shared.change_log import open_change_log
+from components.shared.pin import pin
+from components.shared.problems import showing_errors
+from components.shared.recent_reads import recent_read, refresh
+from components.shared.safe_text import label
+from services.changes.draft import choices_of
+from services.changes.model import Value
+from services.changes.offers import Offers
+from services.desk import Desk
+from services.servicenow.tables import TICKET_TABLES
+from services.tickets.queues import Listing, Queue, View, list_tickets
+
+MAX_SEARCH_LENGTH = 200
+TABLE_NAMES = {table.name: f"{table.label}s" for table in TICKET_TABLES}
+
+
+def draw_queues(desk: Desk, pinned_id: str) -> None:
+    view = _view()
+    _draw_controls(desk, view)
+    with showing_errors():
+        listing = recent_read(desk, "listing", view, lambda: list_tickets(desk.servicenow, view))
+        with st.container():
+            if listing.page.records:
+                draw_record_grid(
+                    view,
+                    listing,
+                    desk.servicenow.zone,
+                    pinned_id,
+                    on_pick=lambda number, sys_id: pin(number, view.table, sys_id),
+                    on_sort=lambda sort, descending: _show(sort=sort, descending=descending),
+                )
+            else:
+                st.info(_why_empty(view), icon=":material/inbox:")
+        _draw_pager(desk, view, listing)
+
+
+def _view() -> View:
+    view: View = st.session_state.setdefault("view", View())
+    return view
+
+
+def _show(**parts: Any) -> None:
+    parts.setdefault("page", 0)
+    st.session_state["view"] = replace(_view(), **parts)
+
+
+def _control(part: str, value: object) -> dict[str, Any]:
+    """Arguments for a widget that shows one part of the view, and sets it."""
+    key = f"view-{part}"
+    if st.session_state.get(key) != value:  # Else a rerun would wipe out what is being typed.
+        st.session_state[key] = value
+
+    def take() -> None:
+        chosen = st.session_state[key]
+        _show(**{part: tuple(chosen) if isinstance(chosen, list) else chosen})
+        if part == "table":
+            _show(states=())
+
+    return {"key": key, "on_change": take}
+
+
+def _draw_controls(desk: Desk, view: View) -> None:
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center", gap="xsmall"):
+        st.segmented_control(
+            "Queue",
+            list(Queue),
+            required=True,
+            label_visibility="collapsed",
+            **_control("queue", view.queue),
+        )
+        st.space("stretch")
+        st.button(
+            "Change log", type="tertiary", size="medium", on_click=open_change_log, args=(desk,)
+        )
+        draw_new_button(desk, view.table)
+    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        st.selectbox(
+            "Table",
+            list(TABLE_NAMES),
+            format_func=TABLE_NAMES.__getitem__,
+            label_visibility="collapsed",
+            width=160,
+            **_control("table", view.table),
+        )
+        st.text_input(
+            "Search",
+            type="search",
+            max_chars=MAX_SEARCH_LENGTH,
+            placeholder="Search by words or number",
+            label_visibility="collapsed",
+            **_control("text", view.text),
+        )
+        _draw_filters(desk, view)
+
+
+def _draw_filters(desk: Desk, view: View) -> None:
+    in_use = sum(map(bool, (view.priorities, view.states, view.groups)))
+    panel = st.popover(
+        f"Filters ({in_use})" if in_use else "Filters",
+        icon=":material/filter_list:",
+        key="filters",
+        on_change="rerun",
+    )
+    if not panel.open:
+        return
+    with panel, st.container(width=320), showing_errors():
+        servicenow, groups = desk.servicenow, desk.service(Offers).listed("sys_user_group")
+        priorities = choices_of(servicenow, view.table, "priority")
+        _draw_filter("Priority", "priorities", view.priorities, priorities)
+        _draw_filter("State", "states", view.states, choices_of(servicenow, view.table, "state"))
+        _draw_filter("Assignment group", "groups", view.groups, groups)
+
+
+def _draw_filter(title: str, part: str, chosen: tuple[str, ...], offered: list[Value]) -> None:
+    labels = {raw: raw for raw in chosen} | {value.raw: value.label for value in offered}
+    st.multiselect(
+        title,
+        list(dict.fromkeys([*(value.raw for value in offered), *chosen])),
+        format_func=labels.__getitem__,
+        placeholder="Any",
+        **_control(part, list(chosen)),
+    )
+
+
+def _draw_pager(desk: Desk, view: View, listing: Listing) -> None:
+    as_of = listing.as_of.astimezone(desk.servicenow.zone)
+    with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="pager"):
+        st.caption(label(f"{listing.count_text}, as of {as_of:%H:%M %Z}"), width="stretch")
+        st.button("Refresh", icon=":material/refresh:", type="tertiary", on_click=refresh)
+        for text, icon, step, possible in (
+            ("Previous", "chevron_left", -1, view.page > 0),
+            ("Next", "chevron_right", 1, listing.page.has_more),
+        ):
+            st.button(
+                text,
+                icon=f":material/{icon}:",
+                type="tertiary",
+                disabled=not possible,
+                on_click=_show,
+                kwargs={"page": view.page + step},
+            )
+
+
+def _why_empty(view: View) -> str:
+    things = TABLE_NAMES[view.table].lower()
+    if view.page:
+        return f"There are no more {things}. Go back a page."
+    if view.text or view.priorities or view.states or view.groups:
+        return f"No {things} match. Try other words, fewer filters or another queue."
+    if view.queue == Queue.ALL:
+        return f"There are no {things} that this account can read. Press New to log one."
+    return f"No open {things} are in this queue. All shows every one."

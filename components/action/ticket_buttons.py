@@ -1,0 +1,72 @@
+"""The buttons that propose a change with no model, and the cards that they make."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from components.shared.change_card import draw_change
+from components.shared.pin import pin
+from components.shared.safe_text import label
+from services.changes.buttons import Button, ButtonCards, buttons_for
+from services.changes.service import Changes
+from services.desk import Desk
+from services.errors import DeskhandError
+from services.servicenow.records import Record
+
+ICONS = {"Work note": ":material/lock:", "Comment to caller": ":material/campaign:"}
+
+
+def draw_new_button(desk: Desk, table: str) -> None:
+    if desk.service(Changes).read_only:
+        st.badge("Read-only", icon=":material/visibility:", color="gray")
+    else:
+        new = partial(desk.service(ButtonCards).new, table)
+        st.button("New", icon=":material/add:", size="medium", on_click=_press, args=(new,))
+
+
+def draw_ticket_buttons(desk: Desk, ticket: Record) -> None:
+    if desk.service(Changes).read_only:
+        return
+    with st.container(horizontal=True, gap="xsmall"):
+        for button in buttons_for(ticket):
+            st.button(
+                button.label,
+                key=f"button-{button.label}-{ticket.sys_id}",
+                icon=ICONS.get(button.label),
+                size="medium",
+                on_click=_press,
+                args=(partial(desk.service(ButtonCards).press, button, ticket),),
+            )
+
+
+def propose_values(desk: Desk, ticket: Record, values: dict[str, str]) -> None:
+    button = Button("", f"Set the {' and '.join(values).replace('_', ' ')} of {{}}", values=values)
+    _press(partial(desk.service(ButtonCards).press, button, ticket))
+
+
+def draw_button_cards(desk: Desk, ticket: Record | None) -> None:
+    cards = desk.service(ButtonCards)
+    if problem := st.session_state.pop("button-problem", ""):
+        st.error(label(problem), icon=":material/error:")
+    with st.container(horizontal=True, gap="xsmall"):
+        for change in cards.waiting_elsewhere(ticket):
+            if target := change.target:
+                st.button(
+                    label(f"Not sent yet: {change.title}"),
+                    key=f"waiting-{change.id}",
+                    icon=":material/pending_actions:",
+                    size="small",
+                    on_click=pin,
+                    args=(target.number, change.table, target.sys_id),
+                )
+    for change in cards.beside(ticket):
+        put_away = partial(_press, partial(cards.put_away, change.id))
+        draw_change(desk, change, "buttons", on_close=put_away)
+
+
+def _press(action: Callable[[], object]) -> None:
+    try:
+        action()
+    except DeskhandError as error:
+        st.session_state["button-problem"] = str(error)

@@ -1,0 +1,69 @@
+"""How often triage would have been right, tested on the person's own history."""
+
+import streamlit as st
+
+from components.shared.problems import draw_error
+from components.shared.progress import draw_progress
+from services.desk import Desk
+from services.events import Progress
+from services.tickets.triage.results import Accuracy, BackTest, Band
+from services.tickets.triage.service import Triage
+
+POLL_SECONDS = 1
+
+
+def draw(desk: Desk) -> None:
+    triage = desk.service(Triage)
+    triage.start()
+    version, learning = triage.version, triage.learning
+
+    @st.fragment(run_every=POLL_SECONDS)
+    def follow() -> None:
+        if triage.version != version or not triage.learning:
+            st.rerun()
+        draw_progress(triage.progress or Progress(label="Reading past incidents"))
+
+    st.caption(
+        "Suggestions are learnt from the incidents that you can read. To test them, Deskhand "
+        "learns from the older ones and guesses the newer ones from their text alone."
+    )
+    if triage.ready:
+        results = triage.accuracy()
+        for column, result in zip(st.columns(len(results)), results, strict=True):
+            with column:
+                _draw_accuracy(result)
+    if learning:
+        follow()
+    elif triage.error:
+        draw_error(triage.error)
+        st.button("Try again", key="triage-retry", on_click=lambda: triage.start(force=True))
+
+
+def _draw_accuracy(result: Accuracy) -> None:
+    title = f"Right {result.field}"
+    if (test := result.back_test) is None:
+        st.metric(title, None)
+        st.caption(result.note)
+        return
+    st.metric(title, f"{test.right / test.newer:.0%}")
+    st.caption(
+        f"{test.right:,} of the newest {test.newer:,} incidents, after learning from "
+        f"{test.older:,}. Among the first three guesses: {test.right_in_three / test.newer:.0%}. "
+        f"Always guessing the commonest {result.field}: {test.right_by_commonest / test.newer:.0%}."
+    )
+    st.markdown(_bands_table(test))
+
+
+def _bands_table(test: BackTest) -> str:
+    rows = (
+        f"| {_range(band)} | {band.guesses:,} | {band.right / band.guesses:.0%} |"
+        for band in test.bands
+        if band.guesses
+    )
+    return "\n".join(["| Confidence shown | Guesses | Right |", "|---|--:|--:|", *rows])
+
+
+def _range(band: Band) -> str:
+    if band.high == 1:
+        return f"{band.low:.0%} or more"
+    return f"{band.low:.0%} to {band.high:.0%}" if band.low else f"Under {band.high:.0%}"

@@ -1,0 +1,152 @@
+"""The chat that all three modes share. It starts turns and draws what they have recorded."""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from components.shared.open_conversation import keep_open, open_conversation
+from components.shared.problems import draw_failure, showing_errors
+from components.shared.progress import draw_progress
+from components.shared.safe_text import draw_plain, draw_text, label
+from components.shared.sources import draw_sources
+from components.shared.steps import draw_steps
+from services.desk import Desk
+from services.errors import DeskhandError
+from services.events import Failure, Notice, Progress, Sources, Turn, Usage
+from services.turns import Work, checked_request
+
+DrawReply = Callable[[Turn], None]
+
+POLL_SECONDS = 0.4
+TURNS_AT_A_TIME = 12
+ENDINGS = {"stopped": "Stopped.", "interrupted": "Deskhand was shut down during this reply."}
+
+
+def draw_sources_and_text(turn: Turn) -> None:
+    if found := turn.last(Sources):
+        draw_sources(found.sources)
+    draw_text(turn.text)
+
+
+class Chat:
+    """`subject` is a ticket's number, for a conversation that belongs to that ticket."""
+
+    def __init__(self, desk: Desk, mode: str, subject: str = "") -> None:
+        self._desk = desk
+        self._turns = desk.installation.turns
+        self._mode = mode
+        self._subject = subject
+        self._key = f"{mode}-{subject}"
+        self.conversation = open_conversation(desk, mode, subject)
+
+    def send(self, request: str, work: Work) -> None:
+        """Start a turn. Call it from a widget's callback, or before `draw`."""
+        self._started(request, work)
+
+    def _started(self, request: str, work: Work) -> bool:
+        try:
+            request = checked_request(request)
+            conversations = self._desk.conversations
+            # It may have been deleted in another tab since this page was drawn.
+            if self.conversation is None or not conversations.get(self.conversation.id):
+                self.conversation = conversations.create(self._mode, self._subject, request)
+                if not self._subject:
+                    keep_open(self._mode, self.conversation.id)
+            self._turns.start(self.conversation, request, work)
+        except DeskhandError as error:
+            st.toast(label(str(error)), icon=":material/info:")
+            return False
+        return True
+
+    def draw(
+        self,
+        work: Work,
+        *,
+        examples: Sequence[str] = (),
+        placeholder: str = "Ask a question",
+        draw_reply: DrawReply | None = None,
+        intro: str = "",
+        height: int | None = None,
+    ) -> None:
+        """`intro` is shown while the chat is empty. With `height`, it scrolls in its own box."""
+        draw_reply = draw_reply or draw_sources_and_text
+        shown = st.session_state.get(f"shown-{self._key}", TURNS_AT_A_TIME)
+        turns = self._turns.of(self.conversation, last=shown + 1) if self.conversation else []
+        with st.container(height=height or "content", border=False, autoscroll=bool(turns)):
+            if not turns:
+                self._draw_empty(work, intro, examples)
+            if len(turns) > shown:
+                more = {f"shown-{self._key}": shown + TURNS_AT_A_TIME}
+                st.button("Show earlier", on_click=st.session_state.update, args=(more,))
+            for turn in turns[-shown:]:
+                with st.chat_message("user", avatar=":material/person:"):
+                    draw_plain(turn.request)
+                with st.chat_message("assistant", avatar=":material/support_agent:"):
+                    if turn.status == "running":
+                        self._follow(draw_reply)
+                    else:
+                        self._draw_turn(turn, draw_reply)
+        st.chat_input(placeholder, key=f"input-{self._key}", on_submit=self._submit, args=(work,))
+
+    def _submit(self, work: Work) -> None:
+        key = f"input-{self._key}"
+        typed = st.session_state[key]
+        if not self._started(typed, work):
+            st.session_state[key] = typed
+
+    def _draw_empty(self, work: Work, intro: str, examples: Sequence[str]) -> None:
+        if intro:
+            st.markdown(intro)
+        with st.container(key=f"examples-{self._key}", gap="xsmall"):
+            if examples:
+                st.caption("Try one of these")
+            for example in examples:
+                st.button(
+                    label(example),
+                    key=f"example-{self._key}-{example}",
+                    width="stretch",
+                    on_click=self.send,
+                    args=(example, work),
+                )
+
+    def _follow(self, draw_reply: DrawReply) -> None:
+        @st.fragment(run_every=POLL_SECONDS)
+        def running_turn() -> None:
+            latest = self._turns.of(self.conversation, last=1) if self.conversation else []
+            if not latest or latest[0].status != "running":
+                st.rerun()
+            self._draw_turn(latest[0], draw_reply)
+
+        running_turn()
+
+    def _draw_turn(self, turn: Turn, draw_reply: DrawReply) -> None:
+        # Fixed containers keep each part in its place, and open, while the parts above it grow.
+        with st.container():
+            draw_steps(turn)
+        with st.container(), showing_errors():
+            for text in dict.fromkeys(notice.text for notice in turn.find(Notice)):
+                st.caption(f":material/info: {label(text)}")
+            draw_reply(turn)
+            for failure in turn.find(Failure):
+                draw_failure(failure)
+        if turn.status == "running":
+            with st.container(horizontal=True, vertical_alignment="center"):
+                draw_progress(turn.progress or Progress(label=f"Working, {turn.seconds:.0f} s"))
+                st.button(
+                    "Stop",
+                    key=f"stop-{turn.id}",
+                    icon=":material/stop_circle:",
+                    on_click=self._turns.stop,
+                    args=(turn,),
+                )
+        else:
+            st.container(key=f"ended-{turn.id}").caption(_details(turn))
+
+
+def _details(turn: Turn) -> str:
+    parts = [ENDINGS.get(turn.status, ""), f"{turn.seconds:.1f} s"]
+    if calls := turn.find(Usage):
+        read = sum(call.input_tokens for call in calls)
+        written = sum(call.output_tokens for call in calls)
+        parts.append(f"· {read:,} tokens read, {written:,} written")
+    return " ".join(parts).strip()

@@ -1,0 +1,45 @@
+"""What this tab last read from ServiceNow, so that a rerun only draws."""
+
+import time
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import TypeVar, cast
+
+import streamlit as st
+
+from services.changes.service import Changes
+from services.desk import Desk
+
+T = TypeVar("T")
+
+REFRESH_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class _Read:
+    about: Hashable
+    value: object
+
+
+def recent_read(desk: Desk, name: str, about: Hashable, read: Callable[[], T]) -> T:
+    """Read again when `about` differs, after a refresh, and once a change has been applied."""
+    about = (about, desk.service(Changes).ledger.count_applied())
+    reads = st.session_state.setdefault("reads", {})
+    if name not in reads or reads[name].about != about:
+        reads[name] = _Read(about, read())
+    return cast(T, reads[name].value)
+
+
+def refresh() -> None:
+    st.session_state["reads"] = {}
+    st.session_state["refreshed"] = time.monotonic()
+
+
+@st.fragment(run_every=REFRESH_SECONDS / 4)
+def keep_fresh() -> None:
+    if (
+        time.monotonic() - st.session_state.setdefault("refreshed", time.monotonic())
+        > REFRESH_SECONDS
+    ):
+        refresh()
+        st.rerun()

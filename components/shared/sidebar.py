@@ -1,0 +1,105 @@
+"""The sidebar: past conversations, and which instance, user and model are in use."""
+
+from urllib.parse import urlsplit
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from components.shared.open_conversation import NEW, open_conversation
+from components.shared.pin import pinned_number
+from components.shared.progress import draw_progress
+from components.shared.safe_text import label
+from services.desk import Desk
+from services.errors import DeskhandError
+from services.store.conversations import Conversation
+from services.upkeep.retention import delete_conversations
+from services.upkeep.warmup import prepare_models
+
+RECENT = 6
+
+
+def draw_conversations(desk: Desk, page: st.Page, mode: str) -> None:
+    if st.button("New chat", icon=":material/edit_square:", width="stretch"):
+        _open(page, NEW)
+    subject = pinned_number() if mode == "action" else ""
+    current = open_conversation(desk, mode, subject)
+    shown = st.session_state.get(f"recent-{mode}", RECENT)
+    recent = desk.conversations.recent(mode, limit=shown + 1)
+    with st.container(gap=None):
+        if recent:
+            st.caption("Recent")
+        for conversation in recent[:shown]:
+            _draw_row(desk, page, conversation, bool(current and current.id == conversation.id))
+        if len(recent) > shown:
+            more = {f"recent-{mode}": shown * 4}
+            st.button(
+                ":gray[Older]", type="tertiary", on_click=st.session_state.update, args=[more]
+            )
+
+
+def _draw_row(desk: Desk, page: st.Page, conversation: Conversation, is_open: bool) -> None:
+    title = label(f"{conversation.subject} {conversation.title}")
+    with st.container(horizontal=True, wrap=False, gap="xsmall", vertical_alignment="center"):
+        if st.button(
+            f"**{title}**" if is_open else title,
+            key=f"conversation-{conversation.id}",
+            type="tertiary",
+            width="stretch",
+            wrap=False,
+        ):
+            _open(page, conversation.id, conversation.subject)
+        if is_open and st.button(
+            "",
+            icon=":material/delete:",
+            type="tertiary",
+            help="Delete this chat",
+            key="delete-chat",
+        ):
+            _confirm_deletion(desk, conversation)
+
+
+def _open(page: st.Page, conversation_id: str, ticket: str = "") -> None:
+    st.switch_page(page, query_params={"ticket": ticket} if ticket else {"chat": conversation_id})
+
+
+@st.dialog("Delete this chat?")
+def _confirm_deletion(desk: Desk, conversation: Conversation) -> None:
+    st.markdown(f"**{label(conversation.title)}**")
+    st.markdown("This cannot be undone. Changes made in ServiceNow stay, as does the change log.")
+    if st.button("Delete", type="primary"):
+        delete_conversations(desk.database, [conversation.id])
+        st.rerun()
+
+
+def draw_connection(desk: Desk) -> DeltaGenerator:
+    """Gives the place for `user_caption`."""
+    with st.container(border=True, gap="xxsmall"):
+        if desk.installation.is_demo:
+            st.badge("Demo instance", icon=":material/science:", color="orange")
+        else:
+            st.caption(f":material/dns: {label(urlsplit(desk.servicenow.url).netloc)}")
+        user_line = st.container()
+        st.caption(f":material/memory: {label(desk.models.label)}")
+        if desk.models.progress:
+            _follow_model(desk)
+        elif error := desk.models.error:
+            st.caption(f":red[{label(str(error))}]")
+            st.button("Try again", on_click=prepare_models, args=(desk,))
+        if desk.installation.settings.sign_in:
+            st.html('<div class="deskhand-text"><a href="/sign-out">Sign out</a></div>')
+    return user_line
+
+
+def user_caption(desk: Desk) -> str:
+    try:
+        return f":material/person: {label(desk.servicenow.me().name)}"
+    except DeskhandError:
+        return ":red[:material/link_off: Not connected]"
+
+
+@st.fragment(run_every=1)
+def _follow_model(desk: Desk) -> None:
+    if progress := desk.models.progress:
+        draw_progress(progress)
+    elif error := desk.models.error:
+        st.caption(f":red[{label(str(error))}]")

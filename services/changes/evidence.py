@@ -1,0 +1,163 @@
+"""What ServiceNow shows of a write: whether it arrived, and how much of it stuck.
+
+The Table API has no idempotency key. So each new ticket carries its change's id in
+`correlation_id`, and what a record held just before a write is stored with the attempt.
+"""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from services.changes.fields import JOURNALS, TICKETS, TITLE, TITLE_LENGTH, Form
+from services.changes.markup import squeezed
+from services.changes.model import Attempt, Change, FieldChange, Target, Value
+from services.servicenow.errors import Forbidden, NoSuchTable
+from services.servicenow.instance import ServiceNow
+from services.servicenow.paging import Pager
+from services.servicenow.query import at_least, equals
+from services.servicenow.records import Record
+
+MARKER_FIELD = "correlation_id"
+MARKER_PREFIX = "deskhand:"
+RECENT_RECORDS = 100
+CLOCK_SKEW = timedelta(days=1)
+COMPARED_CHARACTERS = 1000
+
+
+@dataclass(frozen=True)
+class Finding:
+    arrived: bool | None
+    """None if the record has changed in a way that leaves it in doubt."""
+    record: Record | None = None
+
+
+def target_of(servicenow: ServiceNow, record: Record) -> Target:
+    url = servicenow.link(record.table, record.sys_id)
+    return Target(sys_id=record.sys_id, number=record.number, title=record.title, url=url)
+
+
+def user_name(servicenow: ServiceNow) -> str:
+    try:
+        return servicenow.me().user_name
+    except (Forbidden, NoSuchTable):
+        return servicenow.settings.username or "the configured account"
+
+
+class Evidence:
+    def __init__(self, servicenow: ServiceNow, change: Change) -> None:
+        self._servicenow = servicenow
+        self._change = change
+        self._form = Form(servicenow, change.table)
+        self._entries = [row for row in change.writes if row.kind == "journal"]
+
+    @property
+    def marker(self) -> dict[str, str]:
+        is_marked = self._change.action == "create" and self._change.table in TICKETS
+        return {MARKER_FIELD: MARKER_PREFIX + self._change.id} if is_marked else {}
+
+    def read(self, sys_id: str) -> Record:
+        names = [*self._servicenow.fields(self._change.table), *JOURNALS]
+        return self._servicenow.get(self._change.table, sys_id, names)
+
+    def conflicts(self, record: Record) -> list[FieldChange]:
+        """Fields of this change that someone has altered: from the card's `before` to now."""
+        rows = [row for row in self._change.fields if row.differs and row.kind != "journal"]
+        return [
+            row.having(after=self._value(row, record))
+            for row in rows
+            if record.value(row.name) != row.before.raw
+        ]
+
+    def baseline(self, record: Record | None, count: int, over_at: datetime) -> Attempt:
+        attempt = Attempt(count=count, over_at=over_at)
+        if record is None:
+            return attempt.having(namesakes=tuple(each.sys_id for each in self._namesakes()))
+        picked = (f for f in self._form.standard.values() if f.kind in ("choice", "reference"))
+        return attempt.having(
+            update_count=record.value("sys_mod_count"),
+            equal_entries={row.name: _count_entries(row, record) for row in self._entries},
+            values={field.name: field.value_in(record) for field in picked},
+        )
+
+    def look(self, attempt: Attempt) -> Finding:
+        if self._change.target is None:
+            return self._look_for_new(attempt)
+        record = self.read(self._change.target.sys_id)
+        kept = [self._stuck(row, record, attempt) for row in self._change.writes]
+        updated = record.value("sys_mod_count") != attempt.update_count or not attempt.update_count
+        by_me = record.value("sys_updated_by") == user_name(self._servicenow)
+        has_entry = any(self._stuck(row, record, attempt) for row in self._entries)
+        if has_entry or all(kept) or (updated and by_me and any(kept)):
+            return Finding(True, record)
+        journal_tells = any(record.has(row.name) for row in self._entries)
+        return Finding(None if updated and not journal_tells else False, record)
+
+    def not_kept(self, record: Record, attempt: Attempt) -> tuple[FieldChange, ...]:
+        return tuple(
+            row.having(before=row.after, after=self._value(row, record))
+            for row in self._change.fields
+            if row.differs and record.has(row.name) and not self._stuck(row, record, attempt)
+        )
+
+    def unreadable(self, record: Record) -> list[str]:
+        return [row.label for row in self._change.writes if not record.has(row.name)]
+
+    def side_effects(self, record: Record, attempt: Attempt) -> tuple[FieldChange, ...]:
+        return tuple(
+            self._form.field(name).row(record).having(before=before)
+            for name, before in attempt.values.items()
+            if name not in self._change.values and record.has(name)
+            if record.value(name) != before.raw
+        )
+
+    def _look_for_new(self, attempt: Attempt) -> Finding:
+        table, marker = self._change.table, self.marker.get(MARKER_FIELD)
+        try:
+            if marker:
+                marked = equals(MARKER_FIELD, marker)
+                # The instance's count includes a ticket that its author may not read.
+                count = Pager(self._servicenow.transport, table, [], size=1).sample(marked).counted
+                found = self._servicenow.first(table, marked, [MARKER_FIELD]) if count else []
+                if count and not found:
+                    return Finding(True)
+                if found and found[0].value(MARKER_FIELD) == marker:
+                    return Finding(True, self.read(found[0].sys_id))
+        except Forbidden:
+            pass
+        # Articles have no such field, and an access rule can drop it from a ticket.
+        new = [each for each in self._namesakes() if each.sys_id not in attempt.namesakes]
+        return Finding(True, self.read(new[0].sys_id)) if new else Finding(False)
+
+    def _namesakes(self) -> list[Record]:
+        """The user's recent records with this title, but for those that other changes made."""
+        mine = equals("sys_created_by", user_name(self._servicenow))
+        query = mine & at_least("sys_created_on", self._change.proposed_at - CLOCK_SKEW)
+        newest = query.order_by("sys_created_on", descending=True)
+        title = self._change.new_value(TITLE)[:TITLE_LENGTH].strip()
+        table, fields = self._change.table, [TITLE, MARKER_FIELD]
+        return [
+            record
+            for record in self._servicenow.first(table, newest, fields, RECENT_RECORDS)
+            if record.title[:TITLE_LENGTH].strip() == title
+            if record.value(MARKER_FIELD) == self.marker.get(MARKER_FIELD)
+            or not record.value(MARKER_FIELD).startswith(MARKER_PREFIX)
+        ]
+
+    def _stuck(self, row: FieldChange, record: Record, attempt: Attempt) -> bool:
+        if row.kind == "journal":
+            return _count_entries(row, record) > attempt.equal_entries.get(row.name, 0)
+        now = self._value(row, record)
+        if row.kind == "html":
+            return squeezed(now.label) == squeezed(row.after.label)
+        return record.has(row.name) and squeezed(now.raw) == squeezed(row.after.raw)
+
+    def _value(self, row: FieldChange, record: Record) -> Value:
+        return self._form.field(row.name).value_in(record)
+
+
+def _count_entries(row: FieldChange, record: Record) -> int:
+    # Not counted in parsed entries: a note that quotes a journal would be read as several.
+    text = squeezed(row.after.raw)
+    ending = r"(?= \d{1,4}[-/.]|$)" if len(text) <= COMPARED_CHARACTERS else ""
+    entry = rf"(?:^|\) ){re.escape(text[:COMPARED_CHARACTERS])}{ending}"
+    return len(re.findall(entry, squeezed(record.label(row.name))))

@@ -1,0 +1,138 @@
+"""Which fields a change may set, and the words that name them."""
+
+import re
+from dataclasses import dataclass
+
+from services.changes.errors import ChangeError
+from services.changes.markup import as_text
+from services.changes.model import FieldChange, FieldKind, Value
+from services.servicenow.instance import ServiceNow
+from services.servicenow.records import Record
+from services.servicenow.tables import ARTICLE, TICKET_TABLES, Field, field_label, table_named
+
+TITLE = "short_description"
+TITLE_LENGTH = 160
+JOURNALS = {"comments": "Comment to caller", "work_notes": "Work note"}
+TICKETS = {table.name for table in TICKET_TABLES}
+
+_CARD_ORDER = (
+    *(TITLE, "description", "text", "caller_id", "requested_for", "category"),
+    *("state", "hold_reason", "close_code", "assignment_group", "assigned_to"),
+    *("impact", "urgency", "priority"),
+)
+_LONG = {"description", "close_notes", "workaround"}
+_HTML = {"text", "cause_notes", "fix_notes"}
+_KEPT_BY_INSTANCE = {"number", "opened_by", "resolved_by", "correlation_id", "stage"}
+_ARTICLE_FIELDS = (TITLE, "text", "kb_knowledge_base", "kb_category")
+_PRIORITY_IS_LOOKED_UP = {"incident", "problem"}
+_OTHER_NAMES = {
+    "title": TITLE,
+    "summary": TITLE,
+    "status": "state",
+    "group": "assignment_group",
+    "assignee": "assigned_to",
+    "comment": "comments",
+    "additional_comments": "comments",
+    "note": "work_notes",
+    "incident_state": "state",
+}
+
+
+@dataclass(frozen=True)
+class Editable:
+    name: str
+    label: str
+    kind: FieldKind
+    refers_to: str = ""
+
+    def value_in(self, record: Record | None) -> Value:
+        if record is None or self.kind == "journal":
+            return Value()
+        raw = record.value(self.name)
+        return Value(
+            raw=raw, label=as_text(raw) if self.kind == "html" else record.label(self.name)
+        )
+
+    def row(self, record: Record | None) -> FieldChange:
+        """The row of a card that leaves the field as it is."""
+        now = self.value_in(record)
+        return FieldChange(name=self.name, label=self.label, kind=self.kind, before=now, after=now)
+
+
+class Form:
+    """The editable fields of one table on one instance."""
+
+    def __init__(self, servicenow: ServiceNow, table: str) -> None:
+        if table not in (*TICKETS, ARTICLE.name):
+            raise ChangeError(
+                f"Deskhand does not change records in {table}.",
+                "It works on incidents, problems, changes, requested items and draft articles.",
+            )
+        self._servicenow = servicenow
+        self.table = table
+        self.standard = {field.name: field for field in _standard(table)}
+        self._extra = [
+            name
+            for name in servicenow.settings.extra_fields_of(table)
+            if "." not in name and name not in table_named(table).fields
+        ]
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.standard, *self._extra]
+
+    def find(self, words: str) -> Editable | None:
+        key = _key(words)
+        labels = {_key(field_label(self.table, name)): name for name in self._extra}
+        labels |= {_key(field.label): name for name, field in self.standard.items()}
+        name = key if key in self.names else labels.get(key) or _OTHER_NAMES.get(key)
+        return self._custom(name) if name in self._extra else self.standard.get(name or "")
+
+    def field(self, words: str) -> Editable:
+        if found := self.find(words):
+            return found
+        raise ChangeError(
+            f"“{words}” is not a field that Deskhand can set in {self.table}.",
+            "Set it in ServiceNow or, if it is a custom field, add it to SERVICENOW_EXTRA_FIELDS.",
+        )
+
+    def _custom(self, name: str) -> Editable:
+        # Its type cannot be read, but a field whose labels differ from its values holds codes.
+        in_use = self._servicenow.choices(self.table, name)
+        coded = any(choice.value != choice.label for choice in in_use)
+        return Editable(name, field_label(self.table, name), "choice" if coded else "line")
+
+
+def place_on_card(field: FieldChange) -> tuple[int, bool, bool]:
+    place = _CARD_ORDER.index(field.name) if field.name in _CARD_ORDER else len(_CARD_ORDER)
+    return place, field.kind == "journal", field.kind in ("text", "html")
+
+
+def _standard(table: str) -> list[Editable]:
+    known = table_named(table).fields
+    if table == ARTICLE.name:
+        return [_editable(table, known[name]) for name in _ARTICLE_FIELDS]
+    return [
+        *(
+            _editable(table, field)
+            for name, field in known.items()
+            if field.kind in ("text", "choice", "reference")
+            and not (name in _KEPT_BY_INSTANCE or name.startswith("sys_"))
+        ),
+        *(Editable(name, label, "journal") for name, label in JOURNALS.items()),
+    ]
+
+
+def _editable(table: str, field: Field) -> Editable:
+    kind: FieldKind = "text" if field.name in _LONG else "html" if field.name in _HTML else "line"
+    if field.name == "priority" and table in _PRIORITY_IS_LOOKED_UP:
+        kind = "derived"
+    elif field.kind == "choice":
+        kind = "choice"
+    elif field.kind == "reference":
+        kind = "reference"
+    return Editable(field.name, field.label, kind, field.refers_to)
+
+
+def _key(words: str) -> str:
+    return re.sub(r"\W+", "_", words.strip().lower())

@@ -1,0 +1,60 @@
+"""Keeps one person's changes in the store."""
+
+from services.changes.errors import CardChanged, ChangeError
+from services.changes.model import Change
+from services.desk import Desk
+from services.store.changes import ChangeRow, ChangeRows
+
+
+class Ledger:
+    def __init__(self, desk: Desk) -> None:
+        self._rows = ChangeRows(desk.database, desk.owner)
+        self._instance = desk.servicenow.key
+
+    def add(self, change: Change) -> Change:
+        self._rows.add(_row(change))
+        return change
+
+    def save(self, change: Change, **updates: object) -> Change:
+        """Raises `CardChanged` if anyone has saved the change since it was read."""
+        saved = change.having(**updates, version=change.version + 1)
+        if not self._rows.swap(_row(saved)):
+            raise CardChanged
+        return saved
+
+    def get(self, change_id: str) -> Change:
+        if body := self._rows.get(change_id):
+            return Change.model_validate_json(body)
+        raise ChangeError("This change is no longer stored, or it is someone else's.")
+
+    def applying(self) -> list[Change]:
+        return _read(self._rows.with_status("applying"))
+
+    def on_desk(self) -> list[Change]:
+        return _read(self._rows.on_desk())
+
+    def approved(self, limit: int, *, everyone: bool, sys_id: str) -> list[Change]:
+        owners = f"{self._instance}/" if everyone else ""
+        return _read(self._rows.approved(limit, record=sys_id, owners_like=owners))
+
+    def count_applied(self) -> int:
+        return self._rows.count("applied")
+
+
+def _read(bodies: list[str]) -> list[Change]:
+    return [Change.model_validate_json(body) for body in bodies]
+
+
+def _row(change: Change) -> ChangeRow:
+    return ChangeRow(
+        id=change.id,
+        version=change.version,
+        status=change.status,
+        record=change.target.sys_id if change.target else "",
+        on_desk=change.on_desk,
+        # Once approved, a change is part of the log, which outlives its conversation.
+        turn_id=None if change.approved_at else change.turn_id,
+        proposed_at=change.proposed_at,
+        approved_at=change.approved_at,
+        body=change.model_dump_json(),
+    )

@@ -1,0 +1,114 @@
+"""Finds the choices and records that a few words could mean."""
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+
+from services.changes.fields import TICKETS
+from services.changes.model import Value
+from services.servicenow.errors import BadQuery, Forbidden, NoSuchTable
+from services.servicenow.instance import ServiceNow
+from services.servicenow.query import EVERYTHING, Query, all_of, any_of, contains, equals
+from services.servicenow.records import Record
+
+MAX_CANDIDATES = 50
+# The instance matches inside words too: fifty Ashlees must not hide the second Lee.
+MAX_SIFTED = 1000
+MAX_NAME_WORDS = 8
+
+_ME = {"me", "myself"}
+_NAME_FIELDS = {"kb_knowledge_base": "title", "kb_category": "label"}
+_CAN_BE_INACTIVE = {"sys_user", "sys_user_group", "kb_knowledge_base", "kb_category"}
+_RANK = re.compile(r"^\d+ - ")
+
+
+def matching_choices(words: str, choices: Sequence[Value]) -> list[Value]:
+    """Those that fit best: by value or label, by the starts of words, or but for a typo."""
+    wanted = re.sub(r"^(?:p|priority) ?(?=\d$)", "", words.casefold())
+    labels = [choice.label.casefold() for choice in choices]
+    near = get_close_matches(wanted, labels, cutoff=0.85)
+    by_rule = (
+        [each for each in choices if each.label.casefold() == wanted],
+        [each for each in choices if wanted in (each.raw.casefold(), _unranked(each.label))],
+        [each for each in choices if _starts_words_of(wanted, each.label)],
+        [each for each in choices if each.label.casefold() in near],
+    )
+    return next(filter(None, by_rule), [])
+
+
+def matching_records(servicenow: ServiceNow, table: str, words: str) -> list[Value]:
+    """Active records with this very name, or else those whose name it is part of."""
+    if table == "sys_user" and words.casefold() in _ME:
+        me = servicenow.me()
+        return [Value(raw=me.sys_id, label=me.name)]
+    name, parts = _name_field(table), _words(words)
+    if not parts or len(parts) > MAX_NAME_WORDS:
+        return []
+    keys = [name]
+    if table == "sys_user" and " " not in words:
+        keys.append("email" if "@" in words else "user_name")
+    try:
+        found = _active(servicenow, table, any_of(equals(key, words) for key in keys))
+        # One word may be a user name and, as well, the first name of several other people.
+        if table not in TICKETS and not any(_is_named(each, words) for each in found):
+            containing = all_of(contains(name, part) for part in parts)
+            partly = _active(servicenow, table, containing, MAX_SIFTED)
+            found += [each for each in partly if _starts_words_of(words, each.label(name))]
+    except (BadQuery, Forbidden, NoSuchTable):
+        return []
+    return _as_values(list({record.sys_id: record for record in found}.values())[:MAX_CANDIDATES])
+
+
+def listed_records(servicenow: ServiceNow, table: str, limit: int) -> list[Value]:
+    try:
+        return _as_values(_active(servicenow, table, EVERYTHING, limit))
+    except (BadQuery, Forbidden, NoSuchTable):
+        return []
+
+
+def _active(
+    servicenow: ServiceNow, table: str, query: Query, limit: int = MAX_CANDIDATES
+) -> list[Record]:
+    if table in _CAN_BE_INACTIVE:
+        query &= equals("active", True)
+    name = _name_field(table)
+    fields = [name, "email", "user_name", "department"] if table == "sys_user" else [name]
+    return servicenow.first(table, query.order_by(name), fields, limit)
+
+
+def _as_values(records: list[Record]) -> list[Value]:
+    return [
+        Value(raw=record.sys_id, label=_told_apart(record) if len(records) > 1 else _name(record))
+        for record in records
+    ]
+
+
+def _told_apart(record: Record) -> str:
+    details = [record.label("email") or record.label("user_name"), record.label("department")]
+    told = ", ".join(filter(None, details))
+    return f"{_name(record)} ({told})" if told else _name(record)
+
+
+def _name_field(table: str) -> str:
+    return "number" if table in TICKETS else _NAME_FIELDS.get(table, "name")
+
+
+def _name(record: Record) -> str:
+    return record.label(_name_field(record.table))
+
+
+def _is_named(record: Record, words: str) -> bool:
+    return _name(record).casefold() == words.casefold()
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def _starts_words_of(words: str, name: str) -> bool:
+    parts, whole = _words(words), _words(name)
+    return bool(parts) and all(any(each.startswith(part) for each in whole) for part in parts)
+
+
+def _unranked(label: str) -> str:
+    return _RANK.sub("", label).casefold()

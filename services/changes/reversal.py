@@ -1,0 +1,50 @@
+"""What Undo can restore of an applied change, and what it cannot."""
+
+from services.changes.draft import Values
+from services.changes.model import Change, FieldChange, Value
+from services.changes.wording import moved
+from services.servicenow.records import Record
+
+_CANCELLED = {"incident": "8", "change_request": "4", "sc_req_item": "7"}
+
+
+def restoring(change: Change) -> Values:
+    """Empty if nothing can be taken back."""
+    if change.target is None:
+        return {}
+    if change.action == "create":
+        return {"state": _CANCELLED[change.table]} if change.table in _CANCELLED else {}
+    return {row.name: row.before for row in _altered(change)}
+
+
+def beyond_undo(change: Change) -> list[str]:
+    dropped = {row.name for row in change.not_kept}
+    written = {row.name for row in change.writes} - dropped
+    told = []
+    if change.action == "create":
+        instead = "Undo cancels it." if restoring(change) else "Close or delete it in ServiceNow."
+        told.append(f"Deskhand cannot delete a record. {instead}")
+    if "work_notes" in written:
+        told.append("The work note cannot be taken back.")
+    if "comments" in written:
+        told.append("The comment cannot be taken back, and the caller may have read it.")
+    if change.table != "kb_knowledge":
+        told.append("Any email that ServiceNow sent stays sent.")
+    return told
+
+
+def changed_since(change: Change, record: Record) -> list[str]:
+    """Later work by anyone, which the undo would overwrite."""
+    later = [
+        row.having(before=row.after, after=Value(label=record.label(row.name)))
+        for row in (_altered(change) if change.action == "update" else [])
+        if record.value(row.name) not in (row.after.raw, row.before.raw)
+    ]
+    return [f"Since then, {moved(row)}. Undo overwrites that." for row in later]
+
+
+def _altered(change: Change) -> list[FieldChange]:
+    """The rows as they turned out, with what the instance changed by itself."""
+    stored = {row.name: row.after for row in change.not_kept}
+    rows = [row.having(after=stored.get(row.name, row.after)) for row in change.writes]
+    return [row for row in (*rows, *change.side_effects) if row.differs and row.kind != "journal"]

@@ -1,0 +1,190 @@
+"""Carries an approved change through to ServiceNow, once.
+
+Each step starts from the stored change, under a lock that a dying process gives up, and an attempt
+is stored before it is sent. So any process can take over at any point: it first looks for the
+earlier attempt, and sends again only when that can no longer arrive.
+"""
+
+import time
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from services.changes.draft import Draft
+from services.changes.evidence import Evidence, target_of
+from services.changes.ledger import Ledger
+from services.changes.model import Attempt, Change, Status
+from services.changes.required import Requirements, labels_called_mandatory
+from services.changes.wording import moved
+from services.desk import Desk
+from services.errors import DeskhandError
+from services.servicenow.errors import NotFound, OutcomeUnknown, Rejected, ServiceNowError
+from services.servicenow.records import Record
+from services.store.schema import utc_now
+
+MAX_ATTEMPTS = 3
+# A gateway answers with these while the instance behind it may still be working.
+_STILL_RUNNING = (None, 502, 504)
+
+
+@dataclass(frozen=True)
+class Patience:
+    """In seconds."""
+
+    unanswered: float = 90
+    """How long a request with no reply may still take effect. ServiceNow cancels it after 60."""
+    answered: float = 2
+    between_looks: float = 2
+    in_all: float = 300
+    approval: float = 900
+    """A change that is still unsent this long after its approval is asked about again."""
+
+
+class Writer:
+    def __init__(self, desk: Desk, ledger: Ledger, requirements: Requirements) -> None:
+        self.patience = Patience()
+        self._desk = desk
+        self._servicenow = desk.servicenow
+        self._ledger = ledger
+        self._requirements = requirements
+
+    def finish(self, change_id: str) -> None:
+        """The change stays `applying` only if the instance cannot be asked for a long time."""
+        deadline = time.monotonic() + self.patience.in_all
+        change = self._ledger.get(change_id)
+        subject = change.target.sys_id if change.target else self._desk.owner
+        pause = 0.0
+        while change.status == "applying" and time.monotonic() < deadline:
+            time.sleep(pause)
+            pause = self.patience.between_looks if change.attempt else 0
+            with self._desk.database.lock(f"change/{subject}"):
+                change = self._ledger.get(change_id)
+                if change.status == "applying":
+                    change = self._step(change)
+
+    def _step(self, change: Change) -> Change:
+        evidence = Evidence(self._servicenow, change)
+        if change.attempt is None:
+            return self._send(change, evidence)
+        # Taken before looking, so that a write cannot slip in between the look and the clock.
+        is_over = utc_now() >= change.attempt.over_at
+        try:
+            finding = evidence.look(change.attempt)
+        except NotFound:
+            return self._hand_back(change, "failed", _GONE.format(change.number))
+        except DeskhandError as error:
+            return self._ledger.save(change, problem=f"{_WAITING} {error.cause}")
+        if finding.arrived:
+            return self._applied(change, evidence, finding.record)
+        if not is_over:
+            return self._ledger.save(change, problem=_WAITING)
+        if finding.arrived is None:
+            return self._hand_back(change, "proposed", _IN_DOUBT, finding.record)
+        if change.attempt.count >= MAX_ATTEMPTS:
+            return self._hand_back(change, "failed", _NOT_TAKEN)
+        return self._send(change, evidence)
+
+    def _send(self, change: Change, evidence: Evidence) -> Change:
+        if change.approved_at is None or change.approved_at < _from_now(-self.patience.approval):
+            return self._hand_back(change.having(on_desk=True), "proposed", _INTERRUPTED)
+        try:
+            record = evidence.read(change.target.sys_id) if change.target else None
+            if record and (conflicts := evidence.conflicts(record)):
+                who = record.value("sys_updated_by")
+                problem = _CONFLICT.format(who, "; ".join(map(moved, conflicts)))
+                return self._hand_back(change, "proposed", problem, record)
+            count = change.attempt.count + 1 if change.attempt else 1
+            attempt = evidence.baseline(record, count, _from_now(self.patience.unanswered))
+        except DeskhandError as error:
+            return self._hand_back(change, "failed", f"{error} Nothing was changed.")
+        change = self._ledger.save(change, attempt=attempt)
+        values = {row.name: row.after.raw for row in change.writes} | evidence.marker
+        if change.table == "kb_knowledge":
+            values["workflow_state"] = "draft"
+        try:
+            if change.target:
+                reply = self._servicenow.update(change.table, change.target.sys_id, values)
+            else:
+                reply = self._servicenow.create(change.table, values)
+        except OutcomeUnknown as error:
+            return self._ledger.save(change, attempt=self._unconfirmed(attempt, error))
+        except Rejected as error:
+            return self._refused(change, error, record)
+        except DeskhandError as error:
+            return self._hand_back(change, "failed", f"{error} Nothing was changed.")
+        try:
+            return self._applied(change, evidence, evidence.read(reply.sys_id))
+        except ServiceNowError:
+            return self._applied(change, evidence, _without_journal(reply, change))
+
+    def _unconfirmed(self, attempt: Attempt, error: OutcomeUnknown) -> Attempt:
+        # Counted from now, as the request may have waited for a free slot or for a rate limit.
+        still_running = error.status in _STILL_RUNNING
+        wait = self.patience.unanswered if still_running else self.patience.answered
+        return attempt.having(over_at=_from_now(wait))
+
+    def _applied(self, change: Change, evidence: Evidence, record: Record | None) -> Change:
+        self._desk.last_wrote_at = utc_now()
+        done = change.having(status="applied", problem="", attempt=None)
+        if record is None or change.attempt is None:
+            return self._ledger.save(done, remarks=(_HIDDEN,))
+        if unread := evidence.unreadable(record):
+            done = done.having(remarks=(_UNREAD.format(", ".join(unread)),))
+        return self._ledger.save(
+            done,
+            target=target_of(self._servicenow, record),
+            not_kept=evidence.not_kept(record, change.attempt),
+            side_effects=evidence.side_effects(record, change.attempt),
+        )
+
+    def _refused(self, change: Change, error: Rejected, record: Record | None) -> Change:
+        draft = Draft(self._servicenow, self._requirements, change, record)
+        found = {label: draft.form.find(label) for label in labels_called_mandatory(error.cause)}
+        names = [field.name for field in found.values() if field]
+        self._requirements.learn(change, names)
+        problem = str(error) if all(found.values()) else f"{error.cause} {_UNKNOWN_FIELD}"
+        return self._hand_back(draft.finished(names), "failed", problem)
+
+    def _hand_back(
+        self, change: Change, status: Status, problem: str, record: Record | None = None
+    ) -> Change:
+        """With a new revision, so that a second click on the old card does nothing."""
+        if record:
+            draft = Draft(self._servicenow, self._requirements, change, record)
+            draft.rebase(record)
+            change = draft.finished()
+        if status == "proposed":
+            # Its conversation may have gone meanwhile, and the card must not be lost with it.
+            change = change.having(approved_by="", approved_at=None, turn_id=None)
+        return self._ledger.save(
+            change, status=status, problem=problem, attempt=None, revision=change.revision + 1
+        )
+
+
+def _from_now(seconds: float) -> datetime:
+    return utc_now() + timedelta(seconds=seconds)
+
+
+def _without_journal(reply: Record, change: Change) -> Record:
+    """The reply to a write need not show the new entry, so it is no proof of a dropped one."""
+    entries = {row.name for row in change.writes if row.kind == "journal"}
+    values = {name: value for name, value in reply.values.items() if name not in entries}
+    return Record(reply.table, values, reply.labels)
+
+
+_WAITING = (
+    "ServiceNow has not confirmed this yet. Deskhand keeps looking, and will not send it twice."
+)
+_CONFLICT = (
+    "Not sent: the ticket was changed meanwhile, last by {}. {}. "
+    "Check the card, and confirm again if you still want it."
+)
+_IN_DOUBT = (
+    "The reply was lost, and the ticket has been updated since but does not show this change. "
+    "Check the ticket, and confirm again if you still want it."
+)
+_INTERRUPTED = "Deskhand was interrupted before it made this change. Confirm if you still want it."
+_NOT_TAKEN = f"ServiceNow failed {MAX_ATTEMPTS} times to take the change. Try again in a minute."
+_GONE = "The reply was lost, and you can no longer see {}. Ask its group whether this was made."
+_HIDDEN = "The record was made, but this account may not read it."
+_UNREAD = "Could not be read back: {}."
+_UNKNOWN_FIELD = "To fill in a custom field here, add it to SERVICENOW_EXTRA_FIELDS."

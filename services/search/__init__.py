@@ -1,0 +1,1 @@
+"""The keyword and vector index, for articles and tickets."""

@@ -1,0 +1,1 @@
+"""Tokens, numbers, periods, record numbers and redaction."""

@@ -1,0 +1,1 @@
+"""Queues, a ticket's context, and triage."""

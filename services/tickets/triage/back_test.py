@@ -1,0 +1,84 @@
+"""Trains on older incidents and tests on newer ones, which also calibrates the confidence."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from services.tickets.triage.classifier import train
+from services.tickets.triage.history import Scores
+from services.tickets.triage.results import BackTest, Band
+
+Floats = NDArray[np.float64]
+Marks = NDArray[np.bool_]
+
+NEWER_SHARE = 0.2
+BAND_EDGES = (0.0, 0.5, 0.8, 1.0)
+HIGHEST_CONFIDENCE = 0.99
+
+
+def back_test(texts: Sequence[str], values: Sequence[str]) -> tuple[BackTest, Floats] | None:
+    """Takes incidents oldest first. Gives the result, and the curve for `confidences`."""
+    older = len(texts) - round(len(texts) * NEWER_SHARE)
+    if (classifier := train(texts[:older], values[:older])) is None:
+        return None
+    margins = classifier.margins(texts[older:])
+    best_three = np.array(classifier.values)[np.argsort(-margins, axis=1)[:, :3]]
+    hits = best_three == np.array(values[older:])[:, None]
+    right = hits[:, 0]
+    commonest = Counter(values[:older]).most_common(1)[0][0]
+    result = BackTest(
+        older=older,
+        newer=len(right),
+        right=int(right.sum()),
+        right_in_three=int(hits.sum()),
+        right_by_commonest=values[older:].count(commonest),
+        bands=bands(_unbiased_confidences(margins, right), right),
+    )
+    return result, fit_curve(margins, right)
+
+
+def confidences(margins: Scores, curve: Floats) -> Floats:
+    """For each row of margins, the chance that its highest is the right value."""
+    odds = np.exp(_signs(margins) @ curve[:-1] + curve[-1])
+    return np.asarray(np.minimum(odds / (1 + odds), HIGHEST_CONFIDENCE))
+
+
+def bands(confidence: Floats, right: Marks) -> tuple[Band, ...]:
+    """The most confident first."""
+    found = []
+    for low, high in pairwise(BAND_EDGES):
+        within = right[(low <= confidence) & (confidence < high)]
+        found.append(Band(low=low, high=high, guesses=len(within), right=int(within.sum())))
+    return tuple(reversed(found))
+
+
+def _signs(margins: Scores) -> Floats:
+    """What tells a sure guess from a doubtful one: its margin, and its lead over the next."""
+    second, first = np.sort(margins, axis=1)[:, -2:].T
+    return np.column_stack([first, first - second]).astype(np.float64)
+
+
+def fit_curve(margins: Scores, right: Marks) -> Floats:
+    """Platt scaling. Its softened targets keep a short run of luck from reading as certainty."""
+    from sklearn.linear_model import LogisticRegression
+
+    targets = np.where(right, (right.sum() + 1) / (right.sum() + 2), 1 / ((~right).sum() + 2))
+    # Where every newer incident was easy, nothing would show that a tie deserves doubt.
+    tie = np.array([[-0.5, 0.0]])
+    signs = np.vstack([_signs(margins), tie])
+    weights = np.concatenate([targets, [1.0], 1 - targets, [2.0]])
+    outcomes = np.repeat([1, 0], len(signs))
+    fitted = LogisticRegression(C=10).fit(np.vstack([signs, signs]), outcomes, weights)
+    return np.append(fitted.coef_[0], fitted.intercept_)
+
+
+def _unbiased_confidences(margins: Scores, right: Marks) -> Floats:
+    """Each half is judged by the curve of the other, so that the bands do not flatter."""
+    found = np.zeros(len(right))
+    odd = np.arange(len(right)) % 2 == 1
+    for half in (odd, ~odd):
+        found[half] = confidences(margins[half], fit_curve(margins[~half], right[~half]))
+    return found

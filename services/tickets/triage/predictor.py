@@ -1,0 +1,109 @@
+"""What has been learnt about one field, and when it has to be learnt again."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from services.control import check_stop
+from services.tickets.triage import arrays
+from services.tickets.triage.back_test import Floats, back_test, confidences
+from services.tickets.triage.classifier import Classifier, train
+from services.tickets.triage.history import Digests, History, Rows, digests_of, positions
+from services.tickets.triage.results import BackTest
+
+FEWEST_EXAMPLES = 100
+MOST_EXAMPLES = 20_000
+"""The newest. More would cost time, and teach how the desk was organised years ago."""
+CHANGED_SHARE = 0.05
+LONGEST_REST_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The incidents to learn a field from, oldest first."""
+
+    rows: Rows
+    values: list[str]
+    digests: Digests
+    """Of each one's identity, text and value."""
+
+    @classmethod
+    def of(cls, history: History, field: str) -> Self:
+        column = history.values[field]
+        rows = np.flatnonzero(pd.notna(column))
+        # An open incident may still be with the wrong group, so it counts only for lack of others.
+        finished = rows[history.finished[rows]]
+        if len(finished) >= max(FEWEST_EXAMPLES, len(rows) // 2):
+            rows = finished
+        rows = rows[-MOST_EXAMPLES:]
+        return cls(rows, list(column[rows]), example_digests(history, field, rows))
+
+
+def example_digests(history: History, field: str, rows: Rows) -> Digests:
+    parts = history.sys_ids[rows], history.digests[rows], history.values[field][rows]
+    return digests_of(" ".join(map(str, each)) for each in zip(*parts, strict=True))
+
+
+@dataclass(frozen=True)
+class Predictor:
+    classifier: Classifier
+    curve: Floats
+    back_test: BackTest
+    examples: Digests
+    learnt_at: float
+
+    @classmethod
+    def learn(cls, examples: Examples, all_texts: Sequence[str]) -> Self | None:
+        """None if the examples are too few, or too much alike, to be tested."""
+        texts = [all_texts[row] for row in examples.rows]
+        if len(texts) < FEWEST_EXAMPLES or not (tested := back_test(texts, examples.values)):
+            return None
+        check_stop()
+        classifier = train(texts, examples.values)
+        result, curve = tested
+        return cls(classifier, curve, result, examples.digests, time.time()) if classifier else None
+
+    def suits(self, examples: Examples) -> bool:
+        """A few changes wait for a day. A value that is gone must not be suggested any more."""
+        shared = int((positions(examples.digests, self.examples) >= 0).sum())
+        changed = max(len(examples.digests), len(self.examples)) - shared
+        is_recent = time.time() - self.learnt_at < LONGEST_REST_SECONDS
+        allowed = CHANGED_SHARE * len(self.examples) if is_recent else 0
+        return changed <= allowed and set(self.classifier.values) <= set(examples.values)
+
+    def has_seen(self, digests: Digests) -> bool:
+        return bool(np.isin(digests, self.examples).any())
+
+    def predict(self, text: str) -> tuple[str, float] | None:
+        """The likeliest value and its chance of being right. None if no word is familiar."""
+        if not self.classifier.knows(text):
+            return None
+        margins = self.classifier.margins([text])
+        return self.classifier.values[margins.argmax()], float(confidences(margins, self.curve)[0])
+
+    @classmethod
+    def load(cls, path: Path) -> Self | None:
+        names = ("facts", "curve", "examples", "rarity", "weights", "offsets")
+        if not (saved := arrays.load(path, *names)):
+            return None
+        values, features, result, learnt_at = arrays.unpacked(saved[0])
+        classifier = Classifier(values, features, *saved[3:])
+        return cls(classifier, saved[1], BackTest.model_validate(result), saved[2], learnt_at)
+
+    def save(self, path: Path) -> None:
+        classifier = self.classifier
+        facts = classifier.values, classifier.features, self.back_test.model_dump(), self.learnt_at
+        arrays.save(
+            path,
+            facts=arrays.packed(facts),
+            curve=self.curve,
+            examples=self.examples,
+            rarity=classifier.rarity,
+            weights=classifier.weights,
+            offsets=classifier.offsets,
+        )

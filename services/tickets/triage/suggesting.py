@@ -1,0 +1,87 @@
+"""Guesses a field from what has been learnt, and says what the guess rests on."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from services.tickets.triage.history import Rows, Scores
+from services.tickets.triage.learner import Learnt
+from services.tickets.triage.likeness import best_rows
+from services.tickets.triage.predictor import FEWEST_EXAMPLES, example_digests
+from services.tickets.triage.results import Guess
+
+VOTERS = 7
+DOUBT = 0.25
+"""Counted against every vote: as much as one incident that is half alike."""
+CANDIDATES = 12
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A guess whose evidence the instance has yet to confirm."""
+
+    value: str
+    confidence: float
+    calibrated: bool
+    evidence: Rows
+
+
+def guess(learnt: Learnt, field: str, text: str, scores: Scores, own: Rows) -> Candidate | None:
+    """`own` is the incident that the text is from. With no resembling incident, no guess."""
+    history = learnt.likeness.history
+    column, predictor = history.values[field], learnt.predictors.get(field)
+
+    def backed(value: str, confidence: float, calibrated: bool) -> Candidate | None:
+        rows = best_rows(np.where(column == value, scores, 0), CANDIDATES)
+        return Candidate(value, confidence, calibrated, rows) if len(rows) else None
+
+    # A predictor would only repeat, with undue confidence, the answer that it was trained on.
+    if predictor and not predictor.has_seen(example_digests(history, field, own)):
+        predicted = predictor.predict(text)
+        if predicted and (candidate := backed(*predicted, calibrated=True)):
+            return candidate
+    votes: dict[str, float] = defaultdict(float)
+    for row in best_rows(np.where(pd.notna(column), scores, 0), VOTERS):
+        votes[str(column[row])] += float(scores[row]) ** 2
+    if not votes:
+        return None
+    value = max(votes, key=votes.__getitem__)
+    return backed(value, votes[value] / (sum(votes.values()) + DOUBT), calibrated=False)
+
+
+def basis(learnt: Learnt, field: str) -> str:
+    """One sentence on what a field's predictor rests on, or on why there is none."""
+    history = learnt.likeness.history
+    column = history.values[field]
+    count = int(pd.notna(column).sum())
+    if not len(history):
+        return "There are no past incidents with text to learn from."
+    if not count:
+        return f"No incident that you can read has a {field}."
+    if field not in learnt.predictors:
+        return f"Still learning the {field} from {count:,} incidents."
+    if predictor := learnt.predictors[field]:
+        return f"Learnt from {len(predictor.examples):,} past incidents that you can read."
+    if count < FEWEST_EXAMPLES:
+        subject = "1 incident has" if count == 1 else f"{count} incidents have"
+        return f"Only {subject} a {field}; a back-test needs {FEWEST_EXAMPLES}."
+    return f"The past incidents vary too little in their {field} or wording for a back-test."
+
+
+def note_on(learnt: Learnt, guesses: dict[str, Guess]) -> str:
+    """What to say beside the guesses, or in their place."""
+    if not guesses:
+        if any(len(column.categories) for column in learnt.likeness.history.values.values()):
+            return "No past incident with a group or a category resembles this one."
+        return basis(learnt, "group")
+    rough = [field for field, each in guesses.items() if not each.calibrated]
+    first = next(iter(guesses))
+    sentences = [] if first in rough and learnt.predictors.get(first) else [basis(learnt, first)]
+    if rough:
+        sentences.append(
+            f"For the {' and '.join(rough)}, the confidence is a rough share of the similar "
+            "incidents, not a tested figure."
+        )
+    return " ".join(sentences)

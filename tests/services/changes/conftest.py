@@ -1,0 +1,53 @@
+import pytest
+
+from demo.accounts import ANALYST
+from demo.server import DemoInstance
+from services.changes.service import Changes
+from services.changes.writer import Patience
+
+BRISK = Patience(unanswered=0.2, answered=0, between_looks=0.02)
+
+
+@pytest.fixture
+def demo(tmp_path):
+    """Only the accounts, and a few people and groups with names that are easy to confuse."""
+    with DemoInstance(tmp_path / "empty.sqlite", seed=False) as instance:
+        instance.insert("sys_user_group", [{"name": "Network"}, {"name": "Network Security"}])
+        instance.insert(
+            "sys_user",
+            [
+                {"name": "Sam Carter", "user_name": "sam", "email": "sam.c@example.com"},
+                {"name": "Sam Okafor", "user_name": "sokafor", "email": "sam.o@example.com"},
+                {"name": "Joanna Berg", "user_name": "jberg", "email": "jb@example.com"},
+                {"name": "Lee Gone", "user_name": "lgone", "active": "false"},
+            ],
+        )
+        yield instance
+
+
+@pytest.fixture
+def make_changes(make_desk):
+    """Each one stands for a process of its own."""
+
+    def make(user=None, patience=BRISK, **settings):
+        changes = make_desk(user, **settings).service(Changes)
+        changes.writer.patience = patience
+        return changes
+
+    return make
+
+
+@pytest.fixture
+def changes(make_changes):
+    return make_changes()
+
+
+@pytest.fixture
+def number(demo):
+    row = {"short_description": "Printer jams", "state": "2", "caller_id": ANALYST.sys_id}
+    return demo.insert("incident", [row])[0]["number"]
+
+
+@pytest.fixture
+def confirm(changes):
+    return lambda change: changes.confirm(change.id, change.revision, wait=True)
