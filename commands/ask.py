@@ -6,9 +6,9 @@ from commands.replies import Reply, add_text_argument, reply_to_each, run_turn
 from commands.scope import add_scope_arguments, scope_of
 from services.desk import Desk
 from services.events import Source, Turn
-from services.knowledge.answer.citations import cited_sources
 from services.knowledge.events import Declined, Unanswered
 from services.knowledge.service import Knowledge
+from services.knowledge.verify.citations import cited_sources
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -28,7 +28,7 @@ def ndcg_at_10(ranked: Iterable[str], relevant: frozenset[str]) -> float:
 class Baselines:
     def __init__(self, desk: Desk) -> None:
         self._models = desk.models
-        rows = desk.service(Knowledge).shelf().index.rows
+        rows = desk.service(Knowledge).syncer().index.rows
         passages = dict(rows.passages(rows.passage_ids()))
         self._numbers = [passage.number for passage in passages.values()]
         self._texts = [without_link_targets(passage.wording) for passage in passages.values()]

@@ -33,9 +33,9 @@ def render(desk: Desk) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Ask", anchor=False, width="stretch")
         scope = draw_scope(desk)
-    shelf = knowledge.shelf(scope)
-    shelf.start_sync()
-    draw_sync_status(shelf)
+    syncer = knowledge.syncer(scope)
+    syncer.start_sync()
+    draw_sync_status(syncer)
     chat.draw(
         partial(knowledge.ask, scope=scope),
         intro=INTRO,

@@ -11,10 +11,10 @@ from services.changes.events import ChangeProposed
 from services.changes.service import Changes
 from services.desk import Desk
 from services.events import Event, Turn
-from services.knowledge.answer.citations import cited_sources, without_citations
 from services.knowledge.events import Declined, Understood
 from services.knowledge.scope import Scope
 from services.knowledge.service import Knowledge
+from services.knowledge.verify.citations import cited_sources, without_citations
 
 SHORT_DESCRIPTION = 160
 

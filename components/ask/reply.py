@@ -13,9 +13,9 @@ from components.shared.safe_text import draw_html, draw_link, draw_text, link_ht
 from services.changes.events import ChangeProposed
 from services.desk import Desk
 from services.events import Source, Sources, Turn
-from services.knowledge.answer.citations import CITATION
 from services.knowledge.events import Declined, Understood
 from services.knowledge.scope import Scope
+from services.knowledge.verify.citations import CITATION
 
 
 def draw_ask_reply(desk: Desk, chat: Chat, scope: Scope, turn: Turn) -> None:

@@ -7,20 +7,20 @@ from components.shared.progress import draw_progress
 from components.shared.safe_text import draw_plain
 from services.desk import Desk
 from services.events import Progress
+from services.knowledge.retrieve.syncer import Syncer
 from services.knowledge.service import Knowledge
-from services.knowledge.shelf import Shelf
 
 POLL_SECONDS = 1
 
 
 def draw(desk: Desk) -> None:
     knowledge = desk.service(Knowledge)
-    shelf = knowledge.shelf()
+    syncer = knowledge.syncer()
     if st.button("Sync articles now", icon=":material/sync:"):
-        shelf.start_sync(force=True)
-    draw_sync_status(shelf)
-    if shelf.warning:
-        st.warning(shelf.warning)
+        syncer.start_sync(force=True)
+    draw_sync_status(syncer)
+    if syncer.warning:
+        st.warning(syncer.warning)
     with showing_errors():
         overview = knowledge.overview()
         st.write(f"{overview.indexed:,} of {overview.current:,} current articles are indexed.")
@@ -29,16 +29,16 @@ def draw(desk: Desk) -> None:
                 draw_plain("\n".join(f"{n}: {problem}" for n, problem in overview.problems.items()))
 
 
-def draw_sync_status(shelf: Shelf) -> None:
+def draw_sync_status(syncer: Syncer) -> None:
     @st.fragment(run_every=POLL_SECONDS)
     def follow() -> None:
-        if not shelf.syncing:
+        if not syncer.syncing:
             st.rerun()
-        draw_progress(shelf.progress or Progress(label="Looking for new articles"))
+        draw_progress(syncer.progress or Progress(label="Looking for new articles"))
 
     with st.container():
-        if shelf.syncing:
+        if syncer.syncing:
             follow()
-        elif shelf.error:
-            draw_error(shelf.error)
-            st.button("Try again", on_click=lambda: shelf.start_sync(force=True))
+        elif syncer.error:
+            draw_error(syncer.error)
+            st.button("Try again", on_click=lambda: syncer.start_sync(force=True))

@@ -1,1 +1,1 @@
-"""Ask: the knowledge base read into passages, searched, and turned into checked answers."""
+"""Ask, in four stages: load (`reading`), `retrieve`, `answer` and `verify`."""

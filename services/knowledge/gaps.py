@@ -11,7 +11,7 @@ from services.knowledge.errors import KnowledgeError
 from services.store.feedback import Feedback, Remark
 
 SAME_TOPIC = 0.55
-LATEST = 2000
+MAX_REMARKS = 2000
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Gaps:
         desk = self._desk
         if not desk.is_admin:
             raise KnowledgeError("Only admins can see the knowledge gaps.", "Ask an admin.")
-        remarks = Feedback(desk.database, desk.servicenow.key, desk.owner).of_everyone(LATEST)
+        remarks = Feedback(desk.database, desk.servicenow.key, desk.owner).of_everyone(MAX_REMARKS)
         if all(remark.signal == "helpful" for remark in remarks):
             return []
         new = sorted({remark.question for remark in remarks} - set(self._vectors))

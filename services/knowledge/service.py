@@ -9,20 +9,20 @@ from services.control import current_turn
 from services.desk import Desk
 from services.events import Event, Source, Turn
 from services.knowledge.answer.chain import answer
-from services.knowledge.answer.evidence import weigh
-from services.knowledge.answer.request import subject_of
+from services.knowledge.answer.context import build_context
 from services.knowledge.errors import KnowledgeError
 from services.knowledge.events import Declined, Unanswered, Understood
 from services.knowledge.reading.articles import Articles
+from services.knowledge.retrieve.retriever import KnowledgeRetriever
+from services.knowledge.retrieve.syncer import Syncer, SyncReport, open_syncer
+from services.knowledge.rules.request import subject_of
 from services.knowledge.scope import EVERY_ARTICLE, USUAL_FIELDS, Scope
-from services.knowledge.search.retriever import KnowledgeRetriever
-from services.knowledge.shelf import Shelf, SyncReport, open_shelf
 from services.servicenow.errors import Forbidden, NoSuchTable
 from services.servicenow.query import checked_name
 from services.store.feedback import Feedback
 from services.store.scopes import save_scope, saved_scope
 
-MOST_RESULTS = 100
+MAX_RESULTS = 100
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Knowledge:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self._feedback = Feedback(desk.database, desk.servicenow.key, desk.owner)
-        self._shelves: dict[str, Shelf] = {}
+        self._syncers: dict[str, Syncer] = {}
         self._opening = threading.Lock()
 
     def ask(
@@ -73,12 +73,12 @@ class Knowledge:
 
         With `relevant_only`, just those that answer `text`, each with all of its steps.
         """
-        if not 1 <= k <= MOST_RESULTS:
-            raise KnowledgeError(f"{k} results were asked for.", f"Ask for 1 to {MOST_RESULTS}.")
+        if not 1 <= k <= MAX_RESULTS:
+            raise KnowledgeError(f"{k} results were asked for.", f"Ask for 1 to {MAX_RESULTS}.")
         retriever = self.retriever(scope, k)
         if relevant_only:
-            evidence = weigh(retriever.find(subject_of(text)), retriever, must_be_clear=True)
-            return evidence.sources[:k] if evidence else []
+            context = build_context(retriever.find(subject_of(text)), retriever, must_be_clear=True)
+            return context.sources[:k] if context else []
         return [
             Source(
                 number=each.metadata["number"],
@@ -91,32 +91,32 @@ class Knowledge:
 
     def retriever(self, scope: Scope = EVERY_ARTICLE, k: int = 5) -> KnowledgeRetriever:
         """A LangChain retriever that reads as this person. It syncs first if it needs to."""
-        shelf = self.shelf(scope)
-        shelf.make_ready()
+        syncer = self.syncer(scope)
+        syncer.make_ready()
         articles = Articles(self._desk.servicenow, scope)
         return KnowledgeRetriever(
-            index=shelf.index, articles=articles, models=self._desk.models, k=k
+            index=syncer.index, articles=articles, models=self._desk.models, k=k
         )
 
     def sync(self) -> SyncReport:
         """Bring passages and vectors up to date, and wait for it."""
-        return self.shelf().sync()
+        return self.syncer().sync()
 
     def start_sync(self) -> None:
         """Sync in the background, unless that was done a short while ago."""
-        self.shelf().start_sync()
+        self.syncer().start_sync()
 
-    def shelf(self, scope: Scope = EVERY_ARTICLE) -> Shelf:
+    def syncer(self, scope: Scope = EVERY_ARTICLE) -> Syncer:
         name = scope.collection(self._desk.servicenow.key, self._desk.owner)
         with self._opening:
-            if name not in self._shelves:
-                self._shelves[name] = open_shelf(self._desk, scope)
-            return self._shelves[name]
+            if name not in self._syncers:
+                self._syncers[name] = open_syncer(self._desk, scope)
+            return self._syncers[name]
 
     def overview(self) -> Overview:
         """Lists the articles as this person, so it is too slow for every run of a page."""
         listed = Articles(self._desk.servicenow, EVERY_ARTICLE).listing()
-        stored = [a for a in self.shelf().index.rows.articles().values() if a.number in listed]
+        stored = [a for a in self.syncer().index.rows.articles().values() if a.number in listed]
         bases = sorted({record.label("kb_knowledge_base") for record in listed.values()} - {""})
         problems = {each.number: each.problem for each in stored if each.problem}
         return Overview(len(listed), len(stored), bases, dict(sorted(problems.items())))
@@ -138,8 +138,8 @@ class Knowledge:
         self.check_scope(scope)
         left = self.chosen_scope
         save_scope(self._desk.database, self._desk.owner, scope.model_dump_json())
-        if not left.is_shared and (shelf := self.shelf(left)) is not self.shelf(scope):
-            shelf.empty()
+        if not left.is_shared and (syncer := self.syncer(left)) is not self.syncer(scope):
+            syncer.empty()
 
     def check_scope(self, scope: Scope) -> None:
         """Raises the error that names what is wrong. The instance would ignore it in silence."""

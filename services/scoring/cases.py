@@ -12,9 +12,9 @@ from services.analysis.events import AnalysisReply
 from services.analysis.service import Analysis
 from services.desk import Desk
 from services.events import Turn
-from services.knowledge.answer.citations import cited_sources, without_citations
 from services.knowledge.events import Declined
 from services.knowledge.service import Knowledge
+from services.knowledge.verify.citations import cited_sources, without_citations
 
 TOLERANCE = 0.005
 

@@ -1,1 +1,1 @@
-"""From a request and its passages to sentences that were checked and cited."""
+"""From a request and the passages found for it to an answer. `chain.py` is the way in."""

@@ -3,16 +3,15 @@
 from collections.abc import Generator, Iterator, Sequence
 
 from services.events import Event, Notice, Source, Sources, Step, Text, Turn
-from services.knowledge.answer.citations import without_citations
-from services.knowledge.answer.evidence import Evidence, weigh
-from services.knowledge.answer.follow_ups import split_context
-from services.knowledge.answer.request import understand
-from services.knowledge.answer.writer import Brief, Writer
+from services.knowledge.answer.context import AnswerContext, build_context
+from services.knowledge.answer.writer import Writer, WriterInput
 from services.knowledge.events import Declined, Unanswered, Understood
-from services.knowledge.search.retriever import KnowledgeRetriever
+from services.knowledge.retrieve.retriever import KnowledgeRetriever
+from services.knowledge.rules.request import split_context, understand
+from services.knowledge.verify.citations import without_citations
 
 NEAREST = 3
-MOST_SOURCES = 9
+MAX_SOURCES = 9
 DECLINED = "The knowledge base has no answer to this."
 
 
@@ -26,11 +25,11 @@ def answer(
         parts = "\n".join(understood.questions)
         yield Step(title=f"Split into {len(understood.questions)} questions").done(parts)
 
-    found: dict[str, Evidence] = {}
+    found: dict[str, AnswerContext] = {}
     nearest: dict[str, Source] = {}
     for question in understood.questions:
-        if evidence := (yield from _search(question, retriever, nearest)):
-            found[question] = evidence
+        if context := (yield from _search(question, retriever, nearest)):
+            found[question] = context
 
     text = ""
     if found:
@@ -41,8 +40,8 @@ def answer(
         for each in found.values():
             if names := " or ".join(each.missing_names[:3]):
                 yield Notice(text=f"{each.article.number} does not mention {names}.")
-        brief = Brief(request, understood, list(found.values()), sources, earlier, sender)
-        text = yield from _write(Writer(retriever.models, brief))
+        inputs = WriterInput(request, understood, list(found.values()), sources, earlier, sender)
+        text = yield from _write(Writer(retriever.models, inputs))
         if understood.revision == "shorter" and len(without_citations(text)) >= len(earlier):
             yield Notice(text="This could not be made any shorter.")
     if not text:
@@ -56,29 +55,29 @@ def answer(
 
 def _search(
     question: str, retriever: KnowledgeRetriever, nearest: dict[str, Source]
-) -> Generator[Event, None, Evidence | None]:
+) -> Generator[Event, None, AnswerContext | None]:
     step = Step(title=f"Search: {question[:80]}", input=question)
     yield step
     results = retriever.find(question)
     articles = [hit.article for hit in results.best_of_each_article()[:NEAREST]]
     nearest |= {article.number: article.source() for article in articles}
-    evidence = weigh(results, retriever, must_be_clear=retriever.models.small)
-    verdict = f"{evidence.article.number} answers it." if evidence else "None of them answers it."
+    context = build_context(results, retriever, must_be_clear=retriever.models.small)
+    verdict = f"{context.article.number} answers it." if context else "None of them answers it."
     listed = [f"{article.number} {article.title}" for article in articles]
     yield step.done("\n".join([*listed, verdict]) if listed else "Nothing was found.")
-    return evidence
+    return context
 
 
-def _sources(evidence: list[Evidence]) -> list[Source]:
+def _sources(contexts: list[AnswerContext]) -> list[Source]:
     """One for each article: first those that answer a question, then those that add to it."""
     merged: dict[str, Source] = {}
-    leading = [each.sources[0] for each in evidence]
-    for source in [*leading, *(source for each in evidence for source in each.sources[1:])]:
+    leading = [each.sources[0] for each in contexts]
+    for source in [*leading, *(source for each in contexts for source in each.sources[1:])]:
         known = merged.setdefault(source.number, source)
         if source.passage not in known.passage:
             both = f"{known.passage}\n\n{source.passage}"
             merged[source.number] = known.model_copy(update={"passage": both})
-    return list(merged.values())[:MOST_SOURCES]
+    return list(merged.values())[:MAX_SOURCES]
 
 
 def _write(writer: Writer) -> Generator[Event, None, str]:

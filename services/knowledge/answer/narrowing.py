@@ -6,8 +6,7 @@ from itertools import groupby
 
 from services.knowledge.codes import Code, codes_in, is_about_another, mentions
 from services.knowledge.reading.blocks import Block, blocks, cells, joined, sentences
-from services.knowledge.search.confirming import Article
-from services.knowledge.search.retriever import Hit
+from services.knowledge.retrieve.retriever import Article, Hit
 from services.store.passages import Passage
 
 TELLING_HITS = 4
@@ -56,16 +55,16 @@ def narrowed(article: Article, asked: list[Code]) -> list[Passage]:
         )
         is_owned = bool(label) and not is_about_another(label, asked)
         is_sole = is_owned and not any(_is_rival(other, asked) for other in codes_in(label))
-        walk = _Walk(asked, on_topic=is_owned or not has_others, stays=is_sole)
+        tracker = _TopicTracker(asked, on_topic=is_owned or not has_others, stays=is_sole)
         for passage in section:
             if text := joined(
-                [part for block in blocks(passage.text) if (part := walk.keep(block))]
+                [part for block in blocks(passage.text) if (part := tracker.keep(block))]
             ):
                 kept.append(replace(passage, text=text))
     return kept
 
 
-class _Walk:
+class _TopicTracker:
     """Text belongs to the code named last, unless a heading has given the section to ours."""
 
     def __init__(self, asked: list[Code], *, on_topic: bool, stays: bool) -> None:
@@ -102,3 +101,16 @@ def _names_any(text: str, asked: list[Code]) -> bool:
 
 def _is_rival(other: Code, asked: list[Code]) -> bool:
     return any(map(other.resembles, asked)) and all(other.key != code.key for code in asked)
+
+
+def narrowed_hits(question: str, hits: list[Hit]) -> list[Hit]:
+    """The hits, with their articles cut down to the codes that the question names."""
+    asked = binding_codes(question, hits)
+    articles = {hit.article.number: hit.article for hit in hits}
+    cut = {n: replace(each, passages=tuple(narrowed(each, asked))) for n, each in articles.items()}
+    return [
+        Hit(cut[hit.article.number], passage, hit.relevance)
+        for hit in hits
+        for passage in cut[hit.article.number].passages
+        if passage.position == hit.passage.position
+    ]

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
+from services.desk import Desk
 from services.events import Source
-from services.knowledge.answer.streaming import NO_ANSWER
+from services.knowledge.verify.streaming import NO_ANSWER
 
 FROM_SOURCES = f"""\
 You answer for a service desk, from the sources given and from nothing else.
@@ -65,3 +66,10 @@ def email_opening(notes: Sequence[str]) -> list[BaseMessage]:
 
 def _listed(notes: Sequence[str]) -> str:
     return "\n".join(["Notes:", *(f"- {note}" for note in notes)])
+
+
+def warm_prompts(desk: Desk) -> list[list[BaseMessage]]:
+    """The fixed starts of the prompts, for a local model to read before the first question."""
+    if desk.models.small:
+        return [from_notes([], ""), email_opening([])]
+    return [from_sources([], "", "", [])]

@@ -1,6 +1,5 @@
 """Writes the answer. A large model writes all of it; for a small one, code does the layout."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -8,20 +7,21 @@ from langchain_core.messages import BaseMessage
 
 from services.events import Source
 from services.knowledge.answer import prompts
-from services.knowledge.answer.checking import Checker
-from services.knowledge.answer.citations import with_citations
-from services.knowledge.answer.evidence import Evidence
-from services.knowledge.answer.follow_ups import split_context
-from services.knowledge.answer.quoting import essentials, quoted
-from services.knowledge.answer.streaming import CheckedText, whole_sentences
+from services.knowledge.answer.context import AnswerContext
 from services.knowledge.events import Understood
+from services.knowledge.rules.answerability import asks_yes_or_no
+from services.knowledge.rules.procedure import essentials
+from services.knowledge.rules.request import split_context
+from services.knowledge.verify.checker import Checker
+from services.knowledge.verify.citations import quoted, with_citations
+from services.knowledge.verify.streaming import CheckedText, whole_sentences
 from services.models.catalog import Models
 from services.text.tokens import terms
 
 SHORT_REPLY_TOKENS = 70
 LONG_REPLY_TOKENS = 400
 SHORTER_SHARE = 0.6
-MOST_STEPS_SUMMED_UP = 8
+MAX_STEPS_SUMMED_UP = 8
 
 _FORM_WISHES = {
     "plain": "Be brief.",
@@ -29,14 +29,13 @@ _FORM_WISHES = {
     "steps": "Write numbered steps.",
     "line": "Write one sentence.",
 }
-_YES_OR_NO = re.compile(r"(?:is|are|was|does|do|can|may|will|should|must|has|have)\b", re.I)
 
 
 @dataclass(frozen=True)
-class Brief:
+class WriterInput:
     request: str
     understood: Understood
-    evidence: Sequence[Evidence]
+    contexts: Sequence[AnswerContext]
     """One for each question that has an answer."""
     sources: Sequence[Source]
     earlier: str
@@ -45,106 +44,108 @@ class Brief:
 
 
 class Writer:
-    def __init__(self, models: Models, brief: Brief) -> None:
+    def __init__(self, models: Models, inputs: WriterInput) -> None:
         self._models = models
-        self._brief = brief
-        self._asked = brief.understood
-        question = f"{brief.request}\n{self._asked.topic}"
-        people = f"{self._asked.recipient} {brief.sender}"
-        self.checked = CheckedText(Checker(brief.sources, question, people))
+        self._inputs = inputs
+        self._asked = inputs.understood
+        question = f"{inputs.request}\n{self._asked.topic}"
+        people = f"{self._asked.recipient} {inputs.sender}"
+        self.checked = CheckedText(Checker(inputs.sources, question, people))
 
     def write(self) -> Iterator[str]:
-        """Yields nothing if the evidence turns out not to answer the request."""
+        """Yields nothing if the context turns out not to answer the request."""
         if self._models.small and self._asked.revision != "wording":
             yield from self._laid_out(by_model=True)
             return
         yield from self._freely()
-        is_clear = all(each.is_clear for each in self._brief.evidence)
+        is_clear = all(each.is_clear for each in self._inputs.contexts)
         if is_clear and not self.checked.supported and not self.checked.refused:
             yield from self._laid_out(by_model=False)
 
     def _freely(self) -> Iterator[str]:
-        brief, asked = self._brief, self._asked
+        inputs, asked = self._inputs, self._asked
         wishes = [_FORM_WISHES[asked.form]]
         if not self._models.small:
-            wishes.append(f"Answer only this: {' '.join(each.question for each in brief.evidence)}")
+            wishes.append(
+                f"Answer only this: {' '.join(each.question for each in inputs.contexts)}"
+            )
         if asked.form == "email":
-            wishes.append(f"Sign it as {brief.sender}.")
+            wishes.append(f"Sign it as {inputs.sender}.")
         if asked.revision == "shorter":
             wishes.append(
-                f"Use at most {int(SHORTER_SHARE * len(brief.earlier.split())) + 1} words."
+                f"Use at most {int(SHORTER_SHARE * len(inputs.earlier.split())) + 1} words."
             )
-        messages = prompts.from_sources(brief.sources, brief.request, brief.earlier, wishes)
+        messages = prompts.from_sources(inputs.sources, inputs.request, inputs.earlier, wishes)
         chat = self._models.chat(LONG_REPLY_TOKENS if self._models.small else None)
         written = whole_sentences(chunk.text for chunk in chat.stream(messages))
-        for piece in self.checked.of(written, most=1 if asked.form == "line" else None):
+        for piece in self.checked.of(written, limit=1 if asked.form == "line" else None):
             yield piece
-            if self._models.small and piece.endswith(f"\n{brief.sender}"):
+            if self._models.small and piece.endswith(f"\n{inputs.sender}"):
                 return  # It would go on to repeat its instructions.
 
     def _laid_out(self, *, by_model: bool) -> Iterator[str]:
         is_email, is_brief = self._asked.form == "email", self._asked.brevity > 0
         if is_email:
-            yield f"Subject: {self._brief.evidence[0].article.title}\n\n"
+            yield f"Subject: {self._inputs.contexts[0].article.title}\n\n"
             yield f"Dear {self._asked.recipient or 'customer'},\n\n"
             if not is_brief:
                 yield "Thank you for getting in touch. "
-        for at, evidence in enumerate(self._brief.evidence):
+        for at, context in enumerate(self._inputs.contexts):
             if at:
                 yield " " if self._asked.form == "line" else "\n\n"
-            yield from self._one_answer(evidence, by_model)
+            yield from self._one_answer(context, by_model)
         if is_email:
             offer = "" if is_brief else "\n\nIf you need any more help, just reply to this email."
-            yield f"{offer}\n\nKind regards,\n{self._brief.sender}"
+            yield f"{offer}\n\nKind regards,\n{self._inputs.sender}"
 
-    def _one_answer(self, evidence: Evidence, by_model: bool) -> Iterator[str]:
-        position = [each.number for each in self._brief.sources].index(evidence.article.number) + 1
-        if evidence.procedure:
-            yield from self._procedure(evidence, position, by_model)
+    def _one_answer(self, context: AnswerContext, by_model: bool) -> Iterator[str]:
+        position = [each.number for each in self._inputs.sources].index(context.article.number) + 1
+        if context.procedure:
+            yield from self._procedure(context, position, by_model)
         # A small model agrees with whatever it is asked, so it is not asked for a yes or no.
-        elif by_model and not _YES_OR_NO.match(evidence.question):
-            prompt = prompts.from_notes(evidence.notes, self._question(evidence))
+        elif by_model and not asks_yes_or_no(context.question):
+            prompt = prompts.from_notes(context.notes, self._question(context))
             # It also bends a near miss to fit the question, so it may use only the notes' words.
-            allowed = set(terms(" ".join([evidence.article.title, *evidence.notes])))
+            allowed = set(terms(" ".join([context.article.title, *context.notes])))
             written = (each for each in self._sentences(prompt) if allowed.issuperset(terms(each)))
-            yield from self._worded(written, evidence.notes, position)
+            yield from self._worded(written, context.notes, position)
         else:
-            notes = evidence.notes[: 1 if self._asked.brevity or self._asked.form == "line" else 2]
+            notes = context.notes[: 1 if self._asked.brevity or self._asked.form == "line" else 2]
             yield " ".join(with_citations(note, [position]) for note in notes)
 
-    def _procedure(self, evidence: Evidence, position: int, by_model: bool) -> Iterator[str]:
-        asked, article = self._asked, evidence.article
-        steps = essentials(evidence.procedure) if asked.brevity else evidence.procedure
+    def _procedure(self, context: AnswerContext, position: int, by_model: bool) -> Iterator[str]:
+        asked, article = self._asked, context.article
+        steps = essentials(context.procedure) if asked.brevity else context.procedure
         if asked.form == "line":
             notes = [" ".join(each.text.split()) for each in steps if each.kind != "heading"][
-                :MOST_STEPS_SUMMED_UP
+                :MAX_STEPS_SUMMED_UP
             ]
             pointer = [f"See {article.number}: {article.title.rstrip('.')}."]
-            prompt = prompts.from_notes(notes, f"In short: {evidence.question}")
+            prompt = prompts.from_notes(notes, f"In short: {context.question}")
             yield from self._worded(self._sentences(prompt) if by_model else [], pointer, position)
             return
         if asked.form == "email":
-            opening = evidence.introduction if by_model and not asked.brevity else []
+            opening = context.introduction if by_model and not asked.brevity else []
             if opening:
                 yield from self._worded(
-                    self._sentences(prompts.email_opening(opening)), opening, position, most=2
+                    self._sentences(prompts.email_opening(opening)), opening, position, limit=2
                 )
             if any(each.kind == "step" for each in steps):
                 yield f"{' ' if opening else ''}Please follow the steps below."
             yield "\n\n"
         elif not asked.brevity:
-            lead = evidence.introduction[:1] if asked.form == "plain" else []
+            lead = context.introduction[:1] if asked.form == "plain" else []
             yield with_citations(lead[0] if lead else f"{article.title}:", [position]) + "\n\n"
         yield from quoted(steps, position)
 
-    def _question(self, evidence: Evidence) -> str:
+    def _question(self, context: AnswerContext) -> str:
         """The user's own words where they stand alone, as they may say how to answer."""
         asked = self._asked
         if asked.brevity and asked.form != "email":
-            return f"{evidence.question} Use as few words as you can."
+            return f"{context.question} Use as few words as you can."
         is_whole = len(asked.questions) == 1 and asked.form == "plain" and not asked.revision
-        stands_alone = not split_context(evidence.question)[1] and len(self._brief.request) < 300
-        return self._brief.request if is_whole and stands_alone else evidence.question
+        stands_alone = not split_context(context.question)[1] and len(self._inputs.request) < 300
+        return self._inputs.request if is_whole and stands_alone else context.question
 
     def _sentences(self, prompt: list[BaseMessage]) -> Iterator[str]:
         """A short reply, without a last sentence that the limit cut off."""
@@ -154,10 +155,10 @@ class Writer:
         return (each for each in written if each[-1] in '.!)"' or len(each.split()) < 15)
 
     def _worded(
-        self, written: Iterable[str], fallback: Sequence[str], position: int, most: int = 1
+        self, written: Iterable[str], fallback: Sequence[str], position: int, limit: int = 1
     ) -> Iterator[str]:
         """The model's sentences or, if none passes the check, the article's own."""
         before = self.checked.supported
-        yield from self.checked.of(written, most)
+        yield from self.checked.of(written, limit)
         if self.checked.supported == before:
-            yield " ".join(with_citations(note, [position]) for note in fallback[:most])
+            yield " ".join(with_citations(note, [position]) for note in fallback[:limit])

@@ -1,1 +1,1 @@
-"""From records and attachments in ServiceNow to passages of Markdown."""
+"""Loading: from records and attachments in ServiceNow to passages of Markdown."""

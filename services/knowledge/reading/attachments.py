@@ -11,8 +11,8 @@ import charset_normalizer
 from services.knowledge.errors import UnreadableAttachment
 from services.knowledge.reading.markup import from_html, tidy
 
-LARGEST_FILE = 20_000_000
-LARGEST_UNPACKED = 100_000_000
+MAX_FILE_BYTES = 20_000_000
+MAX_UNPACKED_BYTES = 100_000_000
 
 logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # Its warnings quote the file.
 
@@ -27,8 +27,8 @@ def _docx(data: bytes) -> str:
     import mammoth
 
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
-            raise UnreadableAttachment(f"unpacks to over {LARGEST_UNPACKED // 10**6} MB")
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise UnreadableAttachment(f"unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB")
     return from_html(mammoth.convert_to_html(io.BytesIO(data), convert_image=lambda _: []).value)
 
 
@@ -51,8 +51,8 @@ def is_readable(file_name: str) -> bool:
 
 def read_attachment(file_name: str, size: int, download: Callable[[], bytes]) -> str:
     """The file as Markdown. An error's cause completes the sentence "NAME ..."."""
-    if size > LARGEST_FILE:
-        raise UnreadableAttachment(f"is over {LARGEST_FILE // 10**6} MB")
+    if size > MAX_FILE_BYTES:
+        raise UnreadableAttachment(f"is over {MAX_FILE_BYTES // 10**6} MB")
     data = download()
     try:
         text = tidy(_READERS[PurePosixPath(file_name).suffix.lower()](data))

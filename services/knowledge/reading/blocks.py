@@ -103,3 +103,16 @@ def sentence_ends(text: str) -> Iterator[int]:
 def sentences(text: str) -> list[str]:
     cuts = [0, *sentence_ends(text), len(text)]
     return [part for start, end in pairwise(cuts) if (part := text[start:end].strip())]
+
+
+def row_as_sentence(row: Block) -> str:
+    """A row means little without its table's header."""
+    names, values = cells(row.header.split("\n")[0]), cells(row.text)
+    if len(names) != len(values):
+        names = [""] * len(values)
+    labelled = [
+        f"{name}: {value}" if name else value
+        for name, value in zip(names, values, strict=True)
+        if value
+    ]
+    return "; ".join(part.rstrip(".") for part in labelled) + "."

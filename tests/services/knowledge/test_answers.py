@@ -6,10 +6,10 @@ import pytest
 from demo.accounts import SENIOR
 from services.errors import DeskhandError
 from services.events import Notice, Sources, Text
-from services.knowledge.answer.citations import cited_sources
 from services.knowledge.events import Declined, Unanswered
 from services.knowledge.gaps import Gaps
 from services.knowledge.service import Knowledge
+from services.knowledge.verify.citations import cited_sources
 from services.upkeep.retention import delete_conversations
 from tests.support.articles import BADGE, LOCKER, OVEN, ask
 from tests.support.scripted_model import prompt_of

@@ -3,12 +3,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from services.events import Source
-from services.knowledge.answer.checking import Checker
 from services.knowledge.answer.narrowing import narrowed
-from services.knowledge.answer.streaming import CheckedText, whole_sentences
 from services.knowledge.codes import codes_in
 from services.knowledge.reading.chunking import chunk
-from services.knowledge.search.confirming import Article
+from services.knowledge.retrieve.retriever import Article
+from services.knowledge.verify.checker import Checker
+from services.knowledge.verify.streaming import CheckedText, whole_sentences
 from services.store.passages import Passage
 
 PASSAGE = """\

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from services.knowledge.errors import UnreadableAttachment
-from services.knowledge.reading.attachments import LARGEST_FILE, read_attachment
+from services.knowledge.reading.attachments import MAX_FILE_BYTES, read_attachment
 from services.knowledge.reading.blocks import sentences
 from services.knowledge.reading.chunking import PASSAGE_CHARACTERS, chunk
 from services.knowledge.reading.markup import from_html, from_wiki
@@ -117,4 +117,4 @@ def test_a_damaged_or_huge_attachment_is_named_as_such():
     with pytest.raises(UnreadableAttachment, match="damaged"):
         read_attachment("a.pdf", 3, lambda: b"abc")
     with pytest.raises(UnreadableAttachment, match="over 20 MB"):
-        read_attachment("a.pdf", LARGEST_FILE + 1, pytest.fail)
+        read_attachment("a.pdf", MAX_FILE_BYTES + 1, pytest.fail)

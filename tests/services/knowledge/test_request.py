@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.knowledge.answer.request import understand
 from services.knowledge.errors import KnowledgeError
+from services.knowledge.rules.request import understand
 
 
 @pytest.mark.parametrize(

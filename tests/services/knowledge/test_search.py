@@ -102,7 +102,7 @@ def test_tickets_are_searched_by_filter_and_fields_and_forgotten_afterwards(demo
     [result] = knowledge.search("plotter", scope=knowledge.chosen_scope)
     assert (result.number, "Cleaned the rollers." in result.passage) == (kept["number"], True)
     knowledge.choose_scope(Scope())
-    assert knowledge.shelf(scope).index.rows.passage_ids() == []
+    assert knowledge.syncer(scope).index.rows.passage_ids() == []
 
 
 @pytest.mark.parametrize(

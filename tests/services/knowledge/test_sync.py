@@ -3,9 +3,9 @@ import threading
 from demo.accounts import ANALYST, SENIOR
 from services.knowledge.reading.articles import Articles
 from services.knowledge.reading.loader import ServiceNowLoader
+from services.knowledge.retrieve.syncer import SyncReport
 from services.knowledge.scope import EVERY_ARTICLE
 from services.knowledge.service import Knowledge
-from services.knowledge.shelf import SyncReport
 from tests.support.articles import BADGE, LOCKER, OVEN, article, attach, found
 from tests.support.turns import converse, wait_for
 
@@ -88,8 +88,8 @@ def test_keywords_are_searched_while_another_process_makes_the_vectors(desk, mod
     with desk.database.lock("knowledge/vectors"):
         converse(desk, "ask", "bicycle lockers", search)
         assert (results, model.embedded) == ([LOCKER], [])
-        assert wait_for(lambda: knowledge.shelf().progress).label.startswith("Waiting")
-    wait_for(lambda: not knowledge.shelf().syncing)
+        assert wait_for(lambda: knowledge.syncer().progress).label.startswith("Waiting")
+    wait_for(lambda: not knowledge.syncer().syncing)
     assert len(model.embedded) == 5
 
 

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import groupby
 
-from services.knowledge.reading.blocks import blocks
+from services.knowledge.reading.blocks import Block, blocks, sentences
 from services.store.passages import Passage
 from services.text.tokens import terms
 
 # In the reranker's logits: how much better another section must match to win over the steps.
 STEPS_ADVANTAGE = 2.0
-LONGEST_PROCEDURE = 2500
+MAX_PROCEDURE_CHARACTERS = 2500
+MAX_PROSE_CHARACTERS = 700
 
 _REMEDY = re.compile(
     r"\b(?:fix|resolution|solution|workaround|answer|instructions|procedure|steps)\b", re.I
@@ -23,6 +25,7 @@ _LEAD_UP = re.compile(
 _BEFOREHAND = re.compile(r"before you|prerequisite|requirements|warning|you (?:will )?need", re.I)
 _ASKS_WHY = re.compile(r"\b(?:why|means?|causes?)\b", re.I)
 _ONE_OF_SEVERAL = re.compile(r"(?:step|part) \d|\d+[.)] ", re.I)
+_MUST_STAY = re.compile(r"\b(?:not|never|must|only|warning|before|first)\b|n't|[`\\\d]", re.I)
 _ASKING = frozenset(
     terms("use fix get need want help caller user customer set up steps solve try say")
 )
@@ -75,7 +78,7 @@ def what_to_do(
         return [best]
     if _ONE_OF_SEVERAL.match(own_heading(remedy)):
         chosen = [each for each in remedies if _ONE_OF_SEVERAL.match(own_heading(each))]
-    elif particular & _terms(remedy) or sum(map(_size, remedies)) > LONGEST_PROCEDURE:
+    elif particular & _terms(remedy) or sum(map(_size, remedies)) > MAX_PROCEDURE_CHARACTERS:
         chosen = [remedy]
     else:
         chosen = remedies
@@ -90,3 +93,50 @@ def _terms(section: Section) -> set[str]:
 
 def _size(section: Section) -> int:
     return sum(len(each.text) for each in section)
+
+
+def to_quote(question: str, sections: list[Section], best: Block) -> list[Block]:
+    """Whole sections, but of a table or of long prose only the part that was asked about."""
+    quoted: list[Block] = []
+    for section in sections:
+        parts = [block for passage in section for block in blocks(passage.text)]
+        heading = own_heading(section).rstrip(":")
+        if says_something(heading, section[0].title) or (heading and len(sections) > 1):
+            quoted.append(Block("heading", f"{heading}:"))
+        if best in parts and not is_remedy(section):
+            parts = _around(best, parts, question)
+        quoted += parts
+    return quoted
+
+
+def _around(best: Block, parts: list[Block], question: str) -> list[Block]:
+    if best.kind == "row":
+        asked = set(terms(question))
+        rows = [part for part in parts if part.kind == "row"]
+        shared = [len(asked & set(terms(row.text))) for row in rows]
+        return [best] if shared[rows.index(best)] > min(shared) or len(rows) > 8 else parts
+    if sum(len(part.text) for part in parts) <= MAX_PROSE_CHARACTERS:
+        return parts
+    kept = [best]
+    for part in parts[parts.index(best) + 1 :]:
+        if (
+            part.kind == "prose"
+            and sum(len(each.text) for each in [*kept, part]) > MAX_PROSE_CHARACTERS
+        ):
+            break
+        kept.append(part)
+    return kept
+
+
+def essentials(procedure: Sequence[Block]) -> list[Block]:
+    """Every step, but of each only its first sentence and those that warn or give a value."""
+    kept = []
+    for block in procedure:
+        if block.kind == "step" and "\n" not in block.text:
+            first, *rest = sentences(block.text)
+            kept.append(replace(block, text=" ".join([first, *filter(_MUST_STAY.search, rest)])))
+        elif block.kind != "prose" or block.text.endswith(":") or _MUST_STAY.search(block.text):
+            kept.append(block)
+    if all(block.kind == "heading" for block in kept):
+        return [replace(each, text=sentences(each.text)[0]) for each in procedure[: len(kept) + 1]]
+    return kept

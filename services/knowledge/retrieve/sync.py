@@ -22,7 +22,7 @@ from services.text.tokens import without_link_targets
 
 # Raise it when articles are read or cut differently, so that all of them are read again.
 READING_VERSION = 1
-EMBEDDED_AT_A_TIME = 64
+EMBEDDING_BATCH_SIZE = 64
 NO_TEXT = "has no text"
 T = TypeVar("T")
 
@@ -62,7 +62,7 @@ def sync_vectors(database: Database, rows: Collection, models: Models) -> int:
             for ids in _with_progress(
                 "Indexing by meaning. Search by keyword works meanwhile.",
                 missing,
-                EMBEDDED_AT_A_TIME,
+                EMBEDDING_BATCH_SIZE,
             ):
                 if found := [passage for _, passage in rows.passages(ids)]:
                     texts = [without_link_targets(passage.wording) for passage in found]

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from services.knowledge.answer.checking import Checker
-from services.knowledge.answer.citations import with_citations
 from services.knowledge.reading.blocks import LIST_MARK, sentence_ends
+from services.knowledge.verify.checker import Checker
+from services.knowledge.verify.citations import with_citations
 
 NO_ANSWER = "NO_ANSWER"
 
@@ -52,9 +52,9 @@ class CheckedText:
         self._checker = checker
         self._said: set[str] = set()
 
-    def of(self, written: Iterable[str], most: int | None = None) -> Iterator[str]:
+    def of(self, written: Iterable[str], limit: int | None = None) -> Iterator[str]:
         """Nothing at all, not even a greeting, unless some sentence is supported."""
-        held, carried, enough = "", "", None if most is None else self.supported + most
+        held, carried, enough = "", "", None if limit is None else self.supported + limit
         started = False
         for each in written:
             sentence = each.strip()

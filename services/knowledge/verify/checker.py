@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from services.events import Source
-from services.knowledge.answer.literals import unsupported_literals
 from services.knowledge.reading.blocks import LIST_MARK, sentences
+from services.knowledge.verify.literals import unsupported_literals
 from services.text.tokens import fold, terms
 
 SHARE_FROM_PASSAGE = 0.6
@@ -78,8 +78,8 @@ class Checker:
         """What a source says in place of `sentence`, and that source's position."""
         said = set(terms(_without_mark(sentence)))
         lines = [(line, at + 1) for at, text in enumerate(self._texts) for line in _lines(text)]
-        best = max(lines, key=lambda each: _likeness(said, each[0]), default=None)
-        return best if best and _likeness(said, best[0]) >= 0.5 else None
+        best = max(lines, key=lambda each: _dice(said, each[0]), default=None)
+        return best if best and _dice(said, best[0]) >= 0.5 else None
 
     def _supports(self, cited: list[int], claim: str, needed: set[str]) -> bool:
         text = "\n".join(self._texts[at] for at in cited)
@@ -92,12 +92,12 @@ class Checker:
         if unsupported_literals(claim, f"{text}\n{self._question}"):
             return False
         said = set(terms(claim))
-        likeness = {line: _likeness(said, line) for line in _lines(text)}
-        closest = max(likeness.values(), default=0)
+        similarity = {line: _dice(said, line) for line in _lines(text)}
+        closest = max(similarity.values(), default=0)
         # The question turned into a statement proves nothing, unless a line says the same.
         if closest < CLOSE_ECHO and said - _COURTESY <= set(terms(self._question)):
             return False
-        echoed = [line for line in likeness if likeness[line] == closest >= ECHO]
+        echoed = [line for line in similarity if similarity[line] == closest >= ECHO]
         return not _reverses(claim, text) and not any(_swaps(claim, line) for line in echoed)
 
 
@@ -111,9 +111,9 @@ def _reverses(claim: str, text: str) -> bool:
     clauses = [clause for line in _lines(text) for clause in _clauses(line)]
     for part in _clauses(claim):
         said = set(terms(_NEGATION.sub("", part)))
-        likeness = {each: _likeness(said, _NEGATION.sub("", each)) for each in clauses}
-        closest = max(ECHO, max(likeness.values(), default=0) - 0.1)
-        echoed = [each for each in clauses if len(said) > 1 and likeness[each] >= closest]
+        similarity = {each: _dice(said, _NEGATION.sub("", each)) for each in clauses}
+        closest = max(ECHO, max(similarity.values(), default=0) - 0.1)
+        echoed = [each for each in clauses if len(said) > 1 and similarity[each] >= closest]
         negated = bool(_NEGATION.search(part))
         if echoed and all(bool(_NEGATION.search(each)) != negated for each in echoed):
             return True
@@ -131,7 +131,7 @@ def _lines(text: str) -> list[str]:
     return [each for line in lines for each in sentences(_without_mark(line))]
 
 
-def _likeness(said: set[str], line: str) -> float:
+def _dice(said: set[str], line: str) -> float:
     other = set(terms(line))
     return 2 * len(said & other) / max(len(said) + len(other), 1)
 

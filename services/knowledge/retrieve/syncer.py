@@ -1,4 +1,4 @@
-"""An index together with what keeps it fresh."""
+"""Keeps a scope's index fresh: when to sync, in the background or not, and with whose account."""
 
 import time
 from contextlib import suppress
@@ -9,9 +9,9 @@ from services.desk import Desk, Installation
 from services.errors import DeskhandError
 from services.events import Notice, Progress
 from services.knowledge.reading.articles import Articles
+from services.knowledge.retrieve.sync import sync_passages, sync_vectors
 from services.knowledge.scope import EVERY_ARTICLE, Scope
 from services.knowledge.settings import KnowledgeSettings
-from services.knowledge.sync import sync_passages, sync_vectors
 from services.search.index import PassageIndex
 from services.store.passages import Collection
 
@@ -27,7 +27,7 @@ class SyncReport:
         return f"{articles}, {self.embedded:,} passages embedded"
 
 
-class Shelf:
+class Syncer:
     def __init__(
         self, installation: Installation, index: PassageIndex, articles: Articles, sees_all: bool
     ) -> None:
@@ -107,23 +107,23 @@ class Shelf:
         self._embedding.start()
 
 
-def open_shelf(desk: Desk, scope: Scope) -> Shelf:
+def open_syncer(desk: Desk, scope: Scope) -> Syncer:
     """The knowledge base is indexed once for everyone. Any other scope is its owner's alone."""
     installation = desk.installation
     if not scope.is_shared:
         rows = Collection(desk.database, scope.collection(desk.servicenow.key, desk.owner))
         index = PassageIndex(rows, desk.models.embeddings_id, desk.folder / "knowledge")
-        return Shelf(installation, index, Articles(desk.servicenow, scope), sees_all=True)
+        return Syncer(installation, index, Articles(desk.servicenow, scope), sees_all=True)
     if installation.indexer is not None:
-        return installation.service(_indexers_shelf)
+        return installation.service(_service_account_syncer)
     index = installation.service(_shared_index)
-    return Shelf(installation, index, Articles(desk.servicenow, EVERY_ARTICLE), sees_all=False)
+    return Syncer(installation, index, Articles(desk.servicenow, EVERY_ARTICLE), sees_all=False)
 
 
-def _indexers_shelf(installation: Installation) -> Shelf:
+def _service_account_syncer(installation: Installation) -> Syncer:
     assert installation.indexer is not None
     articles = Articles(installation.indexer, EVERY_ARTICLE)
-    return Shelf(installation, installation.service(_shared_index), articles, sees_all=True)
+    return Syncer(installation, installation.service(_shared_index), articles, sees_all=True)
 
 
 def _shared_index(installation: Installation) -> PassageIndex:

@@ -10,8 +10,8 @@ from enum import IntEnum
 
 import numpy as np
 
-from services.knowledge.search.confirming import Article
-from services.knowledge.search.retriever import Hit
+from services.knowledge.codes import without_record_numbers
+from services.knowledge.retrieve.retriever import Article, Hit
 from services.models.catalog import Models
 from services.text.tokens import terms, without_link_targets
 
@@ -19,7 +19,7 @@ from services.text.tokens import terms, without_link_targets
 UNRELATED = -7.0
 CLEAR_BY_RANK = 4.0
 CLEAR_FACT = 3.0
-LARGEST_LEAD = 8.0
+MAX_LEAD = 8.0
 MISSING_NAME = 8.0
 # As a cosine, to which each logit of the reranker adds a little.
 CLEAR_TASK = 0.43
@@ -35,6 +35,9 @@ _ASKS_WHAT_TO_DO = re.compile(
 _ASKS_A_FACT = re.compile(
     r"\?|^(?:what|which|who|where|when (?:is|are|do|does)|how|name|identify|state|specify)\b", re.I
 )
+_ABOUT_THE_ARTICLE = frozenset(terms("say summarise summarize show open read explain article"))
+_ASKS_FOR_A_LIST = re.compile(r"(?:what|which) are\b", re.I)
+_ASKS_YES_OR_NO = re.compile(r"(?:is|are|was|does|do|can|may|will|should|must|has|have)\b", re.I)
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][A-Za-z]+\b")
 
 
@@ -56,6 +59,18 @@ class Candidate:
 def is_factual(question: str) -> bool:
     """Otherwise it asks what to do, or only describes a fault, which comes to the same."""
     return bool(_ASKS_A_FACT.search(question)) and not _ASKS_WHAT_TO_DO.search(question)
+
+
+def asks_for_a_list(question: str) -> bool:
+    return bool(_ASKS_FOR_A_LIST.match(question))
+
+
+def asks_yes_or_no(question: str) -> bool:
+    return bool(_ASKS_YES_OR_NO.match(question))
+
+
+def asks_only_for_the_record(question: str) -> bool:
+    return set(terms(without_record_numbers(question))) <= _ABOUT_THE_ARTICLE
 
 
 def missing_names(question: str, article: Article) -> list[str]:
@@ -82,7 +97,7 @@ def _states_the_fact(question: str, best: Candidate, models: Models) -> bool:
         return rank >= CLEAR_BY_RANK
     texts = [without_link_targets(text) for text in (best.hit.passage.wording, best.line)]
     in_passage, in_line = models.answer_margins(question, texts)
-    score = rank + 0.7 * in_passage + 0.3 * in_line + min(best.lead, LARGEST_LEAD)
+    score = rank + 0.7 * in_passage + 0.3 * in_line + min(best.lead, MAX_LEAD)
     return score - MISSING_NAME * bool(missing_names(question, best.hit.article)) >= CLEAR_FACT
 
 
@@ -92,5 +107,5 @@ def _covers_the_task(question: str, hit: Hit, models: Models) -> bool:
         return True
     texts = [question, hit.article.title, without_link_targets(hit.passage.wording)]
     asked, *about = np.array(models.embeddings().embed_documents(list(filter(None, texts))))
-    likeness = float(np.mean([asked @ each for each in about]))
-    return likeness + COSINE_PER_LOGIT * hit.relevance >= CLEAR_TASK
+    similarity = float(np.mean([asked @ each for each in about]))
+    return similarity + COSINE_PER_LOGIT * hit.relevance >= CLEAR_TASK

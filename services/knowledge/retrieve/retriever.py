@@ -1,28 +1,88 @@
-"""Search for one person: keywords and vectors, then the instance's say, then the reranker."""
+"""Search for one person: keywords and vectors, then the instance's say, then the reranker.
+
+The index is shared, so each article is read again with the person's own account before it is used.
+"""
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from langchain_core.callbacks import CallbackManagerForRetrieverRun
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 
+from services.events import Source
 from services.knowledge.codes import codes_in, mentions, record_numbers
 from services.knowledge.reading.articles import Articles
-from services.knowledge.search.confirming import Article, confirm
+from services.knowledge.reading.loader import body_document, passages_of
 from services.models.catalog import Models
 from services.search.fusion import fuse
 from services.search.index import PassageIndex
-from services.store.passages import Passage
+from services.search.keywords import KeywordIndex
+from services.store.passages import Collection, Passage
 from services.text.tokens import closest_spelling, fold, terms, without_link_targets
 
 RERANKED = 40
 RERANKER_WEIGHT = 0.95  # The rest mostly orders the passages that share their surroundings.
-PASSAGES_OF_ONE_ARTICLE = 4
+MAX_PASSAGES_PER_ARTICLE = 4
 # How far down the ranking to look when the best articles are hidden from the person.
 DEPTHS = (2, 10, 50)
-LONGEST_QUERY_WORDS = 80
+MAX_QUERY_WORDS = 80
+
+
+@dataclass(frozen=True)
+class Article:
+    """What the instance has just let the person read."""
+
+    number: str
+    title: str
+    url: str
+    passages: tuple[Passage, ...]
+
+    def counterpart(self, indexed: Passage, query: str) -> Passage | None:
+        """The same passage or, if it has been edited or is hidden, the closest to `query`."""
+        if same := next((each for each in self.passages if each.digest == indexed.digest), None):
+            return same
+        best = KeywordIndex.of(each.wording for each in self.passages).search(query, 1)
+        return next((self.passages[position] for position in best), None)
+
+    def around(self, passage: Passage) -> str:
+        """Its wording with its neighbours in the section. The reranker judges that much better."""
+        start = max(passage.position - 1, 0)
+        near = [
+            each for each in self.passages[start : start + 3] if each.heading == passage.heading
+        ]
+        return replace(passage, text="\n\n".join(each.text for each in near)).wording
+
+    def source(self, passage: str = "") -> Source:
+        return Source(number=self.number, title=self.title, url=self.url, passage=passage)
+
+
+def confirm(articles: Articles, rows: Collection, numbers: Sequence[str]) -> dict[str, Article]:
+    """Titles and bodies come from the instance's reply, so rules on single fields apply too.
+
+    An attachment's text comes from the store, once the instance has listed the file.
+    """
+    bases = {base.casefold() for base in articles.scope.bases}
+    read = [
+        (record, body)
+        for record, body in articles.read(numbers)
+        if not bases or record.label("kb_knowledge_base").casefold() in bases
+    ]
+    attached = rows.attached_passages([record.number for record, _ in read])
+    having_files = {passage.number for passage in attached}
+    files = articles.attachments([record for record, _ in read if record.number in having_files])
+    confirmed = {}
+    for record, body in read:
+        passages = passages_of([body_document(articles, record, body)])
+        readable = {file.sys_id for file in files.get(record.sys_id, [])}
+        for passage in attached:
+            if passage.attachment in readable:
+                passages.append(replace(passage, title=record.title, position=len(passages)))
+        link = articles.link(record)
+        confirmed[record.number] = Article(record.number, record.title, link, tuple(passages))
+    return confirmed
 
 
 @dataclass(frozen=True)
@@ -34,7 +94,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class Found:
+class SearchResults:
     query: str
     """With its typos corrected."""
     hits: list[Hit]
@@ -57,7 +117,7 @@ class KnowledgeRetriever(BaseRetriever):
     def _get_relevant_documents(
         self, query: str, *, run_manager: CallbackManagerForRetrieverRun
     ) -> list[Document]:
-        hits = self.find(query, max(RERANKED, PASSAGES_OF_ONE_ARTICLE * self.k))
+        hits = self.find(query, max(RERANKED, MAX_PASSAGES_PER_ARTICLE * self.k))
         return [
             Document(
                 "\n".join(filter(None, [hit.passage.heading, hit.passage.text])),
@@ -70,9 +130,9 @@ class KnowledgeRetriever(BaseRetriever):
             for hit in hits.best_of_each_article()[: self.k]
         ]
 
-    def find(self, query: str, count: int = RERANKED) -> Found:
+    def find(self, query: str, count: int = RERANKED) -> SearchResults:
         """Up to `count` passages, best first."""
-        query = " ".join(query.split()[:LONGEST_QUERY_WORDS])
+        query = " ".join(query.split()[:MAX_QUERY_WORDS])
         named = record_numbers(query)
         candidates, articles = self._candidates(query, count, named)
         query = self._respelled(query, list(candidates))
@@ -85,7 +145,7 @@ class KnowledgeRetriever(BaseRetriever):
             return passage.number not in named, not has_code
 
         ordered = sorted(ranked, key=precedence)
-        return Found(query, [Hit(articles[p.number], p, relevance[p]) for p in ordered])
+        return SearchResults(query, [Hit(articles[p.number], p, relevance[p]) for p in ordered])
 
     def _rerank(self, query: str, texts: dict[Passage, str]) -> dict[Passage, float]:
         distinct = list(dict.fromkeys(texts.values()))
@@ -140,6 +200,6 @@ def _spread(ranked: list[tuple[Passage, float]]) -> list[tuple[Passage, float]]:
     kept = []
     for passage, score in ranked:
         taken[passage.number] += 1
-        if taken[passage.number] <= PASSAGES_OF_ONE_ARTICLE:
+        if taken[passage.number] <= MAX_PASSAGES_PER_ARTICLE:
             kept.append((passage, score))
     return kept

@@ -1,0 +1,1 @@
+"""Rules of English wording: what a request asks for, and which part of an article answers it."""

@@ -1,1 +1,0 @@
-"""From a query to passages that the asking person may read."""

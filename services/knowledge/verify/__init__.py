@@ -1,0 +1,1 @@
+"""Checks each sentence against the sources before it is shown, and cites it."""
