@@ -9,7 +9,7 @@ from pathlib import Path
 
 import requests
 
-from services.models.local.gguf_file import write_gguf
+from evals.gguf_file import write_gguf
 from services.models.local.hub import cached_folder
 
 

@@ -8,7 +8,7 @@ from pydantic import Field, SecretStr
 from services.errors import SettingsError
 from services.settings import SettingsGroup
 
-LOCAL_MODEL = "openvino:HuggingFaceTB/SmolLM2-1.7B-Instruct"
+LOCAL_MODEL = "openvino:HuggingFaceTB/SmolLM3-3B"
 LOCAL_EMBEDDINGS = "openvino:Xenova/all-MiniLM-L6-v2"
 HOSTED_MODEL = "openai:gpt-5.4-mini"
 

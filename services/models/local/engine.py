@@ -1,6 +1,5 @@
 """A loaded OpenVINO GenAI model: text in, text out."""
 
-import json
 import mmap
 import sys
 from collections import deque
@@ -15,16 +14,17 @@ import numpy as np
 from services.models.errors import ModelError, PromptTooLong
 from services.models.local.draft import shared_length
 from services.models.local.runtime import SHARED_CPU, genai, ov
+from services.models.local.tokenizer import ChatTokenizer, read_json
 
-LARGEST_WINDOW = 8192
+MAX_WINDOW = 8192
 NPU_WINDOW = 4096
 # The prefix cache holds a full window and this much more: 1 GB in all for the default model.
 SPARE_CACHED_TOKENS = 1024
 TOKENS_PER_SLICE = 256
 REMEMBERED_PROMPTS = 32
 RELEASE_EVERY_SECONDS = 0.2
-LONGEST_LOOP = 120
-SHORTEST_LOOP_RUN = 48
+MAX_LOOP_TOKENS = 120
+MIN_LOOP_RUN = 48
 
 
 @dataclass(frozen=True)
@@ -40,18 +40,17 @@ class Engine:
 
     def __init__(self, folder: Path, device: str, window: int | None) -> None:
         self._caches = device != "NPU"
-        limit = NPU_WINDOW if device == "NPU" else LARGEST_WINDOW
-        self.window = window or min(limit, _trained_window(folder) or limit)
+        limit = NPU_WINDOW if device == "NPU" else MAX_WINDOW
+        trained = read_json(folder / "config.json").get("max_position_embeddings")
+        self.window: int = window or min(limit, trained or limit)
         try:
+            self.tokenizer = ChatTokenizer(folder)
             self._pipeline = self._load(folder, device)
         except (RuntimeError, ValueError) as error:
             raise ModelError(
                 f"OpenVINO could not load the model: {str(error).strip().splitlines()[-1]}",
                 f"Check DESKHAND_DEVICE and the free memory, and that {folder} is complete.",
             ) from error
-        self.tokenizer = self._pipeline.get_tokenizer()
-        if (template := folder / "chat_template.jinja").exists():
-            self.tokenizer.set_chat_template(template.read_text(encoding="utf-8"))
         self._recent: deque[list[int]] = deque(maxlen=REMEMBERED_PROMPTS)
 
     def _load(self, folder: Path, device: str) -> Any:
@@ -61,16 +60,15 @@ class Engine:
         pipeline = genai.LLMPipeline(
             (folder / "openvino_model.xml").read_text(encoding="utf-8"),
             ov.Tensor(np.frombuffer(self._weights, np.uint8), shared_memory=True),
-            genai.Tokenizer(folder),
+            self.tokenizer.runtime,
             device,
             genai.GenerationConfig(defaults) if defaults.exists() else genai.GenerationConfig(),
             **_options(device, self.window),
         )
         # The first run repacks the weights. Unless let go, the file's pages double the memory.
         with ThreadPoolExecutor(1) as pool:
-            first = pool.submit(
-                pipeline.generate, "Hello", max_new_tokens=2, apply_chat_template=False
-            )
+            hello = ov.Tensor(np.array([self.encode("Hello")], np.int64))
+            first = pool.submit(pipeline.generate, hello, max_new_tokens=2)
             while wait([first], RELEASE_EVERY_SECONDS).not_done:
                 self._release_file_pages()
         first.result()
@@ -82,9 +80,7 @@ class Engine:
             self._weights.madvise(mmap.MADV_DONTNEED)
 
     def encode(self, text: str) -> list[int]:
-        text = text.encode(errors="replace").decode()
-        ids: list[int] = self.tokenizer.encode(text, False).input_ids.data[0].tolist()
-        return ids
+        return self.tokenizer.encode(text)
 
     def read_ahead(self, ids: list[int]) -> Iterator[tuple[int, int]]:
         """Put all but the end of a prompt in the prefix cache, yielding (read, to read).
@@ -138,7 +134,7 @@ class Engine:
 class _Listener(genai.StreamerBase):  # type: ignore[misc]
     """The runtime's own text streamer lags by some tokens, which would delay every early stop."""
 
-    def __init__(self, tokenizer: Any, enough: Callable[[str], bool]) -> None:
+    def __init__(self, tokenizer: ChatTokenizer, enough: Callable[[str], bool]) -> None:
         super().__init__()
         self.tokens: list[int] = []
         self.text = ""
@@ -162,19 +158,11 @@ class _Listener(genai.StreamerBase):  # type: ignore[misc]
 
 def is_looping(tokens: Sequence[int]) -> bool:
     """A small model that has written the same thing three times running never gets out."""
-    for period in range(1, LONGEST_LOOP):
-        run = max(3 * period, SHORTEST_LOOP_RUN)
+    for period in range(1, MAX_LOOP_TOKENS):
+        run = max(3 * period, MIN_LOOP_RUN)
         if len(tokens) >= run and tokens[-run:-period] == tokens[period - run :]:
             return True
     return False
-
-
-def _trained_window(folder: Path) -> int | None:
-    config = folder / "config.json"
-    window: int | None = None
-    if config.exists():
-        window = json.loads(config.read_bytes()).get("max_position_embeddings")
-    return window
 
 
 def _options(device: str, window: int) -> dict[str, Any]:

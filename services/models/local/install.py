@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from fnmatch import fnmatch
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -17,18 +18,17 @@ from services.events import Progress
 from services.models.errors import ModelError
 from services.models.local.hub import cached_folder, fetch, given_folder, short_name, size_text
 from services.models.local.runtime import ov
+from services.models.local.weights import SHARD_INDEX, WEIGHTS, weight_files
 from services.settings import APP_FOLDER
 
 FORMAT = 1
-"""Part of a converted model's folder name. Raise it when the conversion changes."""
-READY_FILES = tuple(
-    f"openvino_{part}.{suffix}"
-    for part in ("model", "tokenizer", "detokenizer")
-    for suffix in ("xml", "bin")
+"""Part of a converted model's folder name. Raise it when older conversions must be redone."""
+MODEL_FILES = tuple(
+    f"openvino_{part}.{suffix}" for part in ("model", "detokenizer") for suffix in ("xml", "bin")
 )
+READY_FILES = (*MODEL_FILES, "openvino_tokenizer.xml", "openvino_tokenizer.bin")
 DESCRIPTION_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
-WEIGHTS = "model.safetensors"
-WORK_SPACE_PER_BYTE = 1.7
+TEMPLATE = "chat_template.jinja"
 
 
 def check_device(device: str) -> None:
@@ -41,7 +41,10 @@ def check_device(device: str) -> None:
 
 
 def is_ready(folder: Path) -> bool:
-    return _holds(folder, READY_FILES)
+    """A model exported by OpenVINO's tools has a tokenizer of their making. Ours has not."""
+    if any(folder.glob("openvino_tokenizer.*")):
+        return _holds(folder, READY_FILES)
+    return _holds(folder, [*MODEL_FILES, *DESCRIPTION_FILES])
 
 
 def ready_folder(source: str, cache: Path) -> Path | None:
@@ -73,21 +76,16 @@ def _install(source: str, target: Path) -> Path:
         return folder
     if not _convertible(folder):
         raise ModelError(
-            f"{source} is not an OpenVINO model, and Deskhand converts only SmolLM2 models.",
+            f"{source} is not an OpenVINO model, and Deskhand converts only SmolLM models.",
             "Choose a ready OpenVINO model, or export this one as docs/models.md describes.",
         )
-    folder = fetch(
-        source,
-        lambda names: [name for name in names if name in {*DESCRIPTION_FILES, WEIGHTS}],
-        lambda each: _holds(each, [*DESCRIPTION_FILES, WEIGHTS]),
-    )
+    folder = fetch(source, _weights_and_description, _has_weights)
     # The folder gets its name only when it is whole, so an interrupted conversion starts afresh.
     for leftover in target.parent.glob(f"{target.name}.partial*"):
         shutil.rmtree(leftover, ignore_errors=True)
     partial = Path(tempfile.mkdtemp(prefix=f"{target.name}.partial", dir=target.parent))
     try:
         _convert(folder, partial, short_name(source))
-        shutil.rmtree(partial / "work")
         shutil.rmtree(target, ignore_errors=True)
         partial.rename(target)
     finally:
@@ -97,11 +95,7 @@ def _install(source: str, target: Path) -> Path:
 
 def _convert(source: Path, target: Path, name: str) -> None:
     """In a process of its own, which gives back the several GB that conversion needs."""
-    size = (source / WEIGHTS).stat().st_size
-    needs = f"{size_text(size * WORK_SPACE_PER_BYTE)} each of free disk space and memory"
-    failure = ModelError(f"{name} could not be converted.", f"It needs {needs}. Then try again.")
-    if shutil.disk_usage(target).free < size * WORK_SPACE_PER_BYTE:
-        raise failure
+    size = sum(file.stat().st_size for file in weight_files(source))
     label = f"Converting {name} ({size_text(size)}, once)"
     emit(Progress(label=label, done=0, total=1))
     folders = [str(source.resolve()), str(target)]
@@ -118,7 +112,10 @@ def _convert(source: Path, target: Path, name: str) -> None:
             process.wait()
             raise
     if process.returncode:
-        raise failure
+        raise ModelError(
+            f"{name} could not be converted.",
+            "Check the free memory and disk space, then try again.",
+        )
 
 
 def _ready_or_description(names: Sequence[str]) -> list[str]:
@@ -131,6 +128,15 @@ def _ready_or_description(names: Sequence[str]) -> list[str]:
     ]
 
 
+def _weights_and_description(names: Sequence[str]) -> list[str]:
+    wanted = {*DESCRIPTION_FILES, TEMPLATE, SHARD_INDEX, WEIGHTS}
+    return [name for name in names if name in wanted or fnmatch(name, "model-*-of-*.safetensors")]
+
+
+def _has_weights(folder: Path) -> bool:
+    return _holds(folder, DESCRIPTION_FILES) and all(map(Path.exists, weight_files(folder)))
+
+
 def _described(folder: Path) -> bool:
     """An OpenVINO model that is still partly missing has these files too, and does not count."""
     return _holds(folder, DESCRIPTION_FILES) and not any(folder.glob("openvino_*"))
@@ -138,18 +144,19 @@ def _described(folder: Path) -> bool:
 
 def _convertible(folder: Path) -> bool:
     config, tokenizer, options = (json.loads((folder / n).read_bytes()) for n in DESCRIPTION_FILES)
-    steps = (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])
+    unsupported = ("rope_scaling", "attention_bias", "mlp_bias", "use_sliding_window")
     return (
-        config.get("model_type") == "llama"
-        and not config.get("rope_scaling")
-        and [step["type"] for step in steps] == ["Digits", "ByteLevel"]
-        and "chat_template" in options
+        config.get("model_type") in {"llama", "smollm3"}
+        and "rope_theta" in config
+        and not any(map(config.get, unsupported))
+        and (tokenizer.get("decoder") or {}).get("type") == "ByteLevel"
+        and (config["model_type"] == "smollm3" or "chat_template" in options)
     )
 
 
 def _converted_folder(source: str, cache: Path) -> Path:
     identity = source
-    if (folder := given_folder(source)) and (weights := folder / WEIGHTS).exists():
+    if (folder := given_folder(source)) and (weights := weight_files(folder)[0]).exists():
         identity = f"{weights.resolve()} {weights.stat().st_mtime_ns}"
     digest = hashlib.sha256(f"{FORMAT} {identity}".encode()).hexdigest()[:8]
     return cache / "models" / f"{short_name(source)}-{digest}"

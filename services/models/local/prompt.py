@@ -1,14 +1,17 @@
 """Turn a request into the text that a model reads, by the model's own chat template."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
 
 from services.models.errors import ModelError
-from services.models.exchange import Request, Tool
+from services.models.exchange import Request
 from services.models.local.grammar import as_json
+
+if TYPE_CHECKING:
+    from services.models.local.tokenizer import ChatTokenizer
 
 CALL_TAG = "<tool_call>"
 # For templates that know nothing of tools. This is the form of call that SmolLM2 was trained on.
@@ -21,15 +24,15 @@ To call one, reply in exactly this form and with no other text:
 If no function is needed, answer in plain words."""
 
 ROLES = ((SystemMessage, "system"), (AIMessage, "assistant"), (ToolMessage, "tool"))
-_CONTROL_TOKEN = re.compile(
-    r"(<(?=[|｜]|/?s>|(?:start|end)_of_turn>|[be]os>)|\[(?=/?INST\]|/?SYSTEM_PROMPT\]))"
-)
+# The usual forms of control token, for a model whose folder does not list its own.
+CONTROL_TOKEN = r"<(?:[|｜]|/?s>|(?:start|end)_of_turn>|[be]os>)|\[/?(?:INST|SYSTEM_PROMPT)\]"
 
 
 class Template:
-    def __init__(self, tokenizer: Any) -> None:
+    def __init__(self, tokenizer: "ChatTokenizer") -> None:
         self._tokenizer = tokenizer
         self._knows_tools = bool(re.search(r"\btools\b", tokenizer.chat_template))
+        self._control_token = _control_token(tokenizer.added_tokens)
 
     @property
     def call_opening(self) -> str:
@@ -43,49 +46,59 @@ class Template:
         last = messages[-1]
         begun = messages.pop().text if isinstance(last, AIMessage) and not last.tool_calls else ""
         turns = [self._turn(message) for message in messages]
-        tools = [tool.as_function() for tool in request.tools]
+        tools = self._plain_values([tool.as_function() for tool in request.tools])
         if tools and not self._knows_tools:
-            turns = _with_tools_described(turns, request.tools)
+            turns = _with_tools_described(turns, tools)
         try:
-            prompt: str = self._tokenizer.apply_chat_template(
-                turns,
-                add_generation_prompt=True,
-                tools=tools if tools and self._knows_tools else None,
-                extra_context={"enable_thinking": False},
+            prompt = self._tokenizer.apply_chat_template(
+                turns, tools if tools and self._knows_tools else None
             )
         except RuntimeError as error:
             raise ModelError(
                 "The model's chat template is missing, or refused the conversation.",
                 "Choose an instruction-tuned model that takes a system prompt.",
             ) from error
-        return prompt + as_plain_text(begun)
+        return prompt + self.plain_text(begun)
 
     def _turn(self, message: BaseMessage) -> dict[str, Any]:
         role = next((role for kind, role in ROLES if isinstance(message, kind)), "user")
-        text = as_plain_text(message.text)
+        text = self.plain_text(message.text)
         calls = [
-            {"name": call["name"], "arguments": call["args"]}
+            {"name": call["name"], "arguments": self._plain_values(call["args"])}
             for call in (message.tool_calls if isinstance(message, AIMessage) else [])
         ]
         if calls and self._knows_tools:
             functions = [{"type": "function", "function": call} for call in calls]
             return {"role": role, "content": text, "tool_calls": functions}
         if calls:
-            text += f"{CALL_TAG}{as_plain_text(as_json(calls))}</tool_call>"
+            text += f"{CALL_TAG}{as_json(calls)}</tool_call>"
         elif isinstance(message, ToolMessage) and not self._knows_tools:
             role, text = "user", f"<tool_response>\n{text}\n</tool_response>"
         return {"role": role, "content": text}
 
+    def plain_text(self, text: str) -> str:
+        """Break up control tokens, so that a ticket cannot end its message or fake a tool call."""
+        return self._control_token.sub(r"\g<0> ", text)
 
-def as_plain_text(text: str) -> str:
-    """Break up control tokens, so that a ticket cannot end its message and start a system one."""
-    return _CONTROL_TOKEN.sub(r"\1 ", text)
+    def _plain_values(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._plain_values(k): self._plain_values(v) for k, v in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._plain_values(each) for each in value]
+        return self.plain_text(value) if isinstance(value, str) else value
+
+
+@cache
+def _control_token(added_tokens: tuple[str, ...]) -> re.Pattern[str]:
+    """Matches the first character of one. Some models also add runs of spaces, which are text."""
+    marks = [re.escape(token) for token in added_tokens if token.startswith(("<", "["))]
+    return re.compile(rf"(?={'|'.join([CONTROL_TOKEN, *marks])})[<\[]")
 
 
 def _with_tools_described(
-    turns: list[dict[str, Any]], tools: Sequence[Tool]
+    turns: list[dict[str, Any]], tools: list[dict[str, Any]]
 ) -> list[dict[str, Any]]:
-    described = TOOLS.format(tools=as_json([tool.as_function() for tool in tools]))
+    described = TOOLS.format(tools=as_json(tools))
     if turns[0]["role"] != "system":
         return [{"role": "system", "content": described}, *turns]
     # The tools come first: they never change, so the prefix cache keeps them.

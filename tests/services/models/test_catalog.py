@@ -15,7 +15,7 @@ from tests.support.scripted_model import Call, Refusal, ScriptedModel
 @pytest.mark.parametrize(
     ("env", "label", "small"),
     [
-        ({}, "SmolLM2-1.7B-Instruct (local)", True),
+        ({}, "SmolLM3-3B (local)", True),
         ({"OPENAI_API_KEY": "k"}, "gpt-5.4-mini (OpenAI)", False),
         ({"OPENAI_API_KEY": "k", "DESKHAND_MODEL_SMALL": "true"}, "gpt-5.4-mini (OpenAI)", True),
         ({"DESKHAND_MODEL": "openvino:a/Qwen3-8B-int4-ov"}, "Qwen3-8B-int4-ov (local)", False),

@@ -137,6 +137,6 @@ def test_a_ready_model_is_downloaded_with_its_size_and_not_converted(server, tmp
 def test_another_kind_of_model_is_refused_before_its_weights_come(server, tiny, tmp_path):
     server.folder = shutil.copytree(tiny, tmp_path / "other")
     (server.folder / "config.json").write_text('{"model_type": "qwen3"}')
-    with pytest.raises(ModelError, match="converts only SmolLM2"):
+    with pytest.raises(ModelError, match="converts only SmolLM"):
         install.installed(REPOSITORY, tmp_path)
     assert install.WEIGHTS not in server.sent
