@@ -9,9 +9,7 @@ from commands.terminal import say
 from services.agent.events import ApprovalNeeded, ToolChosen, sources_of
 from services.agent.service import Agent
 from services.agent.tools.registry import TOOLS
-from services.changes.errors import ChangeError
-from services.changes.events import ChangeProposed
-from services.changes.model import Change
+from services.changes.model import Change, ChangeError, ChangeProposed
 from services.changes.service import Changes
 from services.changes.wording import describe
 from services.desk import Desk

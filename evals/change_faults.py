@@ -23,15 +23,14 @@ from commands.startup import open_desk
 from demo.accounts import ANALYST
 from demo.server import DemoInstance
 from demo.web.messages import Request
-from services.changes.errors import ChangeError
-from services.changes.model import Change
+from services.changes.model import Change, ChangeError
 from services.changes.service import Changes
-from services.changes.writer import Patience
+from services.changes.writer import WriteTimeouts
 from services.servicenow.errors import ServiceNowError
 from services.servicenow.instance import ServiceNow
 
 # The product waits 90 s for a request that may still land. Here one lands within LATE_SECONDS.
-PATIENCE = Patience(unanswered=1, answered=0.05, between_looks=0.05)
+TIMEOUTS = WriteTimeouts(no_reply=1, error_reply=0.05, poll_interval=0.05)
 LATE_SECONDS = 0.2
 KILLED_SHARE = 0.2
 TRIES = 4
@@ -96,12 +95,12 @@ def confirm_and_kill(
     demo: DemoInstance,
     env: Mapping[str, str],
     change: Change,
-    patience: Patience,
+    timeouts: WriteTimeouts,
     is_the_moment: Callable[[Request], bool],
 ) -> bool:
     """Confirm in a process that is killed as a request comes in, and serve that request late."""
     spawn = multiprocessing.get_context("spawn")
-    process = spawn.Process(target=_confirm, args=(dict(env), change.id, change.revision, patience))
+    process = spawn.Process(target=_confirm, args=(dict(env), change.id, change.revision, timeouts))
     killed = threading.Event()
 
     def watch(request: Request) -> None:
@@ -117,14 +116,14 @@ def confirm_and_kill(
     return killed.is_set()
 
 
-def _confirm(env: dict[str, str], change_id: str, revision: int, patience: Patience) -> None:
+def _confirm(env: dict[str, str], change_id: str, revision: int, timeouts: WriteTimeouts) -> None:
     with suppress(ServiceNowError):
-        _open(env, patience).confirm(change_id, revision, wait=True)
+        _open(env, timeouts).confirm(change_id, revision, wait=True)
 
 
-def _open(env: Mapping[str, str], patience: Patience) -> Changes:
+def _open(env: Mapping[str, str], timeouts: WriteTimeouts) -> Changes:
     changes = open_desk(env).service(Changes)
-    changes.writer.patience = patience
+    changes.writer.timeouts = timeouts
     return changes
 
 
@@ -140,7 +139,7 @@ def run_deskhand(
     if chance.random() < KILLED_SHARE:
         nth, requests = chance.randint(2, 6), itertools.count()
         moment = chance.choice([is_write, lambda request: next(requests) == nth])
-        yield from ["processes killed"] * confirm_and_kill(demo, env, change, PATIENCE, moment)
+        yield from ["processes killed"] * confirm_and_kill(demo, env, change, TIMEOUTS, moment)
     clickers = chance.choices(tabs, k=chance.randint(1, 4))
     with ThreadPoolExecutor(len(clickers) + 1) as pool:
         clicks = [pool.submit(_click, tab, change) for tab in clickers]
@@ -209,7 +208,7 @@ def main() -> int:
             "SERVICENOW_INSTANCE_USERNAME": ANALYST.user_name,
             "SERVICENOW_INSTANCE_PASSWORD": ANALYST.password,
         }
-        tabs, servicenow = [_open(env, PATIENCE) for _ in range(2)], open_desk(env).servicenow
+        tabs, servicenow = [_open(env, TIMEOUTS) for _ in range(2)], open_desk(env).servicenow
         for seed in range(args.runs):
             happened = list(run_deskhand(demo, env, tabs, seed))
             ours.update(happened)

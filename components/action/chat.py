@@ -11,7 +11,7 @@ from components.shared.safe_text import draw_html, draw_plain, draw_text, label,
 from services.agent.events import ApprovalNeeded, Draft, TicketsSeen, ToolChosen, sources_of
 from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.service import Agent
-from services.changes.events import ChangeProposed
+from services.changes.model import ChangeProposed
 from services.desk import Desk
 from services.events import Event, Turn
 from services.servicenow.records import Record

@@ -12,9 +12,8 @@ from components.shared.pin import pin
 from components.shared.problems import showing_errors
 from components.shared.recent_reads import recent_read, refresh
 from components.shared.safe_text import label
-from services.changes.draft import choices_of
+from services.changes.lookup import FieldOptions, choices_of
 from services.changes.model import Value
-from services.changes.offers import Offers
 from services.desk import Desk
 from services.servicenow.tables import TICKET_TABLES
 from services.tickets.queues import Listing, Queue, View, list_tickets
@@ -113,7 +112,7 @@ def _draw_filters(desk: Desk, view: View) -> None:
     if not panel.open:
         return
     with panel, st.container(width=320), showing_errors():
-        servicenow, groups = desk.servicenow, desk.service(Offers).listed("sys_user_group")
+        servicenow, groups = desk.servicenow, desk.service(FieldOptions).listed("sys_user_group")
         priorities = choices_of(servicenow, view.table, "priority")
         _draw_filter("Priority", "priorities", view.priorities, priorities)
         _draw_filter("State", "states", view.states, choices_of(servicenow, view.table, "state"))

@@ -7,7 +7,7 @@ import streamlit as st
 
 from components.shared.chat import Chat
 from components.shared.copy_button import draw_copy_button
-from services.changes.events import ChangeProposed
+from services.changes.model import ChangeProposed
 from services.changes.service import Changes
 from services.desk import Desk
 from services.events import Event, Turn

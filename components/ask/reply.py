@@ -10,7 +10,7 @@ from components.ask.answer_actions import draw_actions
 from components.shared.change_card import draw_change_card
 from components.shared.chat import Chat
 from components.shared.safe_text import draw_html, draw_link, draw_text, link_html, text_html
-from services.changes.events import ChangeProposed
+from services.changes.model import ChangeProposed
 from services.desk import Desk
 from services.events import Source, Sources, Turn
 from services.knowledge.events import Declined, Understood

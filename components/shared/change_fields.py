@@ -7,8 +7,8 @@ import streamlit as st
 from components.shared.change_form import ChangeForm
 from components.shared.safe_text import draw_plain, label
 from services.changes.fields import TITLE
+from services.changes.lookup import FieldOptions
 from services.changes.model import Change, FieldChange, Value
-from services.changes.offers import Offers
 from services.changes.wording import EMPTY
 from services.desk import Desk
 
@@ -43,7 +43,7 @@ def _draw_row(desk: Desk, change: Change, row: FieldChange, form: ChangeForm) ->
         return
     if row.kind == "journal":
         st.markdown(JOURNAL_BADGES[row.name])
-    offered = _by_label(desk.service(Offers).for_row(change, row), row)
+    offered = _by_label(desk.service(FieldOptions).for_row(change, row), row)
     key = form.bind(row, offered)
     if offered:
         st.selectbox(

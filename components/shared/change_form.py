@@ -14,9 +14,8 @@ from typing import Self
 import streamlit as st
 
 from components.shared.recent_reads import refresh
-from services.changes.errors import CardChanged
-from services.changes.markup import squeezed
-from services.changes.model import Change, FieldChange, Value
+from services.changes.fields import squeezed
+from services.changes.model import CardChanged, Change, FieldChange, Value
 from services.changes.service import Changes
 from services.desk import Desk
 from services.errors import DeskhandError

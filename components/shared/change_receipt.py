@@ -6,7 +6,7 @@ import streamlit as st
 
 from components.shared.change_form import ChangeForm
 from components.shared.safe_text import draw_html, draw_plain, label, link_html
-from services.changes import reversal, wording
+from services.changes import undo, wording
 from services.changes.model import Change
 from services.desk import Desk
 from services.servicenow.records import format_time
@@ -20,10 +20,10 @@ def draw_receipt(
     draw_rows(change)
     if change.not_kept:
         st.warning(label(" ".join(wording.not_kept(change))), icon=":material/warning:")
-    changes, undoable = form.changes, bool(reversal.restoring(change))
+    changes, undoable = form.changes, bool(undo.values_to_restore(change))
     when = format_time(change.approved_at, desk.servicenow.zone) if change.approved_at else ""
     told = [f"Approved by {change.approved_by}, {when}.", *wording.side_effects(change)]
-    told += [] if undoable else reversal.beyond_undo(change)[:1]
+    told += [] if undoable else undo.caveats(change)[:1]
     st.caption(label(" ".join([*told, *change.remarks])))
     if form.error:
         st.error(label(form.error), icon=":material/error:")

@@ -23,7 +23,7 @@ class _Read:
 
 def recent_read(desk: Desk, name: str, about: Hashable, read: Callable[[], T]) -> T:
     """Read again when `about` differs, after a refresh, and once a change has been applied."""
-    about = (about, desk.service(Changes).ledger.count_applied())
+    about = (about, desk.service(Changes).store.count_applied())
     reads = st.session_state.setdefault("reads", {})
     if name not in reads or reads[name].about != about:
         reads[name] = _Read(about, read())

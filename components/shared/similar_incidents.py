@@ -10,7 +10,7 @@ from components.shared.progress import draw_progress
 from components.shared.recent_reads import recent_read
 from components.shared.safe_text import draw_html, label, link_html
 from services.agent.ticket_text import clipped
-from services.changes.duplicates import story_of
+from services.changes.duplicates import title_and_description
 from services.changes.model import Change
 from services.desk import Desk
 from services.events import Progress
@@ -43,7 +43,7 @@ def draw_similar_incidents(desk: Desk, ticket: Record, use: Use | None) -> None:
 
 def draw_suggested_group(desk: Desk, change: Change, key: str, use: Use) -> None:
     """For the card of a new incident that has no group yet."""
-    text = story_of(change)
+    text = title_and_description(change)
     is_new = (change.table, change.action) == ("incident", "create")
     if not (is_new and text and desk.service(Triage).ready) or change.new_value("assignment_group"):
         return

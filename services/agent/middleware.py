@@ -19,7 +19,7 @@ from services.agent.messages import Verdict, results_in, set_verdict, verdict_on
 from services.agent.task import Task
 from services.agent.tools.base import Result, Values
 from services.agent.tools.registry import TOOLS
-from services.changes.events import ChangeProposed
+from services.changes.model import ChangeProposed
 from services.control import check_stop
 from services.desk import Desk
 from services.events import Sources, Step, Text

@@ -6,7 +6,7 @@ from datetime import datetime
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from services.agent.task import REMEMBERED_TURNS, Task
-from services.changes.events import ChangeProposed
+from services.changes.model import ChangeProposed
 from services.changes.service import Changes
 from services.changes.wording import describe
 from services.desk import Desk

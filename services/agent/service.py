@@ -13,7 +13,7 @@ from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.prompt import opening_messages
 from services.agent.settings import AgentSettings
 from services.agent.task import Route, Task, make_task
-from services.changes.events import ChangeProposed
+from services.changes.model import ChangeProposed
 from services.changes.service import Changes
 from services.control import current_turn, emit
 from services.desk import Desk

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from services.agent.events import ApprovalAnswered, Mention, TicketsSeen
 from services.agent.language.mentions import record_numbers, words
 from services.agent.ticket_text import Ticket, read_ticket
-from services.changes.events import ChangeProposed
+from services.changes.model import ChangeProposed
 from services.changes.service import Changes
 from services.desk import Desk
 from services.events import Turn

@@ -50,23 +50,23 @@ class ButtonCards:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self._changes = desk.service(Changes)
-        self._ledger = self._changes.ledger
+        self._store = self._changes.store
 
     def new(self, table: str) -> Change:
-        return self._lay_out(self._changes.draft(table, None, {}))
+        return self._add_card(self._changes.build(table, None, {}))
 
     def press(self, button: Button, ticket: Record) -> Change:
         # The ticket on the page may be minutes old.
         record = self._desk.servicenow.get(ticket.table, ticket.sys_id)
-        change = self._changes.draft(record.table, record, button.values, button.show)
-        return self._lay_out(change.having(title=button.title.format(record.number)))
+        change = self._changes.build(record.table, record, button.values, button.show)
+        return self._add_card(change.having(title=button.title.format(record.number)))
 
     def beside(self, ticket: Record | None) -> list[Change]:
         """This ticket's cards and fresh receipts, and those of new records."""
         since = utc_now() - RECEIPT_STAYS
         return [
             change
-            for change in self._ledger.on_desk()
+            for change in self._store.on_desk()
             if change.action == "create" or _is_on(change, ticket.sys_id if ticket else "")
             if change.status != "applied" or (change.approved_at or since) > since
         ]
@@ -75,25 +75,25 @@ class ButtonCards:
         """Cards that were begun on other tickets, and neither confirmed nor discarded."""
         return [
             change
-            for change in self._ledger.on_desk()
+            for change in self._store.on_desk()
             if change.is_open and change.revision > 1 and change.target
             if not _is_on(change, ticket.sys_id if ticket else "")
         ]
 
     def put_away(self, change_id: str) -> None:
-        self._ledger.save(self._ledger.get(change_id), on_desk=False)
+        self._store.save(self._store.get(change_id), on_desk=False)
 
-    def _lay_out(self, change: Change) -> Change:
+    def _add_card(self, change: Change) -> Change:
         """A second press finds the first one's card. Receipts and untouched cards make room."""
         with self._desk.database.lock(f"cards/{self._desk.owner}"):
-            for other in self._ledger.on_desk():
+            for other in self._store.on_desk():
                 if other.is_open and other.title == change.title:
                     return other
                 if other.status == "applied":
                     self.put_away(other.id)
                 elif other.status == "proposed" and other.revision == 1:
                     self._changes.discard(other.id)
-            return self._ledger.add(change.having(on_desk=True))
+            return self._store.add(change.having(on_desk=True))
 
 
 def _is_on(change: Change, sys_id: str) -> bool:

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from services.changes.evidence import target_of
 from services.changes.fields import TICKETS, TITLE
 from services.changes.model import Change, Target
+from services.changes.read_back import target_of
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.servicenow.query import equals, search
@@ -14,7 +14,7 @@ MAX_DUPLICATES = 3
 CANDIDATES = 10
 
 
-def story_of(change: Change) -> str:
+def title_and_description(change: Change) -> str:
     return f"{change.new_value(TITLE)}\n{change.new_value('description')}".strip()
 
 
@@ -43,6 +43,6 @@ def _alike(desk: Desk, change: Change) -> list[Target]:
         return []
     return [
         Target(sys_id=each.sys_id, number=each.number, title=each.title, url=each.url)
-        for each in triage.similar(story_of(change), CANDIDATES)
+        for each in triage.similar(title_and_description(change), CANDIDATES)
         if each.active and each.likely_duplicate
     ]

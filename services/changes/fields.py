@@ -1,11 +1,10 @@
-"""Which fields a change may set, and the words that name them."""
+"""Which fields a change may set, the words that name them, and text in and out of HTML ones."""
 
 import re
 from dataclasses import dataclass
+from html import escape, unescape
 
-from services.changes.errors import ChangeError
-from services.changes.markup import as_text
-from services.changes.model import FieldChange, FieldKind, Value
+from services.changes.model import ChangeError, FieldChange, FieldKind, Value
 from services.servicenow.instance import ServiceNow
 from services.servicenow.records import Record
 from services.servicenow.tables import ARTICLE, TICKET_TABLES, Field, field_label, table_named
@@ -39,7 +38,7 @@ _OTHER_NAMES = {
 
 
 @dataclass(frozen=True)
-class Editable:
+class EditableField:
     name: str
     label: str
     kind: FieldKind
@@ -81,14 +80,14 @@ class Form:
     def names(self) -> list[str]:
         return [*self.standard, *self._extra]
 
-    def find(self, words: str) -> Editable | None:
+    def find(self, words: str) -> EditableField | None:
         key = _key(words)
         labels = {_key(field_label(self.table, name)): name for name in self._extra}
         labels |= {_key(field.label): name for name, field in self.standard.items()}
         name = key if key in self.names else labels.get(key) or _OTHER_NAMES.get(key)
         return self._custom(name) if name in self._extra else self.standard.get(name or "")
 
-    def field(self, words: str) -> Editable:
+    def field(self, words: str) -> EditableField:
         if found := self.find(words):
             return found
         raise ChangeError(
@@ -96,11 +95,11 @@ class Form:
             "Set it in ServiceNow or, if it is a custom field, add it to SERVICENOW_EXTRA_FIELDS.",
         )
 
-    def _custom(self, name: str) -> Editable:
+    def _custom(self, name: str) -> EditableField:
         # Its type cannot be read, but a field whose labels differ from its values holds codes.
         in_use = self._servicenow.choices(self.table, name)
         coded = any(choice.value != choice.label for choice in in_use)
-        return Editable(name, field_label(self.table, name), "choice" if coded else "line")
+        return EditableField(name, field_label(self.table, name), "choice" if coded else "line")
 
 
 def place_on_card(field: FieldChange) -> tuple[int, bool, bool]:
@@ -108,7 +107,7 @@ def place_on_card(field: FieldChange) -> tuple[int, bool, bool]:
     return place, field.kind == "journal", field.kind in ("text", "html")
 
 
-def _standard(table: str) -> list[Editable]:
+def _standard(table: str) -> list[EditableField]:
     known = table_named(table).fields
     if table == ARTICLE.name:
         return [_editable(table, known[name]) for name in _ARTICLE_FIELDS]
@@ -119,11 +118,11 @@ def _standard(table: str) -> list[Editable]:
             if field.kind in ("text", "choice", "reference")
             and not (name in _KEPT_BY_INSTANCE or name.startswith("sys_"))
         ),
-        *(Editable(name, label, "journal") for name, label in JOURNALS.items()),
+        *(EditableField(name, label, "journal") for name, label in JOURNALS.items()),
     ]
 
 
-def _editable(table: str, field: Field) -> Editable:
+def _editable(table: str, field: Field) -> EditableField:
     kind: FieldKind = "text" if field.name in _LONG else "html" if field.name in _HTML else "line"
     if field.name == "priority" and table in _PRIORITY_IS_LOOKED_UP:
         kind = "derived"
@@ -131,8 +130,24 @@ def _editable(table: str, field: Field) -> Editable:
         kind = "choice"
     elif field.kind == "reference":
         kind = "reference"
-    return Editable(field.name, field.label, kind, field.refers_to)
+    return EditableField(field.name, field.label, kind, field.refers_to)
 
 
 def _key(words: str) -> str:
     return re.sub(r"\W+", "_", words.strip().lower())
+
+
+def as_html(text: str) -> str:
+    """Paragraphs and line breaks. Nothing in the text can become markup."""
+    paragraphs = re.split(r"\n\s*\n", text)
+    return "".join("<p>" + escape(each).replace("\n", "<br />") + "</p>" for each in paragraphs)
+
+
+def as_text(html: str) -> str:
+    broken = re.sub(r"<br\s*/?>|</li>", "\n", html.replace("</p>", "\n\n"))
+    return unescape(re.sub(r"<[^<>]*>", "", broken)).strip()
+
+
+def squeezed(text: str) -> str:
+    """For comparing texts, since the instance may alter line ends and trim spaces."""
+    return " ".join(text.split())

@@ -1,4 +1,4 @@
-"""A change as it is stored and shown.
+"""A change as it is stored and shown, the event that places its card, and its errors.
 
 proposed ── Confirm ──> applying ──> applied
    ^  │                    │
@@ -10,6 +10,9 @@ from datetime import datetime
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict
+
+from services.errors import DeskhandError
+from services.events import Event
 
 Status = Literal["proposed", "applying", "applied", "failed", "discarded"]
 FieldKind = Literal["line", "text", "html", "choice", "reference", "derived", "journal"]
@@ -144,3 +147,21 @@ class Change(Frozen):
 
     def new_value(self, name: str) -> str:
         return field.after.raw if (field := self.field(name)) else ""
+
+
+class ChangeError(DeskhandError):
+    """A change cannot be proposed, edited, confirmed or undone as asked."""
+
+
+class CardChanged(ChangeError):
+    """The stored change is no longer the one that the caller saw."""
+
+    def __init__(self) -> None:
+        super().__init__("This card has changed since you last saw it.", "Check it again.")
+
+
+class ChangeProposed(Event):
+    """A card belongs here. The stored change says what it holds and what became of it."""
+
+    kind: Literal["change_proposed"] = "change_proposed"
+    change_id: str

@@ -6,22 +6,23 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
-from services.changes import reversal
-from services.changes.draft import Draft, Values
-from services.changes.duplicates import likely_duplicates, story_of
-from services.changes.errors import CardChanged, ChangeError
-from services.changes.evidence import target_of, user_name
+from pydantic import Field
+
+from services.changes import undo
+from services.changes.builder import ChangeBuilder, Values
+from services.changes.duplicates import likely_duplicates, title_and_description
 from services.changes.fields import TICKETS, TITLE, TITLE_LENGTH
-from services.changes.ledger import Ledger
-from services.changes.model import Change
-from services.changes.required import Requirements
-from services.changes.settings import ChangeSettings
-from services.changes.writer import Writer
+from services.changes.model import CardChanged, Change, ChangeError
+from services.changes.read_back import target_of, user_name
+from services.changes.rules import Requirements
+from services.changes.store import ChangeStore
+from services.changes.writer import ChangeWriter
 from services.control import BackgroundJob, current_turn
 from services.desk import Desk
 from services.events import new_id
 from services.servicenow.records import Record
 from services.servicenow.tables import table_named
+from services.settings import SettingsGroup
 from services.store.schema import utc_now
 
 QUICK_SECONDS = 4
@@ -33,49 +34,57 @@ _ON_EVERY_NEW = {
 }
 
 
+class ChangeSettings(SettingsGroup):
+    read_only: bool = Field(
+        False,
+        alias="DESKHAND_READ_ONLY",
+        description="`true` stops Deskhand from proposing or making any change in ServiceNow.",
+    )
+
+
 class Changes:
     """One person's changes. Only `confirm` leads to a write."""
 
     def __init__(self, desk: Desk) -> None:
         self.read_only = ChangeSettings.read(desk.env).read_only
-        self.ledger = Ledger(desk)
+        self.store = ChangeStore(desk)
         self._desk = desk
         self._requirements = Requirements()
-        self.writer = Writer(desk, self.ledger, self._requirements)
+        self.writer = ChangeWriter(desk, self.store, self._requirements)
         self._jobs: dict[str, BackgroundJob] = {}
 
     def propose_create(self, table: str, values: Values) -> Change:
         """Store a card for a new record. `values` are in words: names, labels, a priority."""
-        return self.ledger.add(self.draft(table, None, values))
+        return self.store.add(self.build(table, None, values))
 
     def propose_update(self, number: str, values: Values) -> Change:
         """Store a card that changes the record with this number."""
         self._require_writable()
         record = self._desk.servicenow.get_by_number(number)
-        return self.ledger.add(_with_effect(self.draft(record.table, record, values)))
+        return self.store.add(_with_effect(self.build(record.table, record, values)))
 
-    def draft(
+    def build(
         self, table: str, record: Record | None, values: Values, show: Iterable[str] = ()
     ) -> Change:
         """A card that is not stored yet. The fields in `show` are on it, as they are."""
         return self._filled(self._blank(table, record), record, values, show)
 
     def get(self, change_id: str) -> Change:
-        return self.ledger.get(change_id)
+        return self.store.get(change_id)
 
     def edit(self, change_id: str, revision: int, values: Values) -> Change:
         """Alter an open change, or answer its questions."""
         change = self.get(change_id)
         if not change.is_open or change.revision != revision:
             raise CardChanged
-        draft = Draft(self._desk.servicenow, self._requirements, change)
-        draft.set(values)
-        edited = draft.finished()
-        if story_of(edited) != story_of(change):
+        builder = ChangeBuilder(self._desk.servicenow, self._requirements, change)
+        builder.set(values)
+        edited = builder.build()
+        if title_and_description(edited) != title_and_description(change):
             edited = edited.having(duplicates=likely_duplicates(self._desk, edited))
         if change.approved_at:
             edited = edited.having(approved_by="", approved_at=None, turn_id=None)
-        return self.ledger.save(edited, status="proposed", revision=revision + 1)
+        return self.store.save(edited, status="proposed", revision=revision + 1)
 
     def confirm(self, change_id: str, revision: int, *, wait: bool = False) -> Change:
         """Make the revision that the user saw, once, however often this is called.
@@ -91,7 +100,7 @@ class Changes:
         if change.is_open:
             self._claim(change)
             self._jobs.pop(change_id, None)  # One that handed the card back may still be ending.
-        job = self._carry_on(change_id)
+        job = self._start_writing(change_id)
         deadline = time.monotonic() + QUICK_SECONDS
         while job.running and (wait or time.monotonic() < deadline):
             time.sleep(0.01)
@@ -103,8 +112,8 @@ class Changes:
         """Go on, in the background, with confirmed changes that a dead process left unfinished."""
         self._jobs = {key: job for key, job in self._jobs.copy().items() if job.running}
         if not self.read_only:
-            for change in self.ledger.applying():
-                self._carry_on(change.id)
+            for change in self.store.applying():
+                self._start_writing(change.id)
 
     def discard(self, change_id: str) -> Change:
         change = self.get(change_id)
@@ -112,7 +121,7 @@ class Changes:
             return change
         if not change.is_open:
             raise ChangeError("This change has already been confirmed.", "Use Undo instead.")
-        return self.ledger.save(change, status="discarded", on_desk=False)
+        return self.store.save(change, status="discarded", on_desk=False)
 
     def undo(self, change_id: str) -> Change:
         """Propose the change that takes an applied one back. It needs confirming like any other."""
@@ -122,18 +131,18 @@ class Changes:
                 return earlier
             if change.status != "applied":
                 raise ChangeError("This change has not been made, so there is nothing to undo.")
-            values, limits = reversal.restoring(change), reversal.beyond_undo(change)
+            values, caveats = undo.values_to_restore(change), undo.caveats(change)
             if not values or change.target is None:
-                raise ChangeError("Nothing in this change can be undone.", " ".join(limits))
+                raise ChangeError("Nothing in this change can be undone.", " ".join(caveats))
             record = self._desk.servicenow.get(change.table, change.target.sys_id)
             blank = self._blank(change.table, record).having(
                 title=f"Undo on {record.number}",
                 undoes=change.id,
                 turn_id=None,
-                notes=(*reversal.changed_since(change, record), *limits),
+                notes=(*undo.changed_since(change, record), *caveats),
             )
-            undoing = self.ledger.add(_with_effect(self._filled(blank, record, values)))
-            self.ledger.save(change, undone_by=undoing.id)
+            undoing = self.store.add(_with_effect(self._filled(blank, record, values)))
+            self.store.save(change, undone_by=undoing.id)
             return undoing
 
     def undoing(self, change: Change) -> Change | None:
@@ -145,7 +154,7 @@ class Changes:
         """Approved changes, newest first: all of them, or those to one record."""
         if everyone and not self._desk.is_admin:
             raise ChangeError("Only an admin may see other people's changes.")
-        return self.ledger.approved(limit, everyone=everyone, sys_id=sys_id)
+        return self.store.approved(limit, everyone=everyone, sys_id=sys_id)
 
     def _blank(self, table: str, record: Record | None) -> Change:
         self._require_writable()
@@ -168,13 +177,13 @@ class Changes:
     def _filled(
         self, blank: Change, record: Record | None, values: Values, show: Iterable[str] = ()
     ) -> Change:
-        draft = Draft(self._desk.servicenow, self._requirements, blank, record)
-        draft.set(values)
-        draft.show(show)
+        builder = ChangeBuilder(self._desk.servicenow, self._requirements, blank, record)
+        builder.set(values)
+        builder.show(show)
         if record is None:
-            draft.show(_ON_EVERY_NEW.get(blank.table, _ON_A_NEW_TICKET))
-            draft.set(_title_that_fits(draft.finished()))
-        change = draft.finished()
+            builder.show(_ON_EVERY_NEW.get(blank.table, _ON_A_NEW_TICKET))
+            builder.set(_title_that_fits(builder.build()))
+        change = builder.build()
         return change.having(duplicates=likely_duplicates(self._desk, change))
 
     def _claim(self, change: Change) -> None:
@@ -184,7 +193,7 @@ class Changes:
             raise ChangeError("There is nothing to change yet.", "Edit the card, or discard it.")
         approver = user_name(self._desk.servicenow)
         with suppress(CardChanged):
-            self.ledger.save(
+            self.store.save(
                 change, status="applying", problem="", approved_by=approver, approved_at=utc_now()
             )
             return
@@ -193,7 +202,7 @@ class Changes:
         if now.revision != change.revision or now.status not in ("applying", "applied"):
             raise CardChanged
 
-    def _carry_on(self, change_id: str) -> BackgroundJob:
+    def _start_writing(self, change_id: str) -> BackgroundJob:
         work = partial(self.writer.finish, change_id)
         job = self._jobs.setdefault(change_id, BackgroundJob("change", work))
         job.start()

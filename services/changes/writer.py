@@ -9,11 +9,11 @@ import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from services.changes.draft import Draft
-from services.changes.evidence import Evidence, target_of
-from services.changes.ledger import Ledger
+from services.changes.builder import ChangeBuilder
 from services.changes.model import Attempt, Change, Status
-from services.changes.required import Requirements, labels_called_mandatory
+from services.changes.read_back import ReadBack, target_of
+from services.changes.rules import Requirements, labels_called_mandatory
+from services.changes.store import ChangeStore
 from services.changes.wording import moved
 from services.desk import Desk
 from services.errors import DeskhandError
@@ -27,77 +27,78 @@ _STILL_RUNNING = (None, 502, 504)
 
 
 @dataclass(frozen=True)
-class Patience:
+class WriteTimeouts:
     """In seconds."""
 
-    unanswered: float = 90
+    no_reply: float = 90
     """How long a request with no reply may still take effect. ServiceNow cancels it after 60."""
-    answered: float = 2
-    between_looks: float = 2
-    in_all: float = 300
+    error_reply: float = 2
+    """The same for a request that the instance itself answered with an error."""
+    poll_interval: float = 2
+    total: float = 300
     approval: float = 900
     """A change that is still unsent this long after its approval is asked about again."""
 
 
-class Writer:
-    def __init__(self, desk: Desk, ledger: Ledger, requirements: Requirements) -> None:
-        self.patience = Patience()
+class ChangeWriter:
+    def __init__(self, desk: Desk, store: ChangeStore, requirements: Requirements) -> None:
+        self.timeouts = WriteTimeouts()
         self._desk = desk
         self._servicenow = desk.servicenow
-        self._ledger = ledger
+        self._store = store
         self._requirements = requirements
 
     def finish(self, change_id: str) -> None:
         """The change stays `applying` only if the instance cannot be asked for a long time."""
-        deadline = time.monotonic() + self.patience.in_all
-        change = self._ledger.get(change_id)
+        deadline = time.monotonic() + self.timeouts.total
+        change = self._store.get(change_id)
         subject = change.target.sys_id if change.target else self._desk.owner
         pause = 0.0
         while change.status == "applying" and time.monotonic() < deadline:
             time.sleep(pause)
-            pause = self.patience.between_looks if change.attempt else 0
+            pause = self.timeouts.poll_interval if change.attempt else 0
             with self._desk.database.lock(f"change/{subject}"):
-                change = self._ledger.get(change_id)
+                change = self._store.get(change_id)
                 if change.status == "applying":
                     change = self._step(change)
 
     def _step(self, change: Change) -> Change:
-        evidence = Evidence(self._servicenow, change)
+        read_back = ReadBack(self._servicenow, change)
         if change.attempt is None:
-            return self._send(change, evidence)
+            return self._send(change, read_back)
         # Taken before looking, so that a write cannot slip in between the look and the clock.
         is_over = utc_now() >= change.attempt.over_at
         try:
-            finding = evidence.look(change.attempt)
+            outcome = read_back.look(change.attempt)
         except NotFound:
             return self._hand_back(change, "failed", _GONE.format(change.number))
         except DeskhandError as error:
-            return self._ledger.save(change, problem=f"{_WAITING} {error.cause}")
-        if finding.arrived:
-            return self._applied(change, evidence, finding.record)
+            return self._store.save(change, problem=f"{_WAITING} {error.cause}")
+        if outcome.arrived:
+            return self._applied(change, read_back, outcome.record)
         if not is_over:
-            return self._ledger.save(change, problem=_WAITING)
-        if finding.arrived is None:
-            return self._hand_back(change, "proposed", _IN_DOUBT, finding.record)
+            return self._store.save(change, problem=_WAITING)
+        if outcome.arrived is None:
+            return self._hand_back(change, "proposed", _IN_DOUBT, outcome.record)
         if change.attempt.count >= MAX_ATTEMPTS:
             return self._hand_back(change, "failed", _NOT_TAKEN)
-        return self._send(change, evidence)
+        return self._send(change, read_back)
 
-    def _send(self, change: Change, evidence: Evidence) -> Change:
-        if change.approved_at is None or change.approved_at < _from_now(-self.patience.approval):
+    def _send(self, change: Change, read_back: ReadBack) -> Change:
+        if change.approved_at is None or change.approved_at < _from_now(-self.timeouts.approval):
             return self._hand_back(change.having(on_desk=True), "proposed", _INTERRUPTED)
         try:
-            record = evidence.read(change.target.sys_id) if change.target else None
-            if record and (conflicts := evidence.conflicts(record)):
+            record = read_back.read(change.target.sys_id) if change.target else None
+            if record and (conflicts := read_back.conflicts(record)):
                 who = record.value("sys_updated_by")
                 problem = _CONFLICT.format(who, "; ".join(map(moved, conflicts)))
                 return self._hand_back(change, "proposed", problem, record)
             count = change.attempt.count + 1 if change.attempt else 1
-            attempt = evidence.baseline(record, count, _from_now(self.patience.unanswered))
+            attempt = read_back.baseline(record, count, _from_now(self.timeouts.no_reply))
         except DeskhandError as error:
             return self._hand_back(change, "failed", f"{error} Nothing was changed.")
-        change = self._ledger.save(change, attempt=attempt)
-        values = {row.name: row.after.raw for row in change.writes} | evidence.marker
+        change = self._store.save(change, attempt=attempt)
+        values = {row.name: row.after.raw for row in change.writes} | read_back.marker
         if change.table == "kb_knowledge":
             values["workflow_state"] = "draft"
         try:
@@ -106,56 +107,56 @@ class Writer:
             else:
                 reply = self._servicenow.create(change.table, values)
         except OutcomeUnknown as error:
-            return self._ledger.save(change, attempt=self._unconfirmed(attempt, error))
+            return self._store.save(change, attempt=self._unconfirmed(attempt, error))
         except Rejected as error:
             return self._refused(change, error, record)
         except DeskhandError as error:
             return self._hand_back(change, "failed", f"{error} Nothing was changed.")
         try:
-            return self._applied(change, evidence, evidence.read(reply.sys_id))
+            return self._applied(change, read_back, read_back.read(reply.sys_id))
         except ServiceNowError:
-            return self._applied(change, evidence, _without_journal(reply, change))
+            return self._applied(change, read_back, _without_journal(reply, change))
 
     def _unconfirmed(self, attempt: Attempt, error: OutcomeUnknown) -> Attempt:
         # Counted from now, as the request may have waited for a free slot or for a rate limit.
         still_running = error.status in _STILL_RUNNING
-        wait = self.patience.unanswered if still_running else self.patience.answered
+        wait = self.timeouts.no_reply if still_running else self.timeouts.error_reply
         return attempt.having(over_at=_from_now(wait))
 
-    def _applied(self, change: Change, evidence: Evidence, record: Record | None) -> Change:
+    def _applied(self, change: Change, read_back: ReadBack, record: Record | None) -> Change:
         self._desk.last_wrote_at = utc_now()
         done = change.having(status="applied", problem="", attempt=None)
         if record is None or change.attempt is None:
-            return self._ledger.save(done, remarks=(_HIDDEN,))
-        if unread := evidence.unreadable(record):
+            return self._store.save(done, remarks=(_HIDDEN,))
+        if unread := read_back.unreadable(record):
             done = done.having(remarks=(_UNREAD.format(", ".join(unread)),))
-        return self._ledger.save(
+        return self._store.save(
             done,
             target=target_of(self._servicenow, record),
-            not_kept=evidence.not_kept(record, change.attempt),
-            side_effects=evidence.side_effects(record, change.attempt),
+            not_kept=read_back.not_kept(record, change.attempt),
+            side_effects=read_back.side_effects(record, change.attempt),
         )
 
     def _refused(self, change: Change, error: Rejected, record: Record | None) -> Change:
-        draft = Draft(self._servicenow, self._requirements, change, record)
-        found = {label: draft.form.find(label) for label in labels_called_mandatory(error.cause)}
+        builder = ChangeBuilder(self._servicenow, self._requirements, change, record)
+        found = {label: builder.form.find(label) for label in labels_called_mandatory(error.cause)}
         names = [field.name for field in found.values() if field]
         self._requirements.learn(change, names)
         problem = str(error) if all(found.values()) else f"{error.cause} {_UNKNOWN_FIELD}"
-        return self._hand_back(draft.finished(names), "failed", problem)
+        return self._hand_back(builder.build(names), "failed", problem)
 
     def _hand_back(
         self, change: Change, status: Status, problem: str, record: Record | None = None
     ) -> Change:
         """With a new revision, so that a second click on the old card does nothing."""
         if record:
-            draft = Draft(self._servicenow, self._requirements, change, record)
-            draft.rebase(record)
-            change = draft.finished()
+            builder = ChangeBuilder(self._servicenow, self._requirements, change, record)
+            builder.rebase(record)
+            change = builder.build()
         if status == "proposed":
             # Its conversation may have gone meanwhile, and the card must not be lost with it.
             change = change.having(approved_by="", approved_at=None, turn_id=None)
-        return self._ledger.save(
+        return self._store.save(
             change, status=status, problem=problem, attempt=None, revision=change.revision + 1
         )
 

@@ -3,7 +3,7 @@
 from commands.replies import run_turn
 from services.agent.events import ToolChosen
 from services.agent.service import Agent
-from services.changes.events import ChangeProposed
+from services.changes.model import ChangeProposed
 from services.changes.service import Changes
 
 

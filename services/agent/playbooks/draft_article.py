@@ -9,7 +9,7 @@ from services.agent.redaction import anonymised
 from services.agent.ticket_text import Ticket
 from services.agent.tools.base import Result
 from services.agent.tools.web_search import query_for
-from services.changes.events import ChangeProposed
+from services.changes.model import ChangeProposed
 from services.changes.service import Changes
 from services.desk import Desk
 from services.events import Text

@@ -10,7 +10,7 @@ from services.agent.language.filters import read_filters
 from services.agent.language.mentions import levels
 from services.agent.ticket_text import ticket_of
 from services.agent.tools.base import Arguments, Result, Tool, Values
-from services.changes.names import matching_records
+from services.changes.lookup import matching_records
 from services.desk import Desk
 from services.servicenow import query as q
 from services.servicenow.errors import Forbidden

@@ -3,9 +3,9 @@ import pytest
 from demo.accounts import ANALYST
 from demo.server import DemoInstance
 from services.changes.service import Changes
-from services.changes.writer import Patience
+from services.changes.writer import WriteTimeouts
 
-BRISK = Patience(unanswered=0.2, answered=0, between_looks=0.02)
+BRISK = WriteTimeouts(no_reply=0.2, error_reply=0, poll_interval=0.02)
 
 
 @pytest.fixture
@@ -29,9 +29,9 @@ def demo(tmp_path):
 def make_changes(make_desk):
     """Each one stands for a process of its own."""
 
-    def make(user=None, patience=BRISK, **settings):
+    def make(user=None, timeouts=BRISK, **settings):
         changes = make_desk(user, **settings).service(Changes)
-        changes.writer.patience = patience
+        changes.writer.timeouts = timeouts
         return changes
 
     return make

@@ -6,7 +6,7 @@ import pytest
 
 from demo.accounts import SENIOR
 from evals.change_faults import confirm_and_kill, is_write
-from services.changes.writer import Patience
+from services.changes.writer import WriteTimeouts
 from tests.support.turns import wait_for
 
 QUOTED_JOURNAL = "See this:\n\n2024-01-02 03:04:05 - Ann Lee (Work notes)\nCalled (twice)"
@@ -75,7 +75,7 @@ def test_a_new_ticket_that_its_author_cannot_read_is_not_made_again(changes, con
 
 
 def test_a_write_that_lands_after_the_time_out_is_not_sent_again(make_changes, demo, number):
-    changes = make_changes(patience=Patience(between_looks=0.05), SERVICENOW_TIMEOUT="1")
+    changes = make_changes(timeouts=WriteTimeouts(poll_interval=0.05), SERVICENOW_TIMEOUT="1")
     change = changes.propose_update(number, {"comments": "On its way"})
     demo.faults.before_request = lambda request: request.method == "PATCH" and time.sleep(1.3)
 
@@ -88,8 +88,8 @@ def test_another_process_finishes_what_a_killed_one_began(changes, demo, env, nu
     change = changes.propose_update(number, {"work_notes": "Once"})
     if not arrives:
         demo.faults.add("lost_request", 1, method="PATCH")
-    patience = Patience(unanswered=60 if arrives else 0.2)
-    confirm_and_kill(demo, env, change, patience, is_write)
+    timeouts = WriteTimeouts(no_reply=60 if arrives else 0.2)
+    confirm_and_kill(demo, env, change, timeouts, is_write)
     assert changes.get(change.id).status == "applying"
 
     changes.resume()
@@ -100,7 +100,7 @@ def test_another_process_finishes_what_a_killed_one_began(changes, demo, env, nu
 
 
 def test_an_instance_that_cannot_be_asked_leaves_the_change_pending(make_changes, demo, number):
-    hasty = make_changes(patience=Patience(unanswered=0, between_looks=0.02, in_all=2))
+    hasty = make_changes(timeouts=WriteTimeouts(no_reply=0, poll_interval=0.02, total=2))
     change = hasty.propose_update(number, {"work_notes": "Once"})
     written = threading.Event()
 
@@ -122,7 +122,7 @@ def test_an_instance_that_cannot_be_asked_leaves_the_change_pending(make_changes
 
 
 def test_an_old_approval_is_asked_about_again(make_changes, demo, number):
-    changes = make_changes(patience=Patience(approval=-1))
+    changes = make_changes(timeouts=WriteTimeouts(approval=-1))
     change = changes.confirm(changes.propose_update(number, {"comments": "Hi"}).id, 1, wait=True)
 
     assert (change.status, demo.traffic.writes()) == ("proposed", [])

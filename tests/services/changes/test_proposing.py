@@ -4,11 +4,10 @@ from hypothesis import strategies as st
 
 from demo.accounts import ANALYST, SENIOR
 from services.changes.buttons import ButtonCards, buttons_for
-from services.changes.errors import CardChanged, ChangeError
-from services.changes.markup import as_html, as_text, squeezed
-from services.changes.model import Value
-from services.changes.names import matching_choices
-from services.changes.priority import LEVELS, levels_for, priority_of
+from services.changes.fields import as_html, as_text, squeezed
+from services.changes.lookup import matching_choices
+from services.changes.model import CardChanged, ChangeError, Value
+from services.changes.rules import LEVELS, levels_for, priority_of
 from services.changes.service import Changes
 from services.changes.wording import describe
 from services.servicenow.default_choices import INCIDENT_STATES

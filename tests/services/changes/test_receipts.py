@@ -2,8 +2,7 @@ import pytest
 
 from demo.accounts import ANALYST, SENIOR
 from demo.rules import saving
-from services.changes.errors import ChangeError
-from services.changes.events import ChangeProposed
+from services.changes.model import ChangeError, ChangeProposed
 from services.changes.service import Changes
 from services.changes.wording import describe
 from services.upkeep.retention import delete_conversations

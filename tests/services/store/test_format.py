@@ -15,7 +15,7 @@ from services.agent.events import ApprovalNeeded
 from services.agent.service import Agent
 from services.analysis.events import AnalysisReply
 from services.analysis.reports.service import Reports
-from services.changes.events import ChangeProposed
+from services.changes.model import ChangeProposed
 from services.changes.service import Changes
 from services.errors import DeskhandError
 from services.events import Event

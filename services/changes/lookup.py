@@ -1,25 +1,35 @@
-"""Finds the choices and records that a few words could mean."""
+"""The choices and records that a field can take: those that words could mean, and whole lists."""
 
 import re
+import time
 from collections.abc import Sequence
 from difflib import get_close_matches
 
-from services.changes.fields import TICKETS
-from services.changes.model import Value
+from services.changes.fields import TICKETS, Form
+from services.changes.model import Change, FieldChange, Value
+from services.desk import Desk
 from services.servicenow.errors import BadQuery, Forbidden, NoSuchTable
-from services.servicenow.instance import ServiceNow
+from services.servicenow.instance import REMEMBER_SECONDS, ServiceNow
 from services.servicenow.query import EVERYTHING, Query, all_of, any_of, contains, equals
 from services.servicenow.records import Record
 
 MAX_CANDIDATES = 50
 # The instance matches inside words too: fifty Ashlees must not hide the second Lee.
-MAX_SIFTED = 1000
+MAX_SCANNED = 1000
 MAX_NAME_WORDS = 8
 
 _ME = {"me", "myself"}
 _NAME_FIELDS = {"kb_knowledge_base": "title", "kb_category": "label"}
 _CAN_BE_INACTIVE = {"sys_user", "sys_user_group", "kb_knowledge_base", "kb_category"}
 _RANK = re.compile(r"^\d+ - ")
+
+MAX_LISTED = 500
+# Few enough to list. People and configuration items are typed, and then looked up.
+_LISTED_TABLES = ("sys_user_group", "kb_knowledge_base")
+
+
+def choices_of(servicenow: ServiceNow, table: str, field: str) -> list[Value]:
+    return [Value(raw=each.value, label=each.label) for each in servicenow.choices(table, field)]
 
 
 def matching_choices(words: str, choices: Sequence[Value]) -> list[Value]:
@@ -52,7 +62,7 @@ def matching_records(servicenow: ServiceNow, table: str, words: str) -> list[Val
         # One word may be a user name and, as well, the first name of several other people.
         if table not in TICKETS and not any(_is_named(each, words) for each in found):
             containing = all_of(contains(name, part) for part in parts)
-            partly = _active(servicenow, table, containing, MAX_SIFTED)
+            partly = _active(servicenow, table, containing, MAX_SCANNED)
             found += [each for each in partly if _starts_words_of(words, each.label(name))]
     except (BadQuery, Forbidden, NoSuchTable):
         return []
@@ -78,12 +88,15 @@ def _active(
 
 def _as_values(records: list[Record]) -> list[Value]:
     return [
-        Value(raw=record.sys_id, label=_told_apart(record) if len(records) > 1 else _name(record))
+        Value(
+            raw=record.sys_id,
+            label=_name_with_details(record) if len(records) > 1 else _name(record),
+        )
         for record in records
     ]
 
 
-def _told_apart(record: Record) -> str:
+def _name_with_details(record: Record) -> str:
     details = [record.label("email") or record.label("user_name"), record.label("department")]
     told = ", ".join(filter(None, details))
     return f"{_name(record)} ({told})" if told else _name(record)
@@ -112,3 +125,27 @@ def _starts_words_of(words: str, name: str) -> bool:
 
 def _unranked(label: str) -> str:
     return _RANK.sub("", label).casefold()
+
+
+class FieldOptions:
+    """What a card's drop-down lists offer."""
+
+    def __init__(self, desk: Desk) -> None:
+        self._servicenow = desk.servicenow
+        self._listed: dict[str, tuple[float, list[Value]]] = {}
+
+    def for_row(self, change: Change, row: FieldChange) -> list[Value]:
+        """Empty for a field that is typed."""
+        if row.kind == "choice":
+            return choices_of(self._servicenow, change.table, row.name)
+        if row.options or row.kind != "reference":
+            return list(row.options)
+        table = Form(self._servicenow, change.table).field(row.name).refers_to
+        return self.listed(table) if table in _LISTED_TABLES else []
+
+    def listed(self, table: str) -> list[Value]:
+        known = self._listed.get(table)
+        if known is None or time.monotonic() - known[0] >= REMEMBER_SECONDS:
+            known = time.monotonic(), listed_records(self._servicenow, table, MAX_LISTED)
+            self._listed[table] = known
+        return known[1]

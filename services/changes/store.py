@@ -1,12 +1,11 @@
 """Keeps one person's changes in the store."""
 
-from services.changes.errors import CardChanged, ChangeError
-from services.changes.model import Change
+from services.changes.model import CardChanged, Change, ChangeError
 from services.desk import Desk
 from services.store.changes import ChangeRow, ChangeRows
 
 
-class Ledger:
+class ChangeStore:
     def __init__(self, desk: Desk) -> None:
         self._rows = ChangeRows(desk.database, desk.owner)
         self._instance = desk.servicenow.key

@@ -1,6 +1,6 @@
 """What Undo can restore of an applied change, and what it cannot."""
 
-from services.changes.draft import Values
+from services.changes.builder import Values
 from services.changes.model import Change, FieldChange, Value
 from services.changes.wording import moved
 from services.servicenow.records import Record
@@ -8,7 +8,7 @@ from services.servicenow.records import Record
 _CANCELLED = {"incident": "8", "change_request": "4", "sc_req_item": "7"}
 
 
-def restoring(change: Change) -> Values:
+def values_to_restore(change: Change) -> Values:
     """Empty if nothing can be taken back."""
     if change.target is None:
         return {}
@@ -17,12 +17,14 @@ def restoring(change: Change) -> Values:
     return {row.name: row.before for row in _altered(change)}
 
 
-def beyond_undo(change: Change) -> list[str]:
+def caveats(change: Change) -> list[str]:
     dropped = {row.name for row in change.not_kept}
     written = {row.name for row in change.writes} - dropped
     told = []
     if change.action == "create":
-        instead = "Undo cancels it." if restoring(change) else "Close or delete it in ServiceNow."
+        instead = (
+            "Undo cancels it." if values_to_restore(change) else "Close or delete it in ServiceNow."
+        )
         told.append(f"Deskhand cannot delete a record. {instead}")
     if "work_notes" in written:
         told.append("The work note cannot be taken back.")

@@ -8,8 +8,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from services.changes.fields import JOURNALS, TICKETS, TITLE, TITLE_LENGTH, Form
-from services.changes.markup import squeezed
+from services.changes.fields import JOURNALS, TICKETS, TITLE, TITLE_LENGTH, Form, squeezed
 from services.changes.model import Attempt, Change, FieldChange, Target, Value
 from services.servicenow.errors import Forbidden, NoSuchTable
 from services.servicenow.instance import ServiceNow
@@ -25,7 +24,7 @@ COMPARED_CHARACTERS = 1000
 
 
 @dataclass(frozen=True)
-class Finding:
+class WriteOutcome:
     arrived: bool | None
     """None if the record has changed in a way that leaves it in doubt."""
     record: Record | None = None
@@ -43,7 +42,7 @@ def user_name(servicenow: ServiceNow) -> str:
         return servicenow.settings.username or "the configured account"
 
 
-class Evidence:
+class ReadBack:
     def __init__(self, servicenow: ServiceNow, change: Change) -> None:
         self._servicenow = servicenow
         self._change = change
@@ -79,24 +78,24 @@ class Evidence:
             values={field.name: field.value_in(record) for field in picked},
         )
 
-    def look(self, attempt: Attempt) -> Finding:
+    def look(self, attempt: Attempt) -> WriteOutcome:
         if self._change.target is None:
             return self._look_for_new(attempt)
         record = self.read(self._change.target.sys_id)
-        kept = [self._stuck(row, record, attempt) for row in self._change.writes]
+        kept = [self._was_kept(row, record, attempt) for row in self._change.writes]
         updated = record.value("sys_mod_count") != attempt.update_count or not attempt.update_count
         by_me = record.value("sys_updated_by") == user_name(self._servicenow)
-        has_entry = any(self._stuck(row, record, attempt) for row in self._entries)
+        has_entry = any(self._was_kept(row, record, attempt) for row in self._entries)
         if has_entry or all(kept) or (updated and by_me and any(kept)):
-            return Finding(True, record)
+            return WriteOutcome(True, record)
         journal_tells = any(record.has(row.name) for row in self._entries)
-        return Finding(None if updated and not journal_tells else False, record)
+        return WriteOutcome(None if updated and not journal_tells else False, record)
 
     def not_kept(self, record: Record, attempt: Attempt) -> tuple[FieldChange, ...]:
         return tuple(
             row.having(before=row.after, after=self._value(row, record))
             for row in self._change.fields
-            if row.differs and record.has(row.name) and not self._stuck(row, record, attempt)
+            if row.differs and record.has(row.name) and not self._was_kept(row, record, attempt)
         )
 
     def unreadable(self, record: Record) -> list[str]:
@@ -110,7 +109,7 @@ class Evidence:
             if record.value(name) != before.raw
         )
 
-    def _look_for_new(self, attempt: Attempt) -> Finding:
+    def _look_for_new(self, attempt: Attempt) -> WriteOutcome:
         table, marker = self._change.table, self.marker.get(MARKER_FIELD)
         try:
             if marker:
@@ -119,14 +118,14 @@ class Evidence:
                 count = Pager(self._servicenow.transport, table, [], size=1).sample(marked).counted
                 found = self._servicenow.first(table, marked, [MARKER_FIELD]) if count else []
                 if count and not found:
-                    return Finding(True)
+                    return WriteOutcome(True)
                 if found and found[0].value(MARKER_FIELD) == marker:
-                    return Finding(True, self.read(found[0].sys_id))
+                    return WriteOutcome(True, self.read(found[0].sys_id))
         except Forbidden:
             pass
         # Articles have no such field, and an access rule can drop it from a ticket.
         new = [each for each in self._namesakes() if each.sys_id not in attempt.namesakes]
-        return Finding(True, self.read(new[0].sys_id)) if new else Finding(False)
+        return WriteOutcome(True, self.read(new[0].sys_id)) if new else WriteOutcome(False)
 
     def _namesakes(self) -> list[Record]:
         """The user's recent records with this title, but for those that other changes made."""
@@ -143,7 +142,7 @@ class Evidence:
             or not record.value(MARKER_FIELD).startswith(MARKER_PREFIX)
         ]
 
-    def _stuck(self, row: FieldChange, record: Record, attempt: Attempt) -> bool:
+    def _was_kept(self, row: FieldChange, record: Record, attempt: Attempt) -> bool:
         if row.kind == "journal":
             return _count_entries(row, record) > attempt.equal_entries.get(row.name, 0)
         now = self._value(row, record)

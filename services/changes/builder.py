@@ -3,13 +3,10 @@
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from services.changes.errors import ChangeError
-from services.changes.fields import Editable, Form, place_on_card
-from services.changes.markup import as_html
-from services.changes.model import Change, FieldChange, Value
-from services.changes.names import matching_choices, matching_records
-from services.changes.priority import LOWEST, levels_for, priority_of
-from services.changes.required import Requirements
+from services.changes.fields import EditableField, Form, as_html, place_on_card
+from services.changes.lookup import choices_of, matching_choices, matching_records
+from services.changes.model import Change, ChangeError, FieldChange, Value
+from services.changes.rules import LOWEST, Requirements, levels_for, priority_of
 from services.servicenow.default_choices import LEVELS, PRIORITIES
 from services.servicenow.instance import ServiceNow
 from services.servicenow.records import Record
@@ -24,11 +21,7 @@ _LEVEL_FIELDS = ("impact", "urgency")
 _NEVER_EMPTIED = ("state", "priority", *_LEVEL_FIELDS)
 
 
-def choices_of(servicenow: ServiceNow, table: str, field: str) -> list[Value]:
-    return [Value(raw=each.value, label=each.label) for each in servicenow.choices(table, field)]
-
-
-class Draft:
+class ChangeBuilder:
     """A change while its rows are being worked on. It reads from ServiceNow, and never writes."""
 
     def __init__(
@@ -69,7 +62,7 @@ class Draft:
             touched = row.differs or row.question
             self._rows[name] = row.having(before=now, after=row.after if touched else now)
 
-    def finished(self, also_required: Iterable[str] = ()) -> Change:
+    def build(self, also_required: Iterable[str] = ()) -> Change:
         if self._looks_up_priority and self._rows.keys() & {"priority", *_LEVEL_FIELDS}:
             self._derive_priority()
         change = self._change.having(fields=tuple(self._rows.values()))
@@ -89,7 +82,7 @@ class Draft:
     def _looks_up_priority(self) -> bool:
         return bool((field := self.form.find("priority")) and field.kind == "derived")
 
-    def _answered(self, field: Editable, value: str | Value) -> FieldChange:
+    def _answered(self, field: EditableField, value: str | Value) -> FieldChange:
         row = self._rows[field.name].having(question="", options=())
         if isinstance(value, Value):
             return row.having(after=value)
