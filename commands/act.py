@@ -1,10 +1,17 @@
-"""Have the agent work on a request. Nothing is changed or sent out without approval."""
+"""`deskhand act`: the agent. Nothing is changed or sent out without approval."""
 
 import argparse
 import sys
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from commands.replies import Reply, add_text_argument, reply_to_each, run_turn
+from commands.options import (
+    add_incident_argument,
+    add_request_arguments,
+    pinned_ticket,
+)
+from commands.replies import Chat, Reply, reply_to_each
 from commands.terminal import say
 from services.agent.events import ApprovalNeeded, ToolChosen, sources_of
 from services.agent.service import Agent
@@ -17,20 +24,21 @@ from services.events import Turn
 from services.servicenow.records import Record
 from services.store.checkpoints import forget
 
+WORST_FIRST = ("failed", "proposed", "applied")
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--incident", metavar="NUMBER", help="pin this ticket as the context")
+    add_incident_argument(parser)
     parser.add_argument(
         "--yes",
         action="store_true",
         help="approve the changes and outgoing queries that it proposes",
     )
-    add_text_argument(parser)
+    add_request_arguments(parser, chat=True)
 
 
 def run(args: argparse.Namespace, desk: Desk) -> int:
-    pinned = desk.servicenow.get_by_number(args.incident) if args.incident else None
-    return reply_to_each(args, _Session(desk, pinned, args.yes).answer)
+    return reply_to_each(args, _Session(desk, pinned_ticket(args, desk), args.yes).answer)
 
 
 @dataclass(frozen=True)
@@ -39,9 +47,17 @@ class _Session:
     pinned: Record | None
     yes: bool
 
-    def answer(self, request: str) -> Reply:
-        turn, queries = self._work(request)
-        changes = [self._settle(each.change_id) for each in turn.find(ChangeProposed)]
+    def answer(self, request: str, chat: Chat) -> Reply:
+        before = {(it.id, it.revision, it.status) for it in self._cards(chat.turns)}
+        turn, queries = self._work(request, chat)
+        proposed = {each.change_id for each in turn.find(ChangeProposed)}
+        # A request can correct or drop a card of an earlier one.
+        touched = [
+            card
+            for card in self._cards(chat.turns)
+            if card.id in proposed or (card.id, card.revision, card.status) not in before
+        ]
+        changes = [self._settle(card) for card in touched if card.status != "discarded"]
         unsent = [f"- {it['service']}: {it['text']}" for it in queries if not it["approved"]]
         parts = [turn.text.strip(), *map(describe, changes)]
         if unsent:
@@ -53,20 +69,26 @@ class _Session:
         data = {
             "answer": text,
             "steps": [{"tool": it.tool, "input": it.input} for it in turn.find(ToolChosen)],
-            "changes": [_as_json(change) for change in changes],
+            "changes": [_as_json(cards) for cards in _by_record(changes)],
             "queries": queries,
             "sources": [it.model_dump(exclude={"passage"}) for it in sources],
         }
         links = "\n".join(f"[{it.number}] {it.title} {it.url}".strip() for it in sources)
         tried_to_write = any(TOOLS[chosen.tool].writes for chosen in turn.find(ToolChosen))
-        failed = (tried_to_write and not changes) or any(
+        failed = (tried_to_write and not touched) or any(
             change.status == "failed" for change in changes
         )
         return Reply(f"{text}\n\n{links}".strip(), data, failed)
 
-    def _work(self, request: str) -> tuple[Turn, list[dict[str, object]]]:
+    def _cards(self, turns: Iterable[Turn]) -> list[Change]:
+        ids = [each.change_id for turn in turns for each in turn.find(ChangeProposed)]
+        return [self.desk.service(Changes).get(change_id) for change_id in dict.fromkeys(ids)]
+
+    def _work(self, request: str, chat: Chat) -> tuple[Turn, list[dict[str, object]]]:
+        """The request's turn and those that answer its pauses, as one."""
         agent, queries = self.desk.service(Agent), []
-        turn = part = run_turn(request, agent.act(request, (), self.pinned))
+        part = chat.send(request, partial(agent.act, pinned=self.pinned))
+        events = list(part.events)
         while approval := part.last(ApprovalNeeded):
             shown = "\n".join(f"To {query.service}: {query.text}" for query in approval.queries)
             try:
@@ -76,13 +98,17 @@ class _Session:
                 raise
             queries += [query.model_dump() | {"approved": send} for query in approval.queries]
             texts = [query.text if send else None for query in approval.queries]
-            part = run_turn(request, agent.resume(approval, texts))
-            turn.events += part.events
-        return turn, queries
+            part = self._resume(chat, approval, texts)
+            events += part.events
+        return Turn(request=request, events=events), queries
 
-    def _settle(self, change_id: str) -> Change:
+    def _resume(self, chat: Chat, approval: ApprovalNeeded, texts: list[str | None]) -> Turn:
+        agent = self.desk.service(Agent)
+        request = "Send it." if any(texts) else "Don't send it."
+        return chat.send(request, lambda *_: agent.resume(approval, texts))
+
+    def _settle(self, change: Change) -> Change:
         changes = self.desk.service(Changes)
-        change = changes.get(change_id)
         try:
             while not self.yes and sys.stdin.isatty() and (answers := _answers(change)):
                 change = changes.edit(change.id, change.revision, answers)
@@ -115,12 +141,28 @@ def _ask(question: str) -> str:
     return sys.stdin.readline().strip()
 
 
-def _as_json(change: Change) -> dict[str, object]:
+def _by_record(changes: Iterable[Change]) -> list[list[Change]]:
+    records: dict[str, list[Change]] = {}
+    for change in changes:
+        records.setdefault(change.target.sys_id if change.target else change.id, []).append(change)
+    return list(records.values())
+
+
+def _as_json(cards: Sequence[Change]) -> dict[str, object]:
+    """One record's cards as one entry. It is `applied` only if all of them are."""
+    fields: dict[str, str] = {}
+    for card in cards:
+        journals = {field.name for field in card.fields if field.kind == "journal"}
+        for name, value in card.values.items():
+            # A journal keeps every entry; any other field ends up with its last value.
+            adds = name in journals and name in fields
+            fields[name] = f"{fields[name]}\n\n{value}" if adds else value
     return {
-        "number": change.number,
-        "fields": change.values,
-        "status": change.status,
-        "url": change.url,
-        "questions": change.questions,
-        "problem": change.problem or None,
+        "number": cards[0].number,
+        "table": cards[0].table,
+        "fields": fields,
+        "status": min((card.status for card in cards), key=WORST_FIRST.index),
+        "url": cards[0].url,
+        "questions": [question for card in cards for question in card.questions],
+        "problem": " ".join(card.problem for card in cards if card.problem) or None,
     }

@@ -1,25 +1,25 @@
 """`deskhand analyze`: a question about the incidents, or about the rows of an export file."""
 
 import argparse
-from pathlib import Path
+from functools import partial
 
 import pandas as pd
 
-from commands.replies import Reply, add_text_argument, reply_to_each, run_turn
+from commands.options import (
+    add_file_arguments,
+    add_request_arguments,
+    check_file_arguments,
+)
+from commands.replies import Chat, Reply, reply_to_each
 from services.analysis.events import AnalysisReply
 from services.analysis.frames import table_rows
 from services.analysis.plan import Scope
 from services.analysis.service import Analysis
 from services.desk import Desk
-from services.errors import DeskhandError
-from services.exports.errors import DATE_ORDERS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--file", type=Path, help="a CSV, XLSX, JSON or XML export to read instead")
-    parser.add_argument(
-        "--date-order", choices=DATE_ORDERS, help="how to read a file's dates, such as 03/04/2026"
-    )
+    add_file_arguments(parser)
     path = parser.add_mutually_exclusive_group()
     path.add_argument(
         "--code", action="store_const", const=True, help="go straight to the code agent"
@@ -31,20 +31,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="code",
         help="use the checked plan, whatever the model",
     )
-    add_text_argument(parser)
+    add_request_arguments(parser, chat=True)
 
 
 def run(args: argparse.Namespace, desk: Desk) -> int:
-    if args.date_order and not args.file:
-        raise DeskhandError("--date-order is for files.", "Give --file too, or leave it out.")
+    check_file_arguments(args)
     analysis = desk.service(Analysis)
     source = analysis.sources.open_file(args.file, args.date_order) if args.file else ""
     if not args.file:
         desk.snapshot.sync()  # A command has no Refresh button, and may follow a change at once.
 
-    def answer(question: str) -> Reply:
-        events = analysis.answer(question, scope=Scope(source=source), use_code=args.code)
-        reply = run_turn(question, events).last(AnalysisReply)
+    work = partial(analysis.answer, scope=Scope(source=source), use_code=args.code)
+
+    def answer(question: str, chat: Chat) -> Reply:
+        reply = chat.send(question, work).last(AnalysisReply)
         assert reply
         table = analysis.full_table(reply)
         data = {

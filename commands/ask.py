@@ -1,9 +1,14 @@
 """`deskhand ask`: a checked answer from the knowledge base, with its sources."""
 
 import argparse
+from functools import partial
 
-from commands.replies import Reply, add_text_argument, reply_to_each, run_turn
-from commands.scope import add_scope_arguments, scope_of
+from commands.options import (
+    add_request_arguments,
+    add_scope_arguments,
+    scope_of,
+)
+from commands.replies import Reply, reply_to_each
 from services.desk import Desk
 from services.events import Source, Turn
 from services.knowledge.events import Declined, Unanswered
@@ -13,13 +18,13 @@ from services.knowledge.verify.citations import cited_sources
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_scope_arguments(parser)
-    add_text_argument(parser)
+    add_request_arguments(parser, chat=True)
 
 
 def run(args: argparse.Namespace, desk: Desk) -> int:
     knowledge = desk.service(Knowledge)
-    scope = scope_of(args, knowledge)
-    return reply_to_each(args, lambda text: _reply(run_turn(text, knowledge.ask(text, [], scope))))
+    work = partial(knowledge.ask, scope=scope_of(args, knowledge))
+    return reply_to_each(args, lambda text, chat: _reply(chat.send(text, work)))
 
 
 def _reply(turn: Turn) -> Reply:

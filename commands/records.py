@@ -2,14 +2,16 @@
 
 import argparse
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
+from commands.options import (
+    add_file_arguments,
+    check_file_arguments,
+)
 from commands.terminal import json_line, printable, say
 from services.control import emit
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.events import Progress
-from services.exports.errors import DATE_ORDERS
 from services.servicenow.instance import ServiceNow
 from services.servicenow.paging import PAGE_SIZE
 from services.servicenow.query import Sort
@@ -32,17 +34,13 @@ SortKey = tuple[bool, float, str]
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--table", help="the table to read (default: incident)")
     parser.add_argument("--filter", metavar="ENCODED", help="such as active=true^priority=1")
-    parser.add_argument("--file", type=Path, help="a CSV, XLSX, JSON or XML export to read instead")
-    parser.add_argument(
-        "--date-order", choices=DATE_ORDERS, help="how to read a file's dates, such as 03/04/2026"
-    )
+    add_file_arguments(parser)
 
 
 def run(args: argparse.Namespace, desk: Desk) -> int:
     if args.file and args.filter:
         raise DeskhandError("--filter does not work on a file.", "Filter before you export.")
-    if args.date_order and not args.file:
-        raise DeskhandError("--date-order is for files.", "Give --file too, or leave it out.")
+    check_file_arguments(args)
     # Nothing is printed until all is read, so that a failure cannot pass for a short list.
     lines = list(_file_lines(args)) if args.file else _table_lines(args, desk.servicenow)
     say("")

@@ -3,14 +3,14 @@
 import argparse
 import sys
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from commands.terminal import json_line, printable, say
-from services.control import controlled_by, current_control
+from services.control import as_failure, controlled_by, current_control
 from services.errors import DeskhandError
 from services.events import Event, Failure, Progress, Turn
-from services.turns import checked_request
+from services.turns import HISTORY_TURNS, Work, checked_request
 
 
 @dataclass(frozen=True)
@@ -22,26 +22,37 @@ class Reply:
     failed: bool = False
 
 
-def add_text_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "text",
-        nargs="*",
-        metavar="TEXT",
-        help="the request; without it, one request per line of standard input",
-    )
+class Chat:
+    """One conversation. The command line keeps it in memory, and stores none."""
+
+    def __init__(self) -> None:
+        self.turns: list[Turn] = []
+
+    def send(self, request: str, work: Work) -> Turn:
+        """A turn that fails stays in the conversation, as it does in the app."""
+        history, turn = self.turns[-HISTORY_TURNS:], Turn(request=request)
+        self.turns.append(turn)
+        try:
+            return _recorded(turn, work(request, history))
+        except DeskhandError as error:
+            turn.status = "failed"
+            turn.events.append(as_failure(error))
+            raise
 
 
-def reply_to_each(args: argparse.Namespace, answer: Callable[[str], Reply]) -> int:
+def reply_to_each(args: argparse.Namespace, answer: Callable[[str, Chat], Reply]) -> int:
+    if args.text and args.chat:
+        raise DeskhandError("--chat reads standard input.", "Leave out the text, or --chat.")
     if args.text:
-        reply = answer(checked_request(" ".join(args.text)))
+        reply = answer(checked_request(" ".join(args.text)), Chat())
         print_reply(args, reply)
         return int(reply.failed)
     if sys.stdin.isatty():
         say("Type one request per line. End with Ctrl+D, or Ctrl+Z on Windows.")
     failed = False
-    for line in filter(str.strip, sys.stdin):
+    for line, chat in _requests(sys.stdin, args.chat):
         try:
-            reply = answer(checked_request(line))
+            reply = answer(checked_request(line), chat)
         except DeskhandError as error:
             # A line is printed all the same, so that replies stay in step with their requests.
             say(str(error))
@@ -49,6 +60,15 @@ def reply_to_each(args: argparse.Namespace, answer: Callable[[str], Reply]) -> i
         print_reply(args, reply)
         failed |= reply.failed
     return int(failed)
+
+
+def _requests(lines: Iterable[str], is_chat: bool) -> Iterator[tuple[str, Chat]]:
+    chat = Chat()
+    for line in lines:
+        if line.strip():
+            yield line, chat
+        if not (is_chat and line.strip()):
+            chat = Chat()
 
 
 def print_reply(args: argparse.Namespace, reply: Reply) -> None:
@@ -59,7 +79,11 @@ def print_reply(args: argparse.Namespace, reply: Reply) -> None:
 
 def run_turn(request: str, events: Iterable[Event]) -> Turn:
     """Run a turn on this thread, passing its progress and notices to the terminal."""
-    turn, outer, started = Turn(request=request), current_control(), time.monotonic()
+    return _recorded(Turn(request=request), events)
+
+
+def _recorded(turn: Turn, events: Iterable[Event]) -> Turn:
+    outer, started = current_control(), time.monotonic()
 
     def record(event: Event) -> None:
         outer.on_event(event)

@@ -3,8 +3,12 @@
 import argparse
 import textwrap
 
-from commands.replies import Reply, add_text_argument, reply_to_each
-from commands.scope import add_scope_arguments, scope_of
+from commands.options import (
+    add_request_arguments,
+    add_scope_arguments,
+    scope_of,
+)
+from commands.replies import Chat, Reply, reply_to_each
 from services.desk import Desk
 from services.knowledge.service import Knowledge
 
@@ -14,14 +18,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-k", type=int, default=10, metavar="N", help="how many articles (default: 10)"
     )
     add_scope_arguments(parser)
-    add_text_argument(parser)
+    add_request_arguments(parser)
 
 
 def run(args: argparse.Namespace, desk: Desk) -> int:
     knowledge = desk.service(Knowledge)
     scope = scope_of(args, knowledge)
 
-    def search(text: str) -> Reply:
+    def search(text: str, _chat: Chat) -> Reply:
         results = knowledge.search(text, args.k, scope=scope)
         entries = [
             f"{each.number}  {each.title}\n  {textwrap.shorten(each.passage, 200)}\n  {each.url}"

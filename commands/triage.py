@@ -5,7 +5,10 @@ import textwrap
 from dataclasses import asdict
 from functools import cache
 
-from commands.replies import Reply, add_text_argument, reply_to_each
+from commands.options import (
+    add_request_arguments,
+)
+from commands.replies import Chat, Reply, reply_to_each
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.tickets.triage.results import Guess, SimilarIncident, Suggestion
@@ -19,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-k", type=int, default=5, metavar="N", help="how many similar incidents (default: 5)"
     )
-    add_text_argument(parser)
+    add_request_arguments(parser)
 
 
 def run(args: argparse.Namespace, desk: Desk) -> int:
@@ -28,7 +31,7 @@ def run(args: argparse.Namespace, desk: Desk) -> int:
     triage = desk.service(Triage)
     learn_once = cache(triage.learn)
 
-    def answer(text: str) -> Reply:
+    def answer(text: str, _chat: Chat) -> Reply:
         learn_once()
         similar, suggestion = triage.similar(text, args.k), triage.suggest(text)
         return Reply(_for_people(similar, suggestion), _for_programs(similar, suggestion))

@@ -1,22 +1,27 @@
-"""Say which tool the agent would call first, and why. No tool is run."""
+"""`deskhand why`: say which tool the agent would call first, and why. No tool is run."""
 
 import argparse
 
-from commands.replies import Reply, add_text_argument, reply_to_each
+from commands.options import (
+    add_incident_argument,
+    add_request_arguments,
+    pinned_ticket,
+)
+from commands.replies import Chat, Reply, reply_to_each
 from services.agent.service import Agent
 from services.desk import Desk
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--incident", metavar="NUMBER", help="pin this ticket, as `act` does")
-    add_text_argument(parser)
+    add_incident_argument(parser)
+    add_request_arguments(parser)
 
 
 def run(args: argparse.Namespace, desk: Desk) -> int:
     agent = desk.service(Agent)
-    pinned = desk.servicenow.get_by_number(args.incident) if args.incident else None
+    pinned = pinned_ticket(args, desk)
 
-    def answer(request: str) -> Reply:
+    def answer(request: str, _chat: Chat) -> Reply:
         choice = agent.why(request, pinned)
         text = f"{choice.tool or 'No tool'}: {choice.reason}"
         return Reply(text, {"tool": choice.tool, "reason": choice.reason})

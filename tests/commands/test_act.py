@@ -1,9 +1,13 @@
 import io
+import json
 
 import pytest
 
+from demo.accounts import SENIOR
+from services.changes.service import Changes
+from services.store.changes import ChangeRows
 from tests.support.outside_services import OutsideServices
-from tests.support.scripted_model import Call
+from tests.support.scripted_model import Call, prompt_of
 
 
 @pytest.fixture
@@ -64,6 +68,66 @@ def test_a_query_is_sent_only_with_yes(cli, model):
         model.script(Call("web_search", query="frozen till"), "Clear the cache.")
         assert "vendor.example/help" in cli("act", "--yes", "Search the web", **outside.env).out
         assert outside.searches == ["frozen till"]
+
+
+def test_fields_have_servicenows_names_and_the_words_that_people_read(cli, demo, model):
+    [problem] = demo.insert("problem", [{"short_description": "Tills freeze"}])
+    call = Call("update_record", number=problem["number"], assigned_to="Omar Haddad", urgency="1")
+    model.script(call, "Check the card.")
+    request = f"Assign {problem['number']} to Omar Haddad, with urgency 1"
+    [change] = cli("act", "--json", request).objects[0]["changes"]
+    assert (change["number"], change["table"]) == (problem["number"], "problem")
+    assert change["fields"].items() >= {"assigned_to": SENIOR.name, "urgency": "1 - High"}.items()
+
+
+@pytest.mark.parametrize(("options", "status"), [((), "proposed"), (("--yes",), "applied")])
+def test_the_cards_of_one_record_are_one_entry(cli, demo, model, number, options, status):
+    other = demo.insert("incident", [{"short_description": "Scale is off"}])[0]["number"]
+    model.script(
+        Call("update_record", number=number, work_notes="Called"),
+        Call("update_record", number=other, work_notes="Called"),
+        Call("update_record", number=number, work_notes="Mailed"),
+        "Check the cards.",
+    )
+    request = f"Add a work note to {number} and {other}: Called. And one to the first: Mailed"
+    changes = cli("act", "--json", *options, request).objects[0]["changes"]
+    assert [(each["number"], each["fields"], each["status"]) for each in changes] == [
+        (number, {"work_notes": "Called\n\nMailed"}, status),
+        (other, {"work_notes": "Called"}, status),
+    ]
+
+
+def test_a_card_is_reported_again_when_corrected_and_not_when_dropped(cli, desk, model, number):
+    changes = desk.service(Changes)
+
+    def replies():
+        """The card is altered while each request runs, which is all that the command can see."""
+        yield Call("update_record", number=number, work_notes="Called")
+        yield "Check the card."
+        yield "You are welcome."
+        [stored] = map(json.loads, ChangeRows(desk.database, desk.owner).with_status("proposed"))
+        changes.edit(stored["id"], stored["revision"], {"work_notes": "Mailed"})
+        yield "Corrected."
+        changes.discard(stored["id"])
+        yield "Dropped."
+
+    script = replies()
+    model.reply = lambda request: next(script)
+    lines = f"Add a work note to {number}: Called\nThanks\nI meant Mailed\nDrop it\n"
+    outcome = cli("act", "--json", "--chat", stdin=lines)
+    fields = [[each["fields"] for each in reply["changes"]] for reply in outcome.objects]
+    assert fields == [[{"work_notes": "Called"}], [], [{"work_notes": "Mailed"}], []]
+    assert outcome.code == 0
+
+
+def test_a_conversation_goes_on_after_a_query_was_answered(cli, model):
+    model.script(Call("web_search", query="frozen till"), "Clear the cache.", "In Settings.")
+    with OutsideServices() as outside:
+        lines = "Search the web for frozen till\nWhere is that?\n"
+        first, second = cli("act", "--json", "--yes", "--chat", stdin=lines, **outside.env).objects
+    assert (first["answer"], second["answer"]) == ("Clear the cache.", "In Settings.")
+    assert second["steps"] == second["queries"] == []
+    assert "Clear the cache." in prompt_of(model.requests[-1])
 
 
 def test_why_answers_each_line(cli, model):
