@@ -6,9 +6,10 @@ import numpy as np
 
 from evals.triage_sets import Ticket, arguments, desk_that_learnt, read_tickets
 from services.desk import Desk
-from services.search.keywords import KeywordIndex
-from services.tickets.triage.history import Rows, digests_of, plain_text
-from services.tickets.triage.learner import Workshop
+from services.search.embeddings import digests_of
+from services.search.keywords import KeywordIndex, Rows
+from services.tickets.triage.history import plain_text
+from services.tickets.triage.learner import SharedState
 from services.tickets.triage.service import Triage
 
 TOP = 5
@@ -47,14 +48,14 @@ def wanted(case: Ticket) -> set[str]:
 def baselines(desk: Desk, indexed: Sequence[Ticket]) -> dict[str, Search]:
     """On the same keyword index and the same vectors as the product."""
     keywords = KeywordIndex.of(each.text for each in indexed)
-    vectors = desk.installation.service(Workshop).vectors
-    matrix, rows = vectors.find(digests_of(plain_text(each.text) for each in indexed))
+    embeddings = desk.installation.service(SharedState).embeddings
+    matrix = embeddings.index.get(digests_of(plain_text(each.text) for each in indexed))
 
     def by_words(text: str) -> Rows:
-        return np.argsort(-keywords.scores(text))
+        return np.argsort(-keywords.bm25(text))
 
     def by_vectors(text: str) -> Rows:
-        return np.argsort(-(matrix @ vectors.vector_of(plain_text(text)))[rows])
+        return np.argsort(-matrix @ embeddings.vector_of(plain_text(text))[0])
 
     def by_both(text: str) -> Rows:
         ranks = (np.argsort(order(text)) for order in (by_words, by_vectors))

@@ -16,9 +16,9 @@ from services.events import Source
 from services.knowledge.codes import codes_in, mentions, record_numbers
 from services.knowledge.reading.articles import Articles
 from services.knowledge.reading.loader import body_document, passages_of
+from services.knowledge.retrieve.passages import PassageIndex
 from services.models.catalog import Models
-from services.search.fusion import fuse
-from services.search.index import PassageIndex
+from services.search.index import fuse
 from services.search.keywords import KeywordIndex
 from services.store.passages import Collection, Passage
 from services.text.tokens import closest_spelling, fold, terms, without_link_targets

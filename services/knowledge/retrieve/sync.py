@@ -13,7 +13,7 @@ from services.knowledge.reading.articles import BODIES_PER_REQUEST, Articles
 from services.knowledge.reading.attachments import is_readable
 from services.knowledge.reading.loader import ServiceNowLoader, passages_of
 from services.models.catalog import Models
-from services.search.index import unit_vectors
+from services.search.vectors import unit_vectors
 from services.servicenow.attachments import Attachment
 from services.servicenow.records import Record
 from services.store.database import Database

@@ -9,10 +9,10 @@ from services.desk import Desk, Installation
 from services.errors import DeskhandError
 from services.events import Notice, Progress
 from services.knowledge.reading.articles import Articles
+from services.knowledge.retrieve.passages import PassageIndex
 from services.knowledge.retrieve.sync import sync_passages, sync_vectors
 from services.knowledge.scope import EVERY_ARTICLE, Scope
 from services.knowledge.settings import KnowledgeSettings
-from services.search.index import PassageIndex
 from services.store.passages import Collection
 
 

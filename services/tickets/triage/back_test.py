@@ -7,8 +7,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from services.search.keywords import Scores
 from services.tickets.triage.classifier import train
-from services.tickets.triage.history import Scores
 from services.tickets.triage.results import BackTest, Band
 
 Floats = NDArray[np.float64]
@@ -16,7 +16,7 @@ Marks = NDArray[np.bool_]
 
 NEWER_SHARE = 0.2
 BAND_EDGES = (0.0, 0.5, 0.8, 1.0)
-HIGHEST_CONFIDENCE = 0.99
+MAX_CONFIDENCE = 0.99
 
 
 def back_test(texts: Sequence[str], values: Sequence[str]) -> tuple[BackTest, Floats] | None:
@@ -42,8 +42,8 @@ def back_test(texts: Sequence[str], values: Sequence[str]) -> tuple[BackTest, Fl
 
 def confidences(margins: Scores, curve: Floats) -> Floats:
     """For each row of margins, the chance that its highest is the right value."""
-    odds = np.exp(_signs(margins) @ curve[:-1] + curve[-1])
-    return np.asarray(np.minimum(odds / (1 + odds), HIGHEST_CONFIDENCE))
+    odds = np.exp(_margin_features(margins) @ curve[:-1] + curve[-1])
+    return np.asarray(np.minimum(odds / (1 + odds), MAX_CONFIDENCE))
 
 
 def bands(confidence: Floats, right: Marks) -> tuple[Band, ...]:
@@ -55,7 +55,7 @@ def bands(confidence: Floats, right: Marks) -> tuple[Band, ...]:
     return tuple(reversed(found))
 
 
-def _signs(margins: Scores) -> Floats:
+def _margin_features(margins: Scores) -> Floats:
     """What tells a sure guess from a doubtful one: its margin, and its lead over the next."""
     second, first = np.sort(margins, axis=1)[:, -2:].T
     return np.column_stack([first, first - second]).astype(np.float64)
@@ -68,10 +68,10 @@ def fit_curve(margins: Scores, right: Marks) -> Floats:
     targets = np.where(right, (right.sum() + 1) / (right.sum() + 2), 1 / ((~right).sum() + 2))
     # Where every newer incident was easy, nothing would show that a tie deserves doubt.
     tie = np.array([[-0.5, 0.0]])
-    signs = np.vstack([_signs(margins), tie])
+    features = np.vstack([_margin_features(margins), tie])
     weights = np.concatenate([targets, [1.0], 1 - targets, [2.0]])
-    outcomes = np.repeat([1, 0], len(signs))
-    fitted = LogisticRegression(C=10).fit(np.vstack([signs, signs]), outcomes, weights)
+    outcomes = np.repeat([1, 0], len(features))
+    fitted = LogisticRegression(C=10).fit(np.vstack([features, features]), outcomes, weights)
     return np.append(fitted.coef_[0], fitted.intercept_)
 
 

@@ -1,19 +1,16 @@
 """The parts of the snapshot that triage learns from."""
 
-import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-Digests = NDArray[np.uint64]
-Rows = NDArray[np.intp]
-Scores = NDArray[np.float32]
+from services.search.embeddings import digests_of
+from services.search.keywords import Ids, Rows
 
 FIELDS = {"group": "assignment_group", "category": "category"}
-LONGEST_TEXT = 5000
+MAX_TEXT_CHARACTERS = 5000
 """In characters. What follows is mostly a pasted log or a quoted email."""
 
 
@@ -23,7 +20,7 @@ class History:
 
     sys_ids: pd.Index
     numbers: pd.Index
-    digests: Digests
+    digests: Ids
     """Of the texts. Caches are keyed by these, so an edit elsewhere in a ticket costs nothing."""
     finished: NDArray[np.bool_]
     values: dict[str, pd.Categorical]
@@ -62,14 +59,4 @@ def read_history(frame: pd.DataFrame) -> tuple[History, list[str]]:
 
 def plain_text(text: str) -> str:
     """The one form in which an incident or a request is indexed, embedded and compared."""
-    return " ".join(text.split())[:LONGEST_TEXT]
-
-
-def digests_of(texts: Iterable[str]) -> Digests:
-    hashes = (hashlib.blake2b(text.encode(errors="replace"), digest_size=8) for text in texts)
-    return np.frombuffer(b"".join(each.digest() for each in hashes), dtype="<u8")
-
-
-def positions(of: Digests, among: Digests) -> Rows:
-    """-1 for a digest that is absent. `among` has no repeats."""
-    return pd.Index(among).get_indexer(pd.Index(of))
+    return " ".join(text.split())[:MAX_TEXT_CHARACTERS]

@@ -10,17 +10,19 @@ import numpy as np
 import pandas as pd
 
 from services.control import check_stop
-from services.tickets.triage import arrays
+from services.search.cache import from_json_array, load_arrays, save_arrays, to_json_array
+from services.search.embeddings import digests_of
+from services.search.keywords import Ids, Rows
 from services.tickets.triage.back_test import Floats, back_test, confidences
 from services.tickets.triage.classifier import Classifier, train
-from services.tickets.triage.history import Digests, History, Rows, digests_of, positions
+from services.tickets.triage.history import History
 from services.tickets.triage.results import BackTest
 
-FEWEST_EXAMPLES = 100
-MOST_EXAMPLES = 20_000
+MIN_EXAMPLES = 100
+MAX_EXAMPLES = 20_000
 """The newest. More would cost time, and teach how the desk was organised years ago."""
-CHANGED_SHARE = 0.05
-LONGEST_REST_SECONDS = 24 * 3600
+RETRAIN_AFTER_SHARE = 0.05
+RETRAIN_AFTER_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Examples:
 
     rows: Rows
     values: list[str]
-    digests: Digests
+    digests: Ids
     """Of each one's identity, text and value."""
 
     @classmethod
@@ -38,13 +40,13 @@ class Examples:
         rows = np.flatnonzero(pd.notna(column))
         # An open incident may still be with the wrong group, so it counts only for lack of others.
         finished = rows[history.finished[rows]]
-        if len(finished) >= max(FEWEST_EXAMPLES, len(rows) // 2):
+        if len(finished) >= max(MIN_EXAMPLES, len(rows) // 2):
             rows = finished
-        rows = rows[-MOST_EXAMPLES:]
+        rows = rows[-MAX_EXAMPLES:]
         return cls(rows, list(column[rows]), example_digests(history, field, rows))
 
 
-def example_digests(history: History, field: str, rows: Rows) -> Digests:
+def example_digests(history: History, field: str, rows: Rows) -> Ids:
     parts = history.sys_ids[rows], history.digests[rows], history.values[field][rows]
     return digests_of(" ".join(map(str, each)) for each in zip(*parts, strict=True))
 
@@ -54,14 +56,14 @@ class Predictor:
     classifier: Classifier
     curve: Floats
     back_test: BackTest
-    examples: Digests
+    examples: Ids
     learnt_at: float
 
     @classmethod
     def learn(cls, examples: Examples, all_texts: Sequence[str]) -> Self | None:
         """None if the examples are too few, or too much alike, to be tested."""
         texts = [all_texts[row] for row in examples.rows]
-        if len(texts) < FEWEST_EXAMPLES or not (tested := back_test(texts, examples.values)):
+        if len(texts) < MIN_EXAMPLES or not (tested := back_test(texts, examples.values)):
             return None
         check_stop()
         classifier = train(texts, examples.values)
@@ -70,13 +72,13 @@ class Predictor:
 
     def suits(self, examples: Examples) -> bool:
         """A few changes wait for a day. A value that is gone must not be suggested any more."""
-        shared = int((positions(examples.digests, self.examples) >= 0).sum())
+        shared = int(np.isin(examples.digests, self.examples).sum())
         changed = max(len(examples.digests), len(self.examples)) - shared
-        is_recent = time.time() - self.learnt_at < LONGEST_REST_SECONDS
-        allowed = CHANGED_SHARE * len(self.examples) if is_recent else 0
+        is_recent = time.time() - self.learnt_at < RETRAIN_AFTER_SECONDS
+        allowed = RETRAIN_AFTER_SHARE * len(self.examples) if is_recent else 0
         return changed <= allowed and set(self.classifier.values) <= set(examples.values)
 
-    def has_seen(self, digests: Digests) -> bool:
+    def has_seen(self, digests: Ids) -> bool:
         return bool(np.isin(digests, self.examples).any())
 
     def predict(self, text: str) -> tuple[str, float] | None:
@@ -88,22 +90,22 @@ class Predictor:
 
     @classmethod
     def load(cls, path: Path) -> Self | None:
-        names = ("facts", "curve", "examples", "rarity", "weights", "offsets")
-        if not (saved := arrays.load(path, *names)):
+        names = ("facts", "curve", "examples", "idf", "weights", "offsets")
+        if not (saved := load_arrays(path, *names)):
             return None
-        values, features, result, learnt_at = arrays.unpacked(saved[0])
+        values, features, result, learnt_at = from_json_array(saved[0])
         classifier = Classifier(values, features, *saved[3:])
         return cls(classifier, saved[1], BackTest.model_validate(result), saved[2], learnt_at)
 
     def save(self, path: Path) -> None:
         classifier = self.classifier
         facts = classifier.values, classifier.features, self.back_test.model_dump(), self.learnt_at
-        arrays.save(
+        save_arrays(
             path,
-            facts=arrays.packed(facts),
+            facts=to_json_array(facts),
             curve=self.curve,
             examples=self.examples,
-            rarity=classifier.rarity,
+            idf=classifier.idf,
             weights=classifier.weights,
             offsets=classifier.offsets,
         )

@@ -9,10 +9,11 @@ from services.control import check_stop, emit
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.events import Notice, Progress
-from services.tickets.triage.history import FIELDS, History, Rows, Scores, plain_text
-from services.tickets.triage.learner import Learner, Learnt
-from services.tickets.triage.likeness import LIKELY_DUPLICATE, best_rows
+from services.search.keywords import Rows, Scores
+from services.tickets.triage.history import FIELDS, History, plain_text
+from services.tickets.triage.learner import Learner, TriageModel
 from services.tickets.triage.results import Accuracy, Guess, SimilarIncident, Suggestion
+from services.tickets.triage.similarity import LIKELY_DUPLICATE, best_rows
 from services.tickets.triage.suggesting import basis, guess, note_on
 
 LOOK_AGAIN_SECONDS = 60
@@ -21,7 +22,7 @@ WAIT_FOR_ALL_UP_TO = 3000
 """A first request on a history of this size waits for every stage, which takes seconds."""
 SPARE_CANDIDATES = 5
 CONFIRMING_ROUNDS = 5
-EVIDENCE = 3
+MAX_EVIDENCE = 3
 SHOWN_FIELDS = ("number", "short_description", "state", "active", "close_notes", *FIELDS.values())
 
 BY_WORDS = "Some incidents were compared by their words alone, as indexing has not finished."
@@ -31,7 +32,7 @@ class Triage:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self._learner = Learner(desk)
-        self._last_scored: tuple[Learnt, str, Scores] | None = None
+        self._last_scored: tuple[TriageModel, str, Scores] | None = None
 
     def start(self, *, force: bool = False) -> None:
         """Begin learning in the background, if it is due. Returns at once."""
@@ -76,9 +77,9 @@ class Triage:
     def similar(self, text: str, k: int = 5, exclude: str | None = None) -> list[SimilarIncident]:
         """Up to `k`, best first. `exclude` is the number or sys_id of the text's own incident."""
         learnt = self._learnt()
-        history = learnt.likeness.history
+        history = learnt.index.history
         scores = self._scores(learnt, text, history.rows_of(exclude))
-        if len(learnt.likeness.without_vector):
+        if learnt.index.unembedded:
             emit(Notice(text=BY_WORDS))
         batch = k + SPARE_CANDIDATES
         rows = best_rows(scores, batch * CONFIRMING_ROUNDS)
@@ -87,7 +88,7 @@ class Triage:
     def suggest(self, text: str, exclude: str | None = None) -> Suggestion:
         """A group and a category, each only if a resembling, readable incident has it."""
         learnt = self._learnt()
-        history = learnt.likeness.history
+        history = learnt.index.history
         own = history.rows_of(exclude)
         scores = self._scores(learnt, text, own)
         found = {field: guess(learnt, field, plain_text(text), scores, own) for field in FIELDS}
@@ -97,7 +98,7 @@ class Triage:
         readable = list(self._confirmed(history, scores, ranked, len(ranked) or 1))
         guesses = {}
         for field, each in candidates.items():
-            evidence = [one for one in readable if getattr(one, field) == each.value][:EVIDENCE]
+            evidence = [one for one in readable if getattr(one, field) == each.value][:MAX_EVIDENCE]
             if evidence:
                 guesses[field] = Guess(each.value, each.confidence, each.calibrated, (*evidence,))
         return Suggestion(guesses.get("group"), guesses.get("category"), note_on(learnt, guesses))
@@ -108,7 +109,7 @@ class Triage:
         tests = {field: each.back_test for field, each in learnt.predictors.items() if each}
         return [Accuracy(field, tests.get(field), basis(learnt, field)) for field in FIELDS]
 
-    def _learnt(self) -> Learnt:
+    def _learnt(self) -> TriageModel:
         learner = self._learner
         if learnt := learner.learnt:
             self.start()
@@ -127,11 +128,11 @@ class Triage:
             raise self.error or DeskhandError("Indexing the incidents was stopped.", "Try again.")
         return learner.learnt
 
-    def _scores(self, learnt: Learnt, text: str, own: Rows) -> Scores:
+    def _scores(self, learnt: TriageModel, text: str, own: Rows) -> Scores:
         # A page asks for similar incidents and then for a suggestion, with the same text.
         text, last = plain_text(text), self._last_scored
         if last is None or last[0] is not learnt or last[1] != text:
-            last = self._last_scored = learnt, text, learnt.likeness.scores(text)
+            last = self._last_scored = learnt, text, learnt.index.similarities(text)
         scores = last[2].copy()
         scores[own] = 0
         return scores
@@ -159,5 +160,5 @@ class Triage:
                 )
 
 
-def _is_large(learnt: Learnt | None) -> bool:
-    return learnt is not None and len(learnt.likeness.history) > WAIT_FOR_ALL_UP_TO
+def _is_large(learnt: TriageModel | None) -> bool:
+    return learnt is not None and len(learnt.index.history) > WAIT_FOR_ALL_UP_TO

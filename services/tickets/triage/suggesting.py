@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from services.tickets.triage.history import Rows, Scores
-from services.tickets.triage.learner import Learnt
-from services.tickets.triage.likeness import best_rows
-from services.tickets.triage.predictor import FEWEST_EXAMPLES, example_digests
+from services.search.keywords import Rows, Scores
+from services.tickets.triage.learner import TriageModel
+from services.tickets.triage.predictor import MIN_EXAMPLES, example_digests
 from services.tickets.triage.results import Guess
+from services.tickets.triage.similarity import best_rows
 
-VOTERS = 7
+NEIGHBOURS = 7
 DOUBT = 0.25
 """Counted against every vote: as much as one incident that is half alike."""
 CANDIDATES = 12
@@ -28,9 +28,11 @@ class Candidate:
     evidence: Rows
 
 
-def guess(learnt: Learnt, field: str, text: str, scores: Scores, own: Rows) -> Candidate | None:
+def guess(
+    learnt: TriageModel, field: str, text: str, scores: Scores, own: Rows
+) -> Candidate | None:
     """`own` is the incident that the text is from. With no resembling incident, no guess."""
-    history = learnt.likeness.history
+    history = learnt.index.history
     column, predictor = history.values[field], learnt.predictors.get(field)
 
     def backed(value: str, confidence: float, calibrated: bool) -> Candidate | None:
@@ -43,7 +45,7 @@ def guess(learnt: Learnt, field: str, text: str, scores: Scores, own: Rows) -> C
         if predicted and (candidate := backed(*predicted, calibrated=True)):
             return candidate
     votes: dict[str, float] = defaultdict(float)
-    for row in best_rows(np.where(pd.notna(column), scores, 0), VOTERS):
+    for row in best_rows(np.where(pd.notna(column), scores, 0), NEIGHBOURS):
         votes[str(column[row])] += float(scores[row]) ** 2
     if not votes:
         return None
@@ -51,9 +53,9 @@ def guess(learnt: Learnt, field: str, text: str, scores: Scores, own: Rows) -> C
     return backed(value, votes[value] / (sum(votes.values()) + DOUBT), calibrated=False)
 
 
-def basis(learnt: Learnt, field: str) -> str:
+def basis(learnt: TriageModel, field: str) -> str:
     """One sentence on what a field's predictor rests on, or on why there is none."""
-    history = learnt.likeness.history
+    history = learnt.index.history
     column = history.values[field]
     count = int(pd.notna(column).sum())
     if not len(history):
@@ -64,16 +66,16 @@ def basis(learnt: Learnt, field: str) -> str:
         return f"Still learning the {field} from {count:,} incidents."
     if predictor := learnt.predictors[field]:
         return f"Learnt from {len(predictor.examples):,} past incidents that you can read."
-    if count < FEWEST_EXAMPLES:
+    if count < MIN_EXAMPLES:
         subject = "1 incident has" if count == 1 else f"{count} incidents have"
-        return f"Only {subject} a {field}; a back-test needs {FEWEST_EXAMPLES}."
+        return f"Only {subject} a {field}; a back-test needs {MIN_EXAMPLES}."
     return f"The past incidents vary too little in their {field} or wording for a back-test."
 
 
-def note_on(learnt: Learnt, guesses: dict[str, Guess]) -> str:
+def note_on(learnt: TriageModel, guesses: dict[str, Guess]) -> str:
     """What to say beside the guesses, or in their place."""
     if not guesses:
-        if any(len(column.categories) for column in learnt.likeness.history.values.values()):
+        if any(len(column.categories) for column in learnt.index.history.values.values()):
             return "No past incident with a group or a category resembles this one."
         return basis(learnt, "group")
     rough = [field for field, each in guesses.items() if not each.calibrated]

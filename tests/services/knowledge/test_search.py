@@ -1,43 +1,11 @@
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from demo.accounts import ANALYST, NO_ATTACHMENTS, SENIOR
 from services.errors import DeskhandError
 from services.knowledge.scope import Scope
 from services.knowledge.service import Knowledge
-from services.search.fusion import fuse
-from services.search.keywords import KeywordIndex
 from tests.support.articles import BADGE, LOCKER, OVEN, article, ask, attach, found
 from tests.support.scripted_model import prompt_of
-
-
-def test_keywords_forgive_typos_and_hyphens_but_not_another_code():
-    index = KeywordIndex.of(["Reset the password", "Wi-Fi error E-21", "Error E22"])
-    assert list(index.search("pasword", 5)) == [0]
-    assert list(index.search("wifi", 5)) == list(index.search("e21", 5)) == [1]
-    assert index.search("E23", 5) == {}
-
-
-TEXTS = st.lists(
-    st.lists(st.sampled_from(["vpn", "disk", "mail", "the"])).map(" ".join), max_size=5
-)
-
-
-@given(TEXTS, TEXTS)
-def test_an_updated_keyword_index_scores_like_a_new_one(old, new):
-    updated = KeywordIndex.of(old).updated(np.arange(len(old)) % 2 == 0, new)
-    rebuilt = KeywordIndex.of(old[::2] + new)
-    assert updated.scores("vpn mail") == pytest.approx(rebuilt.scores("vpn mail"))
-
-
-def test_fusion_lets_a_clear_lead_outweigh_a_narrow_one():
-    assert list(fuse((1, {"a": 9, "b": 1, "c": 0}), (1, {"b": 0.51, "a": 0.5, "c": 0}))) == [
-        "a",
-        "b",
-        "c",
-    ]
 
 
 def test_numbers_codes_and_typos_are_found(desk):

@@ -8,18 +8,20 @@ from demo.accounts import ANALYST, SENIOR
 from services.control import Control, controlled_by
 from services.errors import DeskhandError
 from services.events import Notice, Progress
-from services.tickets.triage import arrays, vectors
+from services.search import embeddings
+from services.search.cache import load_arrays
+from services.tickets.triage.learner import CACHE_FOLDER
 from services.tickets.triage.service import BY_WORDS, Triage
 from tests.support.triage import add_history, add_incident, group_ids
 
 
 def stamp(desk, name):
-    return (desk.folder / arrays.CACHE_FOLDER / name).stat().st_mtime_ns
+    return (desk.folder / CACHE_FOLDER / name).stat().st_mtime_ns
 
 
 def stored_vectors(desk):
-    files = (desk.installation.home / arrays.CACHE_FOLDER).glob("*.npz")
-    return [len(arrays.load(path, "digests")[0]) for path in files]
+    files = (desk.installation.home / CACHE_FOLDER).glob("*.npz")
+    return [len(load_arrays(path, "digests")[0]) for path in files]
 
 
 def test_keywords_answer_while_the_vectors_are_still_being_made(demo, desk, triage, model):
@@ -125,7 +127,7 @@ def test_the_vector_of_a_deleted_incident_leaves_the_disk(demo, make_desk, model
 
 def test_many_small_vector_files_are_merged(demo, desk, triage, monkeypatch):
     monkeypatch.setattr("services.tickets.triage.learner.TEXTS_PER_BATCH", 2)
-    monkeypatch.setattr(vectors, "MOST_FILES", 2)
+    monkeypatch.setattr(embeddings, "MAX_FILES", 2)
     add_history(demo, 6)
     triage.learn()
     assert stored_vectors(desk) == [6]

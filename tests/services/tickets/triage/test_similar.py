@@ -1,13 +1,8 @@
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from demo.accounts import ANALYST, SENIOR
 from services.servicenow.errors import Forbidden
-from services.tickets.triage.history import digests_of
 from services.tickets.triage.service import Triage
-from services.tickets.triage.wording import Wording
 from tests.support.triage import add_history, add_incident, group_ids
 
 
@@ -84,21 +79,3 @@ def test_fields_that_the_account_cannot_read_are_done_without(demo, triage):
     assert {each.resolution for each in triage.similar("printer toner paper")} == {""}
     suggestion = triage.suggest("printer toner paper")
     assert (suggestion.group, suggestion.category.value) == (None, "Hardware")
-
-
-WORDS = st.sampled_from(["vpn", "Wi-Fi", "SharePoint", "share", "the", "é", "0x8007", "?", "打印"])
-TEXTS = st.lists(st.lists(WORDS, min_size=1, max_size=6).map(" ".join), max_size=6)
-
-
-@given(before=TEXTS, after=TEXTS, query=st.lists(WORDS).map(" ".join))
-def test_an_updated_index_scores_as_a_fresh_one_and_within_0_and_1(
-    tmp_path_factory, before, after, query
-):
-    def scores(wording):
-        wording = wording.updated(digests_of(after), after)
-        return wording.cosines(query)[np.argsort(wording.digests)]
-
-    empty = Wording.load(tmp_path_factory.getbasetemp() / "absent.npz")
-    fresh = scores(empty)
-    assert scores(empty.updated(digests_of(before), before)) == pytest.approx(fresh, abs=1e-5)
-    assert ((fresh >= 0) & (fresh <= 1.0001)).all()

@@ -1,0 +1,75 @@
+"""How similar a text is to each incident in one person's history."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from services.control import check_stop, emit
+from services.events import Progress
+from services.search.embeddings import EmbeddingCache
+from services.search.index import SearchIndex
+from services.search.keywords import Ids, KeywordIndex, Rows, Scores
+from services.tickets.triage.history import History
+
+MIN_SIMILARITY = 0.18
+"""Below this, two texts have next to nothing in common."""
+LIKELY_DUPLICATE = 0.6
+# The opening words stand for the title, which a pasted request does not set apart.
+OPENING_WORDS = 12
+OPENING_REPEATS = 2
+REPORT_EVERY = 2000
+
+_CAMEL_CASE_WORD = re.compile(r"\b(?=\w*[a-z][A-Z])\w+")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+
+
+class IncidentIndex:
+    """The vectors are everyone's, but only those of this history's texts are scored."""
+
+    def __init__(
+        self, history: History, keywords: KeywordIndex, embeddings: EmbeddingCache
+    ) -> None:
+        self.history = history
+        self.keywords = keywords
+        self.unembedded = embeddings.missing(history.digests)
+        """The rows of the history that had no vector when this was made."""
+        self._embeddings = embeddings
+        self._index = SearchIndex(keywords, embeddings.index)
+        self._keyword_rows = keywords.rows_of(history.digests)
+        keywords.cosines("")  # The first call weighs every text, and no page should wait for it.
+
+    def similarities(self, text: str) -> Scores:
+        """From 0 to 1, for each row of the history."""
+        scores = self._index.similarities(_boosted(text), lambda: self._embeddings.vector_of(text))
+        return scores[self._keyword_rows]
+
+
+def updated_keywords(keywords: KeywordIndex, digests: Ids, texts: Sequence[str]) -> KeywordIndex:
+    """One entry for each distinct text. `keywords` itself, if nothing has changed."""
+
+    def read(new: Ids) -> Iterator[tuple[int, str]]:
+        by_digest = dict(zip(digests.tolist(), texts, strict=True))
+        for done, digest in enumerate(new.tolist()):
+            if done % REPORT_EVERY == 0:
+                check_stop()
+                emit(Progress(label="Indexing past incidents", done=done, total=len(new)))
+            yield digest, _boosted(by_digest[digest])
+
+    return keywords.updated(digests, read)
+
+
+def best_rows(scores: Scores, count: int) -> Rows:
+    """Of those that resemble the text; among equals, the newest first."""
+    rows = np.flatnonzero(scores >= MIN_SIMILARITY)[::-1]
+    return rows[np.argsort(-scores[rows], kind="stable")[:count]]
+
+
+def _boosted(text: str) -> str:
+    opening = " ".join(text.split(maxsplit=OPENING_WORDS)[:OPENING_WORDS])
+    return " ".join([_with_parts(text), *[_with_parts(opening)] * OPENING_REPEATS])
+
+
+def _with_parts(text: str) -> str:
+    """So that `SharePoint` meets `share point`, and `SocketTimeoutException` meets `timeout`."""
+    return " ".join([text, *(_HUMP.sub(" ", word) for word in _CAMEL_CASE_WORD.findall(text))])
