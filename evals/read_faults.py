@@ -23,7 +23,7 @@ from demo.faults import Fault
 from demo.server import DemoInstance
 from evals.sync_readers import connect
 from services.servicenow.errors import ServiceNowError
-from services.servicenow.snapshot import Snapshot
+from services.servicenow.sync.snapshot import Snapshot
 from services.servicenow.transport import Retries
 
 READ_FAULTS = (
@@ -132,8 +132,8 @@ def run_mix(demo: DemoInstance, seed: int, folder: Path) -> dict[str, bool]:
     snapshot = Snapshot(servicenow, folder / str(seed))
     # Scaled down, so that these small tables are split and counted as large ones are.
     with (
-        patch("services.servicenow.segments.ROWS_PER_SEGMENT", 25),
-        patch("services.servicenow.mirror.SMALL_TABLE_ROWS", 0 if seed % 4 else 10_000),
+        patch("services.servicenow.sync.segments.ROWS_PER_SEGMENT", 25),
+        patch("services.servicenow.sync.mirror.SMALL_TABLE_ROWS", 0 if seed % 4 else 10_000),
         suppress(ServiceNowError),
     ):
         mix.begin_read(write_chance=0.3)

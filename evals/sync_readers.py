@@ -20,7 +20,7 @@ def connect(url: str, user: str, password: str) -> ServiceNow:
 
 
 def with_deskhand(url: str, user: str, password: str, folder: str) -> tuple[float, int]:
-    from services.servicenow.snapshot import Snapshot
+    from services.servicenow.sync.snapshot import Snapshot
 
     snapshot = Snapshot(connect(url, user, password), Path(folder))
     start = time.perf_counter()

@@ -17,7 +17,7 @@ from services.store.database import Database
 from services.turns import Turns
 
 if TYPE_CHECKING:
-    from services.servicenow.snapshot import Snapshot
+    from services.servicenow.sync.snapshot import Snapshot
 
 T = TypeVar("T")
 
@@ -102,6 +102,6 @@ class Desk(_ServiceHolder):
 
 
 def _open_snapshot(desk: Desk) -> "Snapshot":
-    from services.servicenow.snapshot import Snapshot  # Loads pandas, which Ask does not need.
+    from services.servicenow.sync.snapshot import Snapshot  # Loads pandas, which Ask does not need.
 
     return Snapshot(desk.servicenow, desk.folder / "snapshot")

@@ -14,7 +14,7 @@ from services.errors import DeskhandError
 from services.exports.errors import DateOrder
 from services.exports.reader import read_export
 from services.servicenow.errors import Forbidden
-from services.servicenow.snapshot import FRESH_ENOUGH
+from services.servicenow.sync.snapshot import FRESH_ENOUGH
 from services.store.uploads import Upload, Uploads
 
 COMMAND_LINE_FILE = "file"

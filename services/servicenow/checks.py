@@ -9,9 +9,9 @@ from services.servicenow.errors import (
 )
 from services.servicenow.instance import ServiceNow
 from services.servicenow.paging import Pager
-from services.servicenow.parallel import in_parallel
 from services.servicenow.query import EVERYTHING
 from services.servicenow.tables import TABLES
+from services.servicenow.transport import in_parallel
 
 SAMPLE_ROWS = 200
 

@@ -1,11 +1,15 @@
-"""HTTP to one instance: time-outs, bounded retries and a cap on requests in flight."""
+"""HTTP to one instance: time-outs, bounded retries, and reads side by side under one cap."""
 
 import random
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass
+from functools import partial
 from http.cookiejar import DefaultCookiePolicy
-from typing import Any
+from typing import Any, TypeVar
 
 import requests
 from requests.auth import AuthBase
@@ -22,18 +26,24 @@ CONNECT_SECONDS = 10
 
 Parameters = Mapping[str, str | int]
 
+T = TypeVar("T")
+R = TypeVar("R")
+
+# One more than may be in flight, so that no slot is idle while a reply is parsed.
+_THREADS = MAX_IN_FLIGHT + 1
+
 
 @dataclass(frozen=True)
 class Retries:
     attempts: int = 7
     attempts_to_connect: int = 3
     first_pause: float = 0.1
-    longest_pause: float = 60
+    max_pause: float = 60
     """A rate limit that lasts longer than this is reported, not waited for."""
 
 
 @dataclass(frozen=True)
-class Reply:
+class ApiResponse:
     result: Any
     total: int | None
     """`X-Total-Count`, which includes rows that the account cannot read."""
@@ -66,10 +76,10 @@ class Transport:
         self._auth = auth or auth_for(settings, self._session)
         self._slots = threading.BoundedSemaphore(MAX_IN_FLIGHT)
 
-    def read(self, path: str, parameters: Parameters) -> Reply:
+    def read(self, path: str, parameters: Parameters) -> ApiResponse:
         response = self._send(requests.Request("GET", self._url + path, params=parameters))
         total = response.headers.get("X-Total-Count", "")
-        return Reply(_result(response), int(total) if total.isdecimal() else None)
+        return ApiResponse(_result(response), int(total) if total.isdecimal() else None)
 
     def download(self, path: str) -> bytes:
         response = self._send(requests.Request("GET", self._url + path, {"Accept": "*/*"}))
@@ -116,7 +126,7 @@ class Transport:
             header = response.headers.get("Retry-After", "")
             asked_wait = float(header) if header.isdecimal() else 0
             may_retry = status == 429 or (is_read and status in (500, 502, 503, 504))
-            if not may_retry or is_last or asked_wait > self.retries.longest_pause:
+            if not may_retry or is_last or asked_wait > self.retries.max_pause:
                 return response
             self._pause(attempt, asked_wait)
 
@@ -169,3 +179,28 @@ def _outcome_unknown(status: int | None = None) -> OutcomeUnknown:
         "Check the record before you try again.",
         status,
     )
+
+
+class Workers:
+    def __init__(self, pool: ThreadPoolExecutor) -> None:
+        self._pool = pool
+
+    def start(self, work: Callable[[], R]) -> Future[R]:
+        """The work sees the caller's Stop signal and reports progress to the same place."""
+        return self._pool.submit(copy_context().run, work)
+
+
+@contextmanager
+def workers() -> Iterator[Workers]:
+    pool = ThreadPoolExecutor(_THREADS, thread_name_prefix="servicenow")
+    try:
+        yield Workers(pool)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    """Results in the order of the items. After an error, work not yet begun is dropped."""
+    with workers() as pool:
+        for future in [pool.start(partial(work, item)) for item in items]:
+            yield future.result()

@@ -10,8 +10,9 @@ import pytest
 from demo.accounts import ANALYST
 from demo.faults import Fault
 from services.control import Control, controlled_by
-from services.servicenow import errors, mirror, segments
-from services.servicenow.snapshot import Snapshot
+from services.servicenow import errors
+from services.servicenow.sync import mirror, segments
+from services.servicenow.sync.snapshot import Snapshot
 
 
 @pytest.fixture

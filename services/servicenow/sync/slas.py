@@ -6,9 +6,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from services.servicenow.columns import Columns
 from services.servicenow.errors import Forbidden, NoSuchTable
-from services.servicenow.mirror import Census, Mirror
+from services.servicenow.sync.columns import Columns
+from services.servicenow.sync.mirror import Mirror, SyncState
 from services.servicenow.transport import Transport
 
 _FIELDS = ("task", "stage", "has_breached")
@@ -23,7 +23,7 @@ class SlaMirror:
         columns = Columns("task_sla", _FIELDS, labels=False)
         self._mirror = Mirror(transport, columns, "SLAs", counts=False)
 
-    def copy(self) -> tuple[pa.Table, Census] | None:
+    def copy(self) -> tuple[pa.Table, SyncState] | None:
         try:
             return self._mirror.copy()
         except (Forbidden, NoSuchTable):
@@ -32,18 +32,18 @@ class SlaMirror:
     def refresh(
         self,
         rows: pa.Table,
-        census: Census,
+        state: SyncState,
         thorough: bool,
         changed_incidents: Callable[[], set[str]],
-    ) -> tuple[pa.Table, Census] | None:
+    ) -> tuple[pa.Table, SyncState] | None:
         """SLAs come and go with their ticket, or when a repair puts new ones in their place."""
         try:
-            recent = self._mirror.list_recent(census, thorough)
-            suspects, census = self._mirror.find_changes(rows, census, recent)
+            recent = self._mirror.list_recent(state, thorough)
+            suspects, state = self._mirror.find_changes(rows, state, recent)
             updated = self._mirror.apply(rows, suspects)
             is_new = pc.invert(pc.is_in(updated["sys_id"], rows["sys_id"].combine_chunks()))
             tickets = {*updated["task"].filter(is_new).to_pylist(), *changed_incidents()}
-            return self._mirror.reread(updated, "task", set(filter(None, tickets))), census
+            return self._mirror.reread(updated, "task", set(filter(None, tickets))), state
         except (Forbidden, NoSuchTable):
             return None
 

@@ -11,15 +11,15 @@ import pyarrow as pa
 from services.control import emit
 from services.errors import DeskhandError
 from services.events import Progress
-from services.servicenow.columns import Columns
 from services.servicenow.errors import Forbidden, NoSuchTable
-from services.servicenow.frames import incident_frame
 from services.servicenow.instance import ServiceNow
-from services.servicenow.mirror import Census, Mirror
-from services.servicenow.parallel import workers
-from services.servicenow.renames import rows_with_old_names
-from services.servicenow.slas import SlaMirror
-from services.servicenow.snapshot_files import Manifest, SnapshotFiles, StoredTable
+from services.servicenow.sync.columns import Columns
+from services.servicenow.sync.files import Manifest, SnapshotFiles, StoredTable
+from services.servicenow.sync.frames import incident_frame
+from services.servicenow.sync.mirror import Mirror, SyncState
+from services.servicenow.sync.renames import rows_with_old_names
+from services.servicenow.sync.slas import SlaMirror
+from services.servicenow.transport import workers
 from services.servicenow.users import rows_of_user
 
 FRESH_ENOUGH = timedelta(minutes=5)
@@ -121,22 +121,22 @@ class Snapshot:
 
     def _refresh(self, last: Manifest, started: datetime, thorough: bool) -> Manifest | None:
         """None if everything has to be read again."""
-        mirror, census = self._incident_mirror(last.fields), last.incidents.census
+        mirror, state = self._incident_mirror(last.fields), last.incidents.census
         with workers() as pool:
             rights = pool.start(self._rights)
-            recent = pool.start(lambda: mirror.list_recent(census, thorough))
+            recent = pool.start(lambda: mirror.list_recent(state, thorough))
             if not (tables := self._files.read(last)):
                 return None
             rows, sla_rows = tables
             transport = self._servicenow.transport
-            renamed = pool.start(lambda: rows_with_old_names(transport, rows, census.cutoff))
-            changes = pool.start(lambda: mirror.find_changes(rows, census, recent.result()))
+            renamed = pool.start(lambda: rows_with_old_names(transport, rows, state.cutoff))
+            changes = pool.start(lambda: mirror.find_changes(rows, state, recent.result()))
             slas = pool.start(lambda: self._refresh_slas(last.slas, sla_rows, changes, thorough))
-            suspects, new_census = changes.result()
+            suspects, new_state = changes.result()
             if rights.result() != last.rights:
                 return None
             new_rows = mirror.apply(rows, suspects | renamed.result())
-            incidents = self._stored(last.incidents, rows, new_rows, new_census)
+            incidents = self._stored(last.incidents, rows, new_rows, new_state)
             changed = {"as_of": started, "incidents": incidents, "slas": slas.result()}
             return last.model_copy(update=changed)
 
@@ -144,7 +144,7 @@ class Snapshot:
         self,
         last: StoredTable | None,
         rows: pa.Table | None,
-        incident_changes: Future[tuple[set[str], Census]],
+        incident_changes: Future[tuple[set[str], SyncState]],
         thorough: bool,
     ) -> StoredTable | None:
         if last is None or rows is None:
@@ -154,11 +154,11 @@ class Snapshot:
         return self._stored(last, rows, *new) if new else None
 
     def _stored(
-        self, last: StoredTable, old: pa.Table, new: pa.Table, census: Census
+        self, last: StoredTable, old: pa.Table, new: pa.Table, state: SyncState
     ) -> StoredTable:
         if new is old:
-            return last.model_copy(update={"census": census})
-        return self._files.write(new, census)
+            return last.model_copy(update={"census": state})
+        return self._files.write(new, state)
 
     def _incident_mirror(self, fields: list[str]) -> Mirror:
         return Mirror(self._servicenow.transport, Columns("incident", fields), "incidents")

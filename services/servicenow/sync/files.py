@@ -19,7 +19,7 @@ from pydantic import BaseModel, ValidationError
 from services.control import check_stop, emit
 from services.errors import DeskhandError
 from services.events import Progress
-from services.servicenow.mirror import Census
+from services.servicenow.sync.mirror import SyncState
 
 _LOCK_POLL_SECONDS = 0.3
 
@@ -27,7 +27,8 @@ _LOCK_POLL_SECONDS = 0.3
 class StoredTable(BaseModel):
     file: str
     rows: int
-    census: Census
+    census: SyncState
+    """Named as the manifests on disk name it."""
 
 
 class Manifest(BaseModel):
@@ -86,15 +87,15 @@ class SnapshotFiles:
             return None
         return tables[0], tables[1] if manifest.slas else None
 
-    def write(self, rows: pa.Table, census: Census) -> StoredTable:
+    def write(self, rows: pa.Table, state: SyncState) -> StoredTable:
         file = f"{uuid.uuid4().hex}.parquet"
         pq.write_table(rows, self._folder / file, write_page_checksum=True, write_statistics=False)
-        return StoredTable(file=file, rows=len(rows), census=census)
+        return StoredTable(file=file, rows=len(rows), census=state)
 
     def publish(self, manifest: Manifest) -> None:
-        draft = self._manifest.with_suffix(".draft")
-        draft.write_text(manifest.model_dump_json(), encoding="utf-8")
-        draft.replace(self._manifest)
+        temporary = self._manifest.with_suffix(".tmp")
+        temporary.write_text(manifest.model_dump_json(), encoding="utf-8")
+        temporary.replace(self._manifest)
         self._remove_all_but(manifest.files)
 
     def clear(self) -> None:

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from services.servicenow.paging import Pager
-from services.servicenow.parallel import in_parallel
 from services.servicenow.query import EVERYTHING, Query, at_least, less_than
+from services.servicenow.transport import in_parallel
 
 ROWS_PER_SEGMENT = 400
 MAX_PROBES = 16

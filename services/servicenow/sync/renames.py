@@ -5,13 +5,12 @@ from collections import defaultdict
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from services.servicenow.columns import label_column
 from services.servicenow.errors import Forbidden, NoSuchTable
 from services.servicenow.paging import ID_PAGE_SIZE, IDS_PER_QUERY, Pager
-from services.servicenow.parallel import in_parallel
 from services.servicenow.query import at_least, one_of
+from services.servicenow.sync.columns import label_column
 from services.servicenow.tables import INCIDENT, TABLES
-from services.servicenow.transport import Transport
+from services.servicenow.transport import Transport, in_parallel
 
 
 def rows_with_old_names(transport: Transport, incidents: pa.Table, since: str) -> set[str]:

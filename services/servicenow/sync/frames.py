@@ -4,10 +4,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from services.servicenow.columns import label_column
 from services.servicenow.query import TIME_FORMAT
 from services.servicenow.records import kind_of
-from services.servicenow.slas import sla_status
+from services.servicenow.sync.columns import label_column
+from services.servicenow.sync.slas import sla_status
 from services.servicenow.tables import INCIDENT, Kind
 
 SLA_STATUS = "sla_status"

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from services.servicenow.records import Record
 from services.servicenow.tables import table_named
 
-MOST_SLICES = 300
+MAX_SLICES = 300
 
 Stamps = dict[str, tuple[str, str]]
 """For each sys_id: when the row was updated, and how often, since times tie within a second."""
@@ -79,7 +79,7 @@ class Columns:
 def _without(rows: pa.Table, is_dropped: pa.ChunkedArray) -> pa.Table:
     """Slices share the table's memory, where a filter would copy it all to drop a few rows."""
     dropped = pc.indices_nonzero(is_dropped).to_pylist()
-    if len(dropped) > MOST_SLICES:
+    if len(dropped) > MAX_SLICES:
         return rows.filter(pc.invert(is_dropped))
     edges = pairwise([-1, *dropped, len(rows)])
     return pa.concat_tables([rows.slice(last + 1, stop - last - 1) for last, stop in edges])
