@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from services.exports import quantities
-from services.exports.dates import PATTERN, Dates
+from services.exports.dates import PATTERN, DateColumn
 from services.exports.errors import DateOrder, ExportError
 from services.exports.quantities import WITH_COMMA, WITH_POINT, all_match, matches
 from services.exports.sheet import Sheet
@@ -37,7 +37,7 @@ class Column:
         is_prose = field is not None and field.name in _PROSE
         self._cells = _cleaned(sheet.take_column(), sheet, ("",) if is_prose else _NOTHING)
         self._typed: pd.Series[Any] | None = None
-        self.dates: Dates | None = None
+        self.dates: DateColumn | None = None
 
     @property
     def texts(self) -> pa.Array:
@@ -98,7 +98,7 @@ class Column:
         if not len(texts):
             self._typed = pd.Series([], dtype="datetime64[us]")
         elif self._require(matches(texts, PATTERN), "a date"):
-            self.dates = Dates(self.header, texts)
+            self.dates = DateColumn(self.header, texts)
         else:
             self._sheet.notes.append(
                 f"“{self.header}” was kept as it is, because its values, such as "
@@ -114,7 +114,7 @@ class Column:
         elif self._sheet.table and any(all_match(texts, form) for form in _DURATIONS):
             self._typed = quantities.as_durations(texts)
         elif self._is_all(texts, PATTERN, "a date") and all_match(texts, _SURELY_A_DATE):
-            self.dates = Dates(self.header, texts)
+            self.dates = DateColumn(self.header, texts)
         elif not _IDENTIFIER.search(self.header) and _mostly(texts, _LIKE_A_NUMBER):
             self._typed = self._infer_numbers()
         return self._typed is not None or self.dates is not None

@@ -1,4 +1,4 @@
-"""Dates and times as people write them. Day and month are told apart by evidence, or asked."""
+"""Dates and times as people write them. Day and month are told apart by the values, or asked."""
 
 from dataclasses import dataclass
 from datetime import tzinfo
@@ -32,14 +32,14 @@ _FIRST_YEAR_OF_1900S = 69  # As POSIX reads a year of two digits.
 
 
 @dataclass(frozen=True)
-class Evidence:
+class UnambiguousDate:
     """One value that can only be read in `order`."""
 
     order: DateOrder
     value: str
 
 
-class Dates:
+class DateColumn:
     """The parts of a column of texts, all of which match `PATTERN`."""
 
     def __init__(self, header: str, texts: pa.Array) -> None:
@@ -60,13 +60,13 @@ class Dates:
         self._clock, self._clock_is_valid = _seconds_since_midnight(parts)
         self._offset, self._has_offset = _offsets(parts)
 
-    def evidence(self) -> list[Evidence]:
+    def unambiguous(self) -> list[UnambiguousDate]:
         cases: dict[DateOrder, Flags] = {
             "day-first": (self._left > 12) & (self._left <= 31) & (self._right <= 12),
             "month-first": (self._right > 12) & (self._right <= 31) & (self._left <= 12),
         }
         return [
-            Evidence(order, self._text_at(self._unordered & fits))
+            UnambiguousDate(order, self._text_at(self._unordered & fits))
             for order, fits in cases.items()
             if (self._unordered & fits).any()
         ]
@@ -117,10 +117,10 @@ class Dates:
         return str(self._texts[int(where.argmax())].as_py())
 
 
-def choose_orders(columns: list[Dates], asked: DateOrder | None) -> list[DateOrder]:
+def choose_orders(columns: list[DateColumn], asked: DateOrder | None) -> list[DateOrder]:
     """A column's own values decide, then the file's other columns, and then the user."""
-    own = [_own_evidence(column) for column in columns]
-    shown = {evidence.order: evidence for evidence in own if evidence}
+    own = [_own_example(column) for column in columns]
+    shown = {example.order: example for example in own if example}
     if asked and shown and asked not in shown:
         (other,) = shown.values()
         raise ExportError(
@@ -129,16 +129,16 @@ def choose_orders(columns: list[Dates], asked: DateOrder | None) -> list[DateOrd
         )
     shared = next(iter(shown)) if len(shown) == 1 else asked
     orders: list[DateOrder] = []
-    for column, evidence in zip(columns, own, strict=True):
-        order = evidence.order if evidence else shared
+    for column, example in zip(columns, own, strict=True):
+        order = example.order if example else shared
         if order is None and (question := column.question()):
             raise question
         orders.append(order or "day-first")
     return orders
 
 
-def _own_evidence(column: Dates) -> Evidence | None:
-    found = column.evidence()
+def _own_example(column: DateColumn) -> UnambiguousDate | None:
+    found = column.unambiguous()
     if len(found) > 1:
         raise ExportError(
             f"“{column.header}” mixes day-first dates, such as {found[0].value}, "

@@ -92,7 +92,7 @@ class _Body:
                 f"The file stops in the middle of line {position:,}, so it was cut off.",
                 "Download or export it again.",
             )
-        while held and self._is_remark(held[-1][1], most_cells=min(2, self._width // 2)):
+        while held and self._is_remark(held[-1][1], max_cells=min(2, self._width // 2)):
             self._left_out.append(held.pop()[0])
         for row in held:
             self._add_doubtful(*row)
@@ -105,9 +105,9 @@ class _Body:
             return not (_TOTAL.fullmatch(cells[0].strip()) or _trimmed(cells) == self._header)
         return _has_number(cells, self._number_column)
 
-    def _is_remark(self, cells: list[str], most_cells: int) -> bool:
+    def _is_remark(self, cells: list[str], max_cells: int) -> bool:
         filled = [text for cell in cells if (text := cell.strip())]
-        return bool(_TOTAL.fullmatch(filled[0])) or len(filled) <= most_cells
+        return bool(_TOTAL.fullmatch(filled[0])) or len(filled) <= max_cells
 
     def _add_doubtful(self, position: int, cells: list[str]) -> None:
         place = f"{self._sheet.unit.capitalize()} {position:,}"
@@ -121,7 +121,7 @@ class _Body:
                 f"{place} has no ticket number and too few values.",
                 "A line break in a value may have lost its quotes. Mend it, or export again.",
             )
-        if self._is_remark(cells, most_cells=1 if self._width > 3 else 0):
+        if self._is_remark(cells, max_cells=1 if self._width > 3 else 0):
             self._left_out.append(position)
             return
         if self._number_column is not None and not "".join(cells[self._number_column :][:1]):

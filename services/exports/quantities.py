@@ -23,7 +23,7 @@ _TRUTHS |= dict.fromkeys((*FALSE_WORDS, "no", "n", "0"), False)
 _SECONDS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 SPOKEN_DURATION = "(?i)^" + "".join(rf"(?:(?P<{u}>\d{{1,9}}) {u}s? ?)?" for u in _SECONDS) + "$"
 STORED_DURATION = r"^197\d-\d\d-\d\d \d\d:\d\d:\d\d$"
-_LONGEST_SECONDS = 200 * 365 * 86400
+_MAX_SECONDS = 200 * 365 * 86400
 
 # Days since 1899-12-30, as a date cell shows once it has lost its format: 1982 to 2064.
 _EXCEL_DAY = r"^[345]\d{4}(?:[.,]\d+)?$"
@@ -67,7 +67,7 @@ def as_durations(texts: pa.Array) -> "pd.Series[Any]":
     moments = pc.strptime(stored, "%Y-%m-%d %H:%M:%S", "s", error_is_null=True)
     seconds = spoken.fillna(pc.cast(moments, pa.int64()).to_pandas())
     seconds = seconds.fillna(as_numbers(texts, WITH_POINT))
-    return pd.to_timedelta(seconds.where(seconds.abs() < _LONGEST_SECONDS), unit="s")
+    return pd.to_timedelta(seconds.where(seconds.abs() < _MAX_SECONDS), unit="s")
 
 
 def with_excel_days_spelled_out(texts: pa.Array) -> pa.Array:

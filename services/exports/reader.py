@@ -16,11 +16,10 @@ import pandas as pd
 from services.exports import limits
 from services.exports.delimited import read_delimited
 from services.exports.errors import DateOrder, ExportError
+from services.exports.files import ZIP_MARK, as_utf8, peek, unpacked
 from services.exports.frame import typed_frame
-from services.exports.packing import ZIP_MARK, peek, unpacked
 from services.exports.sheet import Sheet
 from services.exports.structured import read_json, read_xml
-from services.exports.text import as_utf8
 from services.exports.workbook import read_workbook
 from services.servicenow.records import Plain
 
@@ -84,7 +83,7 @@ def read_export(
             f"There are no rows in {name}.", "Check the list's filter, and export it again."
         )
     frame = typed_frame(sheet, date_order, zone)
-    return Export(name, sheet.table or "incident", frame, (*_doubts(frame), *sheet.notes))
+    return Export(name, sheet.table or "incident", frame, (*_warnings(frame), *sheet.notes))
 
 
 def _rewindable(file: IO[bytes]) -> IO[bytes]:
@@ -112,7 +111,7 @@ def _read_sheet(file: IO[bytes]) -> Sheet:
     return read_json(text) if _JSON_START.match(text) else read_delimited(text)
 
 
-def _doubts(frame: pd.DataFrame) -> Iterator[str]:
+def _warnings(frame: pd.DataFrame) -> Iterator[str]:
     if len(frame) == SERVICENOW_EXPORT_CAP:
         yield (
             f"The file has exactly {SERVICENOW_EXPORT_CAP:,} rows, which is where ServiceNow stops "

@@ -14,7 +14,7 @@ from services.exports.errors import ExportError
 from services.exports.sheet import Sheet
 from services.servicenow.records import RAW_TIME
 
-Record = dict[str, Any]
+RawRecord = dict[str, Any]
 """A value is plain, or a dict with `value`, `display_value` or both."""
 
 _EXPORT_AGAIN = "It may have been cut off or edited. Export it again."
@@ -68,7 +68,7 @@ def _check_for_error(text: bytes, path: str) -> None:
         )
 
 
-def _xml_records(file: IO[bytes], sheet: Sheet) -> Iterator[Record]:
+def _xml_records(file: IO[bytes], sheet: Sheet) -> Iterator[RawRecord]:
     events = etree.iterparse(file, resolve_entities=False, remove_comments=True, remove_pis=True)
     root, table, other_tables = None, "", set()
     for _, element in events:
@@ -107,7 +107,7 @@ def _name(element: Any) -> str:
     return str(element.tag).rpartition("}")[2]
 
 
-def _xml_value(element: Any) -> str | Record:
+def _xml_value(element: Any) -> str | RawRecord:
     if len(element):
         return {_name(part): part.text for part in element}
     label = element.get("display_value")
@@ -126,7 +126,7 @@ def _fill(sheet: Sheet, records: Iterable[Any]) -> None:
         sheet.add(position, [_text(record.get(name)) for name in sheet.headers])
 
 
-def _holds_stored_values(record: Record, otherwise: bool) -> bool:
+def _holds_stored_values(record: RawRecord, otherwise: bool) -> bool:
     """Labels come with times in the exporter's zone, and codes with times in UTC."""
     choice = record.get("state") or record.get("priority")
     if isinstance(choice, dict):

@@ -13,9 +13,9 @@ from openpyxl.utils.escape import unescape
 
 from services.exports import limits
 from services.exports.errors import ExportError
+from services.exports.files import open_zip
 from services.exports.grid import TOP_ROWS, Row, filled_rows, find_header, read_grid
 from services.exports.headers import count_known
-from services.exports.packing import open_zip
 from services.exports.sheet import Sheet
 
 _PAGE = re.compile(r"Page \d+")

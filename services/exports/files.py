@@ -1,4 +1,4 @@
-"""Opens gzip and zip wrappers, and measures what is inside before any of it is kept."""
+"""Gets at a file's content: opens gzip and zip wrappers, measuring first, and decodes text."""
 
 import gzip
 import io
@@ -6,6 +6,8 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, cast
+
+from bs4 import UnicodeDammit
 
 from services.control import check_stop
 from services.exports import limits
@@ -75,3 +77,9 @@ def _only_file(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
     if members[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise ExportError("The zip archive uses an unusual compression.", "Unpack it first.")
     return members[0]
+
+
+def as_utf8(file: IO[bytes]) -> bytes:
+    """ServiceNow and Excel write Windows-1252, UTF-8, or UTF-16 with a byte-order mark."""
+    text = UnicodeDammit(file.read(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    return (text or "").encode()
