@@ -2,7 +2,7 @@
 
 import argparse
 
-from services.settings import APP_FOLDER, Environment
+from services.settings import APP_FOLDER, Environment, require_sign_in_beyond_loopback
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,8 +20,6 @@ def port_number(text: str) -> int:
 
 def run(args: argparse.Namespace, env: Environment) -> int:
     from streamlit.web.cli import main as streamlit
-
-    from web.exposure import require_sign_in_beyond_loopback
 
     require_sign_in_beyond_loopback(args.address or "127.0.0.1", env)
     options = {"--server.port": args.port, "--server.address": args.address}

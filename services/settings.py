@@ -1,5 +1,6 @@
 """Where settings come from, and those that concern the whole installation."""
 
+import ipaddress
 import os
 from collections.abc import Mapping
 from pathlib import Path
@@ -108,6 +109,22 @@ class InstallationSettings(SettingsGroup):
         min_length=32,
         description="With sign-in: 32 or more random characters that encrypt the stored tokens.",
     )
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def require_sign_in_beyond_loopback(address: str | None, env: Environment) -> None:
+    if not is_loopback(address) and not InstallationSettings.read(env).sign_in:
+        raise SettingsError(
+            f"Deskhand will not listen on {address or 'every interface'} without sign-in, because "
+            "anyone who reached it would act as your ServiceNow account.",
+            "Set DESKHAND_SIGN_IN=servicenow (see docs/deployment.md), or listen on 127.0.0.1.",
+        )
 
 
 def home_folder(env: Environment) -> Path:

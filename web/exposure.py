@@ -1,6 +1,5 @@
 """Who can reach the app, and what a page may load."""
 
-import ipaddress
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
@@ -8,8 +7,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from services.errors import SettingsError
-from services.settings import Environment, InstallationSettings
+from services.settings import InstallationSettings, is_loopback
 
 # A second line of defence behind `safe_text`: the browser loads nothing from elsewhere.
 SECURITY_HEADERS = {
@@ -20,22 +18,6 @@ SECURITY_HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 HEALTH_PATH = "/health"
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
-
-
-def require_sign_in_beyond_loopback(address: str | None, env: Environment) -> None:
-    if not is_loopback(address) and not InstallationSettings.read(env).sign_in:
-        raise SettingsError(
-            f"Deskhand will not listen on {address or 'every interface'} without sign-in, because "
-            "anyone who reached it would act as your ServiceNow account.",
-            "Set DESKHAND_SIGN_IN=servicenow (see docs/deployment.md), or listen on 127.0.0.1.",
-        )
 
 
 class OwnAddressOnly:

@@ -1,20 +1,21 @@
-"""The sign-in routes, and the gate that keeps everything else behind them."""
+"""The sign-in routes and their small pages, and the gate that keeps all else behind them."""
 
 import re
+from html import escape
 from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import HTTPConnection, Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from services.errors import DeskhandError
+from services.settings import APP_FOLDER
 from services.sign_in.service import ATTEMPT_SECONDS, SignIn
 from services.store.sign_ins import SESSION_LIFETIME
 from web.exposure import HEALTH_PATH
-from web.plain_page import plain_page
 
 SESSION_COOKIE = "deskhand_session"
 ATTEMPT_COOKIE = "deskhand_attempt"
@@ -24,10 +25,26 @@ WELCOME = "Deskhand reads and changes only what your ServiceNow account may."
 # A browser reads `//host` and `/\\host` as another site.
 _OWN_PAGE = re.compile(r"/[a-z]*(\?[\w=&%.+-]*)?", re.ASCII)
 
+_PAGE = """<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>Deskhand</title>
+<style>
+:root {{ color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif; }}
+body {{ display: grid; place-items: center; min-height: 90vh; margin: 0;
+  background: light-dark(#f6f8f9, #11181b); color: light-dark(#1a2629, #e5ecee); }}
+main {{ width: min(24rem, 80vw); padding: 2rem; border: 1px solid #8884; border-radius: .75rem;
+  background: light-dark(#fff, #1d272b); }}
+button {{ width: 100%; padding: .7rem; border: 0; border-radius: .5rem; font: inherit;
+  background: #0f766e; color: #fff; cursor: pointer; }}
+</style>
+<main>{logo}<p>{message}</p>
+<form method="post" action="{action}"><button autofocus>{button}</button></form></main>
+"""
+
 
 def sign_in_page(return_to: str, message: str = WELCOME) -> Response:
     action = f"{SIGN_IN}?{urlencode({'next': return_to})}"
-    return plain_page(message, "Sign in with ServiceNow", action, status=401)
+    return _button_page(message, "Sign in with ServiceNow", action, status=401)
 
 
 class SignInRequired:
@@ -89,7 +106,7 @@ class SignInRoutes:
 
     def _sign_out(self, request: Request) -> Response:
         if request.method != "POST":
-            return plain_page("This signs you out of Deskhand everywhere.", "Sign out", SIGN_OUT)
+            return _button_page("This signs you out of Deskhand everywhere.", "Sign out", SIGN_OUT)
         self._sign_in.sign_out(request.cookies.get(SESSION_COOKIE, ""))
         return self._redirect("/", SESSION_COOKIE, "", 0)
 
@@ -98,3 +115,9 @@ class SignInRoutes:
         secure = self._public_url.startswith("https:")
         response.set_cookie(cookie, value, seconds, httponly=True, samesite="lax", secure=secure)
         return response
+
+
+def _button_page(message: str, button: str, action: str, status: int = 200) -> HTMLResponse:
+    logo = (APP_FOLDER / "components" / "logo.svg").read_text(encoding="utf-8")
+    page = _PAGE.format(logo=logo, message=escape(message), action=escape(action), button=button)
+    return HTMLResponse(page, status, {"Cache-Control": "no-store"})

@@ -17,11 +17,11 @@ from commands.startup import local_desk, open_installation, start_log
 from services.control import BackgroundJob
 from services.desk import Desk, Installation
 from services.errors import DeskhandError
-from services.settings import load_environment
+from services.settings import load_environment, require_sign_in_beyond_loopback
 from services.sign_in.service import SignIn
 from services.upkeep.retention import delete_expired
 from services.upkeep.warmup import prepare_models
-from web.exposure import HEALTH_PATH, OwnAddressOnly, require_sign_in_beyond_loopback
+from web.exposure import HEALTH_PATH, OwnAddressOnly
 from web.sign_in import SESSION_COOKIE, SignInRequired, SignInRoutes
 
 TIDY_EVERY_SECONDS = 3600

@@ -1,6 +1,5 @@
 """Which instance to use, how to reach it and as whom."""
 
-import ipaddress
 import re
 from collections.abc import Iterable
 from typing import Literal, Self
@@ -10,7 +9,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import tzlocal
 from pydantic import Field, FilePath, SecretStr, field_validator, model_validator
 
-from services.settings import SettingsGroup
+from services.settings import SettingsGroup, is_loopback
 
 SignInMethod = Literal["password", "oauth_password", "client_credentials", "api_key"]
 
@@ -93,7 +92,7 @@ class InstanceSettings(SettingsGroup):
 
     @property
     def is_loopback(self) -> bool:
-        return _is_loopback(urlsplit(self.url or "").hostname or "")
+        return is_loopback(urlsplit(self.url or "").hostname)
 
     @property
     def default_zone(self) -> ZoneInfo:
@@ -114,7 +113,7 @@ class InstanceSettings(SettingsGroup):
             raise ValueError("give an address such as https://acme.service-now.com")
         if "@" in parts.netloc:
             raise ValueError("leave the user and password out of the address")
-        if parts.scheme == "http" and not _is_loopback(parts.hostname):
+        if parts.scheme == "http" and not is_loopback(parts.hostname):
             raise ValueError("use https, because plain http would expose the password")
         # People paste whatever page they have open; the API is always at the root.
         return f"{parts.scheme}://{parts.netloc.lower()}"
@@ -169,10 +168,3 @@ def zone_named(name: str) -> ZoneInfo | None:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
         return None
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -5,9 +5,8 @@ import pytest
 import requests
 
 from services.errors import SettingsError
-from services.settings import APP_FOLDER
+from services.settings import APP_FOLDER, require_sign_in_beyond_loopback
 from tests.support.app import App, process_env
-from web.exposure import require_sign_in_beyond_loopback
 
 STREAMLIT_RUN = (sys.executable, "-m", "streamlit", "run", str(APP_FOLDER / "st_app.py"))
 
