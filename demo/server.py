@@ -8,19 +8,18 @@ from typing import Self
 
 from demo.accounts import ADMIN, Account
 from demo.api.listing import exact
+from demo.application import Application
 from demo.faults import Faults
-from demo.policy import Policy
 from demo.query.selection import Selection
 from demo.rules import saving
 from demo.schema import TABLES
-from demo.session import Session
+from demo.session import Policy, Session
 from demo.store import rows as stored
 from demo.store.database import Pool, transaction
 from demo.store.rows import Row
 from demo.store.seeding import ensure_database
 from demo.store.tokens import TokenKind, Tokens
 from demo.traffic import Traffic
-from demo.web.application import Application
 from demo.web.listener import HOST, Listener
 
 

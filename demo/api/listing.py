@@ -12,8 +12,8 @@ from demo.session import Session
 from demo.store import rows
 from demo.web.messages import ApiError, Request, Response, json_response
 
-_LONGEST_LINK_HEADER = 8192
-_LARGEST_INTEGER = 2**31 - 1
+_MAX_LINK_HEADER = 8192
+_MAX_INTEGER = 2**31 - 1
 
 
 def open_table(session: Session, name: str) -> Table:
@@ -70,7 +70,7 @@ def list_response(
 
 def _whole_number(request: Request, name: str, default: int) -> int:
     text = request.params.get(name) or str(default)
-    if not text.isdecimal() or len(text) > len(str(_LARGEST_INTEGER)):
+    if not text.isdecimal() or len(text) > len(str(_MAX_INTEGER)):
         raise ApiError(400, f"Invalid value for {name}", "It must be a whole number")
     return int(text)
 
@@ -87,7 +87,7 @@ def _page_links(request: Request, limit: int, offset: int, total: int) -> str:
         f'<{address}?{urlencode({**request.params, "sysparm_offset": start})}>;rel="{relation}"'
         for relation, start in offsets.items()
     )
-    if len(header) > _LONGEST_LINK_HEADER:
+    if len(header) > _MAX_LINK_HEADER:
         detail = (
             "The requested query is too long to build the response pagination header URLs. "
             "Shorten sysparm_query, or set sysparm_suppress_pagination_header"

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from random import Random
 
-from demo.data import rhythm, stories
+from demo.data import schedule, stories
 from demo.data.company import MONITORING, Company, Person
 from demo.data.stories import OpenWork
 from demo.data.ticket import Report, Ticket
@@ -36,7 +36,7 @@ _DEPARTMENTS = {
 
 
 def outage_start(now: datetime) -> datetime:
-    return rhythm.tuesday_before(now - timedelta(days=45))
+    return schedule.tuesday_before(now - timedelta(days=45))
 
 
 def make_tickets(random: Random, company: Company, now: datetime) -> list[Ticket]:
@@ -72,7 +72,7 @@ def make_tickets(random: Random, company: Company, now: datetime) -> list[Ticket
 def _everyday_reports(random: Random, company: Company, now: datetime) -> list[Report]:
     kinds = list(troubles().values())
     drawn = random.choices(kinds, [kind.weight for kind in kinds], k=_EVERYDAY_COUNT)
-    moments = rhythm.arrivals(random, now, _EVERYDAY_COUNT)
+    moments = schedule.arrivals(random, now, _EVERYDAY_COUNT)
     return [
         Report(
             opened,

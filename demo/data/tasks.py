@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from random import Random
 
-from demo.data import rhythm
+from demo.data import schedule
 from demo.data.company import Company
 from demo.data.incidents import OUTAGE, outage_start
 from demo.data.ticket import Ticket
@@ -44,7 +44,7 @@ def add_problems_and_changes(
 def add_requests(tables: Tables, random: Random, company: Company, now: datetime) -> None:
     catalog: dict[str, str] = read_toml("tasks.toml")["catalog"]
     tables["sc_cat_item"] += [{"sys_id": sys_id("sc_cat_item", n), "name": n} for n in catalog]
-    for number, opened in enumerate(rhythm.arrivals(random, now, _REQUEST_COUNT), 10001):
+    for number, opened in enumerate(schedule.arrivals(random, now, _REQUEST_COUNT), 10001):
         item, person = random.choice(list(catalog)), random.choice(company.callers)
         row = _task("sc_req_item", f"RITM{number:07}", catalog[item], opened, company) | {
             "short_description": f"{item} requested by {person.name}",
@@ -54,7 +54,7 @@ def add_requests(tables: Tables, random: Random, company: Company, now: datetime
             "state": random.choice("12"),
             "stage": "fulfillment",
         }
-        done = rhythm.when_staffed(opened + timedelta(days=random.randint(1, 20)))
+        done = schedule.when_staffed(opened + timedelta(days=random.randint(1, 20)))
         if done < now and number <= 10000 + _REQUEST_COUNT - 6:  # The last six stay open.
             row |= {"state": "3", "stage": "complete"} | _closed(done)
         tables["sc_req_item"].append(row)

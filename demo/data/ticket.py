@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from random import Random
 
 from demo.data.company import Company, Person
-from demo.data.rhythm import when_staffed
+from demo.data.schedule import when_staffed
 from demo.data.troubles import Trouble, Wording
 from demo.data.values import Row, audit, duration, stamp, sys_id
 

@@ -7,7 +7,7 @@ from demo.accounts import Account
 from demo.fields import Field, Table
 from demo.schema import TABLES
 
-_MOST_STEPS = 6
+_MAX_STEPS = 6
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class FieldPath:
 
 def resolve(table: Table, dotted: str, alias: str = "t") -> FieldPath | None:
     *walked, name = dotted.split(".")
-    if len(walked) > _MOST_STEPS:
+    if len(walked) > _MAX_STEPS:
         return None
     steps = []
     for segment in walked:

@@ -9,12 +9,12 @@ from demo import access
 from demo.fields import Kind, Table
 from demo.query import grammar, paths
 from demo.query.conditions import OPERATORS, Condition, comparable
-from demo.query.keywords import match_expression
 from demo.query.paths import FieldPath
 from demo.schema import TABLES
 from demo.session import Session
 from demo.store.layout import SEARCHABLE
 from demo.store.rows import class_condition
+from demo.store.text_index import match_expression
 from demo.web.messages import ApiError
 
 _OPERATOR = "|".join(map(re.escape, sorted(OPERATORS, key=len, reverse=True)))

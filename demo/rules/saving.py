@@ -4,12 +4,11 @@ from collections.abc import Mapping
 
 from demo import times
 from demo.fields import Table
-from demo.rules.derived import derived_values
 from demo.rules.slas import update_slas
 from demo.schema import TABLES
 from demo.session import Session
 from demo.store import rows
-from demo.store.rows import Row
+from demo.store.rows import Row, derived_values
 from demo.web.messages import ApiError
 
 _ON_HOLD, _RESOLVED, _CLOSED = "3", "6", "7"

@@ -16,7 +16,7 @@ from demo.site.rendering import page
 from demo.web.messages import Response
 
 _LONG_TEXT = 1000
-_MOST_ROWS = 100
+_MAX_ROWS = 100
 _LATEST_SHOWN = 15
 _NOT_SHOWN = {
     *(SYSTEM_FIELDS.keys() - {"sys_updated_on"}),
@@ -105,7 +105,7 @@ def home_page(session: Session) -> Response:
 
 def _read(session: Session, table: Table, query: str, *names: str) -> list[Cells]:
     projection = Projection(names, Display.BOTH, links=False)
-    return cast(list[Cells], projection.read(Selection(session, table, query), _MOST_ROWS))
+    return cast(list[Cells], projection.read(Selection(session, table, query), _MAX_ROWS))
 
 
 def _fact(field: Field, cell: dict[str, str]) -> Entry:

@@ -7,9 +7,8 @@ from urllib.parse import parse_qsl
 from demo.accounts import ANALYST
 from demo.api import attachments
 from demo.api.listing import exact
-from demo.policy import Policy
 from demo.schema import ARTICLE, TABLES
-from demo.session import Session
+from demo.session import Policy, Session
 from demo.site import records, sign_in
 from demo.site.rendering import message_page, page
 from demo.store.tokens import Tokens

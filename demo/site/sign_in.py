@@ -4,8 +4,7 @@ import re
 from urllib.parse import quote, urlencode
 
 from demo.accounts import ACCOUNTS, OAUTH_CLIENT_ID, Account
-from demo.api.authentication import account_with_password
-from demo.api.oauth import issue_code
+from demo.api.authentication import account_with_password, issue_code
 from demo.site.rendering import message_page, page
 from demo.store.tokens import TokenKind, Tokens
 from demo.web.messages import Request, Response, redirect

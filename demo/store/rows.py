@@ -11,7 +11,6 @@ from functools import cache
 
 from demo import times
 from demo.fields import Kind, Table
-from demo.rules.derived import derived_values
 from demo.schema import CONTENT, RESTRICTED, TABLES, family
 from demo.store import text_index
 
@@ -19,6 +18,13 @@ Row = dict[str, str]
 
 _FIRST_NUMBER = 10001
 _JOURNAL = TABLES["sys_journal_field"]
+
+_INACTIVE_STATES = {
+    "incident": {"7", "8"},
+    "problem": {"107"},
+    "change_request": {"3", "4"},
+}
+_INACTIVE_TASK_STATES = {"3", "4", "7"}
 
 
 def stored_fields(table: Table) -> list[str]:
@@ -178,3 +184,16 @@ def _take_journal(values: Row, record: Row) -> list[Row]:
         for name in _journal_fields(record["sys_class_name"])
         if (text := values.pop(name, "")).strip()
     ]
+
+
+def derived_values(table: Table, row: Mapping[str, str]) -> dict[str, str]:
+    """Fields whose values follow from other fields."""
+    if table.root != "task":
+        return {}
+    inactive = row["state"] in _INACTIVE_STATES.get(table.name, _INACTIVE_TASK_STATES)
+    values = {"active": "false" if inactive else "true"}
+    if table.name in ("incident", "problem") and row["impact"] and row["urgency"]:
+        values["priority"] = str(int(row["impact"]) + int(row["urgency"]) - 1)
+    if table.name == "incident":
+        values["incident_state"] = row["state"]
+    return values

@@ -1,6 +1,7 @@
-"""Keeps the keyword index of tasks and articles in step with their rows."""
+"""The keyword index of tasks and articles: kept in step with their rows, and searched."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Collection
 
@@ -22,6 +23,12 @@ _BODIES = {
 }
 _LISTED = "sys_id IN (SELECT value FROM json_each(?))"
 
+_PIECE = re.compile(r'"[^"]*"|[^\s"]+')
+_WORD = re.compile(r"[^\W_]+")
+_STOP_WORD = re.compile(
+    "a|an|and|are|as|at|be|by|for|from|how|i|in|is|it|not|of|on|or|that|the|this|to|was|what|with"
+)
+
 
 def refresh(connection: sqlite3.Connection, root: str, sys_ids: Collection[str]) -> None:
     if root in _BODIES and sys_ids:
@@ -40,3 +47,29 @@ def remove(connection: sqlite3.Connection, root: str, sys_ids_json: str) -> None
             f"DELETE FROM {root}_text WHERE rowid IN (SELECT _row FROM {root} WHERE {_LISTED})",
             [sys_ids_json],
         )
+
+
+def match_expression(text: str, any_word: bool = False) -> str:
+    """The words of a `123TEXTQUERY321` term as an FTS5 expression. Empty if none counts.
+
+    All are needed, unless upper-case OR or NOT says otherwise.
+    """
+    groups: list[list[str]] = []
+    excluded: list[str] = []
+    operator = ""
+    for piece in _PIECE.findall(text):
+        if piece in ("AND", "OR", "NOT"):
+            operator = piece
+            continue
+        words = " ".join(_WORD.findall(piece))
+        if words and not _STOP_WORD.fullmatch(words.lower()):
+            phrase = f'"{words}"' + ("*" if piece.endswith("*") else "")
+            if operator == "NOT":
+                excluded.append(phrase)
+            elif groups and (any_word or operator == "OR"):
+                groups[-1].append(phrase)
+            else:
+                groups.append([phrase])
+        operator = ""
+    needed = " AND ".join(f"({' OR '.join(group)})" for group in groups)
+    return f"({needed}) NOT ({' OR '.join(excluded)})" if needed and excluded else needed

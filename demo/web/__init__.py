@@ -1,1 +1,1 @@
-"""HTTP: sockets, messages and routing."""
+"""HTTP: sockets and messages."""

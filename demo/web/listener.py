@@ -15,7 +15,7 @@ from urllib.parse import parse_qsl
 from demo.web.messages import Request, Response, notice_page
 
 HOST = "127.0.0.1"
-LARGEST_BODY = 32 * 1024 * 1024
+MAX_BODY_BYTES = 32 * 1024 * 1024
 
 # Returning None closes the connection without a reply.
 Application = Callable[[Request], Response | None]
@@ -83,7 +83,7 @@ class _Handler(BaseHTTPRequestHandler):
         length = self.headers.get("Content-Length", "0")
         if "Transfer-Encoding" in self.headers or not length.isdecimal():
             self._refuse(411, "Length Required")
-        elif int(length) > LARGEST_BODY:
+        elif int(length) > MAX_BODY_BYTES:
             self._refuse(413, "Request Entity Too Large")
         elif response := self.server.application(self._request(int(length))):
             self._send(response)

@@ -7,18 +7,16 @@ import threading
 from dataclasses import dataclass, field
 from weakref import WeakValueDictionary
 
-from demo.api import oauth
-from demo.api.authentication import authenticate
+from demo.api import authentication
 from demo.api.routes import serve_api
 from demo.faults import Faults
-from demo.policy import Policy
-from demo.session import Session
+from demo.session import Policy, Session
 from demo.site.routes import serve_page
 from demo.store.database import Pool
 from demo.traffic import Exchange, Traffic
 from demo.web.messages import ApiError, Request, Response, notice_page
 
-LONGEST_URL = 8192
+MAX_URL_LENGTH = 8192
 
 _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?", re.IGNORECASE)
 _SESSION_COOKIE = "JSESSIONID"
@@ -47,7 +45,7 @@ class Application:
         # A page elsewhere can point its own host name at loopback and so read the replies.
         if not _OWN_HOST.fullmatch(request.headers.get("host", "")):
             return notice_page(403, "The demo instance answers only as 127.0.0.1 or localhost")
-        if len(request.target) > LONGEST_URL:
+        if len(request.target) > MAX_URL_LENGTH:
             return notice_page(414, "414 Request-URI Too Large")
         with self._turn(request.cookie(_SESSION_COOKIE)):
             return self.faults.around(
@@ -72,12 +70,12 @@ class Application:
     def _route(self, request: Request, exchange: Exchange) -> Response:
         with self.pool.connection() as connection:
             if request.path == "/oauth_token.do":
-                return oauth.token_endpoint(connection, self.policy, request)
+                return authentication.token_endpoint(connection, self.policy, request)
             if request.path == "/oauth_revoke_token.do":
-                return oauth.revoke_endpoint(connection, request)
+                return authentication.revoke_endpoint(connection, request)
             if not request.path.startswith("/api/"):
                 return serve_page(connection, self.policy, request, self.require_login)
-            account = authenticate(connection, request)
+            account = authentication.authenticate(connection, request)
             exchange.user = account.user_name
             session = Session(connection, account, self.policy, request.base_url)
             response = serve_api(session, request)
