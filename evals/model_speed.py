@@ -10,15 +10,17 @@ time, so a busy machine slows all three alike.
 import argparse
 import statistics
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from itertools import compress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 import requests
-from langchain_core.messages import convert_to_openai_messages
+from langchain_core.messages import BaseMessage, convert_to_openai_messages
+from langchain_core.outputs import ChatGenerationChunk
+from pydantic import Field
 
 from commands.score import demo_desk
 from evals.llama_server import llama_server
@@ -28,8 +30,7 @@ from services.analysis.service import Analysis
 from services.desk import Desk
 from services.knowledge.service import Knowledge
 from services.models.catalog import Models
-from services.models.exchange import Ending, Provider, Reply, Request, whole
-from services.models.line import Line
+from services.models.local.chat import LocalChat
 from services.models.local.grammar import one_of
 from services.scoring.run import get_ready
 from services.settings import cache_folder, load_environment
@@ -39,74 +40,61 @@ TARGETS = {"no cache": 0.4, "llama.cpp": 0.8}
 
 @dataclass
 class Recorded:
-    request: Request
+    messages: list[BaseMessage]
+    options: dict[str, Any]
     seconds: float
     input_tokens: int
     output_tokens: int
 
 
-class Recorder(Provider):
-    constrains_replies = True
+class Recorder(LocalChat):
+    calls: list[Recorded] = Field(default_factory=list)
+    warmed: list[Sequence[BaseMessage]] = Field(default_factory=list)
 
-    def __init__(self, provider: Provider) -> None:
-        self.label = provider.label
-        self.calls: list[Recorded] = []
-        self.warmed: list[Request] = []
-        self._provider = provider
+    def warm(self, prompts: Sequence[Sequence[BaseMessage]]) -> None:
+        self.warmed += prompts
+        super().warm(prompts)
 
-    @property
-    def small(self) -> bool:
-        return self._provider.small
-
-    @property
-    def window(self) -> int:
-        return self._provider.window
-
-    def count_tokens(self, text: str) -> int:
-        return self._provider.count_tokens(text)
-
-    def warm(self, requests: Sequence[Request]) -> None:
-        self.warmed += requests
-        self._provider.warm(requests)
-
-    def reply(self, request: Request) -> Reply:
+    def _stream(
+        self, messages: list[BaseMessage], *_: Any, **options: Any
+    ) -> Iterator[ChatGenerationChunk]:
         """The model runs to its end first, so that its time holds none of the caller's work."""
         started = time.monotonic()
-        pieces = list(self._provider.reply(request))
+        chunks = list(super()._stream(messages, **options))
         seconds = time.monotonic() - started
-        end = next(piece for piece in pieces if isinstance(piece, Ending))
-        self.calls.append(Recorded(request, seconds, end.input_tokens, end.output_tokens))
-        yield from pieces
+        usage = chunks[-1].message.model_dump()["usage_metadata"]
+        tokens = usage["input_tokens"], usage["output_tokens"]
+        self.calls.append(Recorded(messages, options, seconds, *tokens))
+        yield from chunks
 
 
-def no_longer(call: Recorded) -> Request:
+def no_longer(call: Recorded) -> tuple[list[BaseMessage], dict[str, Any]]:
     """A baseline may write no more free text than the product did."""
-    request = call.request
-    is_text = not (request.options or request.schema or request.tools)
-    return replace(request, max_tokens=call.output_tokens) if is_text else request
+    is_text = not call.options.keys() & {"choices", "schema", "tools"}
+    return call.messages, call.options | ({"max_tokens": call.output_tokens} if is_text else {})
 
 
-def without_cache(provider: Provider, request: Request) -> None:
+def without_cache(model: LocalChat, messages: list[BaseMessage], options: dict[str, Any]) -> None:
     """A fresh first word keeps any earlier request's prompt from being reused."""
-    first, *rest = request.messages
+    first, *rest = messages
     unseen = first.model_copy(update={"content": f"{uuid4().hex[:4]} {first.text}"})
-    whole(provider.reply(replace(request, messages=[unseen, *rest])))
+    model.invoke([unseen, *rest], **options)
 
 
-def on_llama(url: str, request: Request) -> None:
+def on_llama(url: str, messages: Sequence[BaseMessage], options: dict[str, Any]) -> None:
     body: dict[str, Any] = {
-        "messages": convert_to_openai_messages(list(request.messages)),
-        "max_tokens": request.max_tokens or 768,
-        "stop": list(request.stop),
+        "messages": convert_to_openai_messages(list(messages)),
+        "max_tokens": options["max_tokens"],
+        "stop": options.get("stop") or [],
         "temperature": 0,
         "cache_prompt": True,
     }
-    if request.options:
-        body["grammar"] = f"root ::= {one_of(request.options)}"
-    elif request.schema:
-        body["json_schema"] = request.schema
-    elif request.tools:
-        body["tools"] = [tool.as_function() for tool in request.tools]
+    if "choices" in options:
+        body["grammar"] = f"root ::= {one_of(options['choices'])}"
+    elif "schema" in options:
+        body["json_schema"] = options["schema"]
+    elif "tools" in options:
+        body["tools"] = options["tools"]
     requests.post(f"{url}/v1/chat/completions", json=body, timeout=600).raise_for_status()
 
 
@@ -126,10 +114,11 @@ def timed(work: Callable[..., None], *arguments: object) -> float:
 
 
 def measure(desk: Desk, recorder: Recorder, url: str) -> dict[str, list[float]]:
-    uncached = Models(desk.env).line.provider
+    uncached = Models(desk.env).local_model
+    assert uncached
     uncached.warm([])
-    for request in recorder.warmed:
-        on_llama(url, replace(request, max_tokens=1))
+    for prompt in recorder.warmed:
+        on_llama(url, prompt, {"max_tokens": 1})
     times: dict[str, list[float]] = {"product": [], "no cache": [], "llama.cpp": []}
     for mode, text in SCRIPT:
         recorder.calls.clear()
@@ -137,8 +126,8 @@ def measure(desk: Desk, recorder: Recorder, url: str) -> dict[str, list[float]]:
         other = seconds - sum(call.seconds for call in recorder.calls)
         replays = [no_longer(call) for call in recorder.calls]
         times["product"].append(seconds)
-        times["no cache"].append(other + sum(timed(without_cache, uncached, r) for r in replays))
-        times["llama.cpp"].append(other + sum(timed(on_llama, url, r) for r in replays))
+        times["no cache"].append(other + sum(timed(without_cache, uncached, *r) for r in replays))
+        times["llama.cpp"].append(other + sum(timed(on_llama, url, *r) for r in replays))
         cells = "  ".join(f"{name} {each[-1]:5.1f} s" for name, each in times.items())
         tokens = [(call.input_tokens, call.output_tokens) for call in recorder.calls]
         print(f"{mode:8}{cells}  outside the model {other:.1f} s  tokens {tokens}", flush=True)
@@ -150,13 +139,13 @@ def main() -> None:
     parser.add_argument("llama_server", type=Path)
     program = parser.parse_args().llama_server
     with demo_desk(load_environment()) as desk:
-        recorder = Recorder(desk.models.line.provider)
-        desk.models._line = Line(recorder, desk.models.settings)
-        get_ready(desk)
         source, cache = desk.models.settings.chat_name.name, cache_folder(desk.env)
+        recorder = Recorder(source=source, folder=cache, settings=desk.models.settings)
+        desk.models._chat.connect = lambda: recorder
+        get_ready(desk)
         with llama_server(program, source, cache, "-c", "16384", "-np", "4") as url:
             times = measure(desk, recorder, url)
-    report(f"All turns on {recorder.label}", times)
+    report(f"All turns on {recorder.model_name}", times)
     # Code answers some turns alone, and those are the same on every side.
     pairs = zip(times["product"], times["no cache"], strict=True)
     used = [ours != theirs for ours, theirs in pairs]

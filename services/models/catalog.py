@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from threading import Lock
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from services.control import BackgroundJob
 from services.errors import DeskhandError
@@ -15,10 +15,10 @@ from services.settings import Environment, cache_folder
 
 if TYPE_CHECKING:
     from langchain_core.embeddings import Embeddings
-    from langchain_core.language_models import BaseChatModel
     from langchain_core.messages import BaseMessage
 
-    from services.models.line import Line
+    from services.models.chat import DeskChat
+    from services.models.local.chat import LocalChat
 
 Prompts: TypeAlias = "Sequence[Sequence[BaseMessage]]"
 
@@ -30,44 +30,54 @@ class Models:
         self.settings = ModelSettings.read(env)
         self._env = env
         self._making = Lock()
-        self._line: Line | None = None
+        self._made: DeskChat | None = None
         self._reranker = Reranker(self.settings.reranker)
         self._reader = Reader(self.settings.reader)
         self._preparation: BackgroundJob | None = None
 
     @property
-    def line(self) -> "Line":
+    def _chat(self) -> "DeskChat":
         # LangChain takes a second to import, which commands that use no model should not pay.
-        from services.models.line import Line
-        from services.models.providers.registry import chat_provider
+        from services.models.providers.registry import chat_model
 
         with self._making:
-            if self._line is None:
-                provider = chat_provider(self.settings, cache_folder(self._env))
-                self._line = Line(provider, self.settings)
-            return self._line
+            if self._made is None:
+                self._made = chat_model(self.settings, cache_folder(self._env))
+            return self._made
 
     @property
     def label(self) -> str:
         """The chat model's name and where it runs, for people."""
-        return self.line.provider.label
+        return self._chat.label
+
+    @property
+    def local(self) -> bool:
+        """Whether the chat model runs in this process, and so takes `compose`."""
+        return self._chat.service is None
+
+    @property
+    def local_model(self) -> "LocalChat | None":
+        """The model inside `chat()`, if it is local."""
+        return cast("LocalChat", self._chat.model) if self.local else None
 
     @property
     def small(self) -> bool:
         """Whether the chat model is a weak one, for which code should do more."""
-        return self.line.provider.small if self.settings.small is None else self.settings.small
+        model = self.local_model
+        return bool(model and model.small) if self.settings.small is None else self.settings.small
 
-    def chat(self, max_tokens: int | None = None) -> "BaseChatModel":
+    def chat(self, max_tokens: int | None = None) -> "DeskChat":
         """The chat model: `invoke`, `stream`, `bind_tools` and `with_structured_output`.
 
-        It trims long prompts with a `Notice`, emits `Usage` and obeys Stop. Calls take
-        `max_tokens` and `stop`; with `quiet_cut_off=True`, reaching `max_tokens` gives no
-        `Notice`. A local model continues a last message that is an `AIMessage`, and yields only
-        the continuation. A service is not sent that message, so use it only when `small`.
-        """
-        from services.models.chat import DeskChat
+        It trims long prompts with a `Notice`, emits `Usage`, and obeys Stop and the deadline.
+        Calls take `max_tokens` and `stop`. With `quiet_cut_off=True`, reaching `max_tokens` gives
+        no `Notice`. An empty reply is an error, unless `stop` or `quiet_cut_off` may explain it.
 
-        return DeskChat(line=self.line, max_tokens=max_tokens)
+        Only when `local`: `compose=f` runs `f` on a `Draft`, on the model's thread, and replies
+        with the draft's text. A last message that is an `AIMessage` is continued, and only the
+        continuation is yielded; a service is not sent that message.
+        """
+        return self._chat.model_copy(update={"max_tokens": max_tokens})
 
     def choose(self, messages: "Sequence[BaseMessage]", options: Sequence[str]) -> str:
         """One of `options`, in the fewest tokens. The prompt should name or show them."""
@@ -83,7 +93,6 @@ class Models:
     def _weights(
         self, messages: "Sequence[BaseMessage]", options: Sequence[str], weighed: bool
     ) -> dict[str, float]:
-        from services.models.exchange import Request, whole
         from services.models.structured import parse_choice
 
         options = list(dict.fromkeys(options))
@@ -91,8 +100,9 @@ class Models:
             raise ValueError("Give one or more options, none of them empty.")
         if len(options) == 1:
             return {options[0]: 1.0}
-        text, ending = whole(self.line.reply(Request(messages, options=options, weighed=weighed)))
-        weights = ending.weights or {parse_choice(text, options): 1.0}
+        more: dict[str, Any] = {"weighed": weighed} if self.local else {}
+        reply = self.chat().invoke(list(messages), choices=options, quiet_cut_off=True, **more)
+        weights = reply.response_metadata.get("weights") or {parse_choice(reply.text, options): 1.0}
         return dict(sorted(weights.items(), key=lambda item: -item[1]))
 
     def embeddings(self) -> "Embeddings":
@@ -102,9 +112,9 @@ class Models:
 
     @cached_property
     def _embeddings(self) -> "Embeddings":
-        from services.models.providers.registry import embeddings_provider
+        from services.models.providers.registry import embedding_model
 
-        return embeddings_provider(self.settings)
+        return embedding_model(self.settings)
 
     @property
     def embeddings_id(self) -> str:
@@ -127,11 +137,11 @@ class Models:
         """
 
         def work() -> None:
-            from services.models.exchange import Request
-
-            self.line.provider.warm([])
+            if model := self.local_model:
+                model.warm([])
             prompts = warm_prompts() if callable(warm_prompts) else warm_prompts
-            self.line.provider.warm([Request(prompt) for prompt in prompts if prompt])
+            if model:
+                model.warm([prompt for prompt in prompts if prompt])
             if self.small:
                 self._reader.load()
 

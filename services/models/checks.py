@@ -35,9 +35,10 @@ def check_models(models: Models) -> list[Check]:
 
 
 def _check_chat(name: str, models: Models) -> Check:
-    if pending := models.line.provider.pending_setup():
-        return Check(name, "warning", pending, "Start Deskhand, which does that by itself.")
-    models.line.provider.warm([])
+    if model := models.local_model:
+        if pending := model.pending_setup():
+            return Check(name, "warning", pending, "Start Deskhand, which does that by itself.")
+        model.warm([])
     started = time.monotonic()
     chat = models.chat(max_tokens=100).bind_tools([PROBE_TOOL], tool_choice="any")
     reply = chat.invoke("What is the weather in Oslo?")

@@ -2,9 +2,12 @@
 
 DeskhandError
 └── ModelError
-    ├── PromptTooLong   the model refused the prompt for its length
-    ├── ShapeRefused    the service cannot hold a reply to a schema
-    └── BadReply        the model answered, but not in a form that can be used
+    ├── DeadlinePassed      the reply was not complete in time
+    ├── RequestRefused      the service found fault with the request
+    │   ├── PromptTooLong   for its length
+    │   └── SchemaRefused   as it cannot hold a reply to a schema
+    └── BadReply            the model answered, but not in a form that can be used
+        └── EmptyReply      with no text and no call
 """
 
 from services.errors import DeskhandError
@@ -16,18 +19,34 @@ class ModelError(DeskhandError):
     """A model could not be loaded or reached, or it failed."""
 
 
-class PromptTooLong(ModelError):
-    def __init__(self) -> None:
+class DeadlinePassed(ModelError):
+    def __init__(self, seconds: float) -> None:
         super().__init__(
-            "The request is too long for the model, even when shortened.",
+            f"The model did not finish its reply in {seconds:g} seconds.",
+            "Try again, or raise DESKHAND_MODEL_DEADLINE.",
+        )
+
+
+class RequestRefused(ModelError):
+    pass
+
+
+class PromptTooLong(RequestRefused):
+    def __init__(self, reason: str = "") -> None:
+        super().__init__(
+            f"The request is too long for the model, even when shortened. {reason}".strip(),
             "Start a new conversation, or choose a model with a larger window.",
         )
 
 
-class ShapeRefused(ModelError):
+class SchemaRefused(RequestRefused):
     pass
 
 
 class BadReply(ModelError):
-    def __init__(self, cause: str) -> None:
-        super().__init__(cause, TRY_ANOTHER_WAY)
+    def __init__(self, cause: str, next_step: str = TRY_ANOTHER_WAY) -> None:
+        super().__init__(cause, next_step)
+
+
+class EmptyReply(BadReply):
+    pass

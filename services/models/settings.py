@@ -53,6 +53,20 @@ class ModelSettings(SettingsGroup):
         gt=0,
         description="Seconds to wait for a model service that has gone silent.",
     )
+    deadline: float | None = Field(
+        None,
+        alias="DESKHAND_MODEL_DEADLINE",
+        gt=0,
+        description="Seconds that one whole reply may take, keep-alives or not. Unset: five "
+        "times `DESKHAND_MODEL_TIMEOUT`.",
+    )
+    reasoning_tokens: int = Field(
+        8192,
+        alias="DESKHAND_MODEL_REASONING_TOKENS",
+        ge=0,
+        description="Tokens that a hosted reasoning model may spend on thinking, on top of each "
+        "reply's limit.",
+    )
     tool_calls: Literal["native", "react"] = Field(
         "native",
         alias="DESKHAND_TOOL_CALLS",
@@ -98,6 +112,23 @@ class ModelSettings(SettingsGroup):
     azure_key: SecretStr | None = Field(
         None, alias="AZURE_OPENAI_API_KEY", description="The key of that resource."
     )
+    azure_auth: Literal["key", "entra"] = Field(
+        "key",
+        alias="DESKHAND_AZURE_AUTH",
+        description="`entra` signs in with Microsoft Entra ID in place of the key: as the app "
+        "below if it has a secret, else as this machine's managed identity or `az login`.",
+    )
+    azure_tenant: str | None = Field(
+        None, alias="AZURE_TENANT_ID", description="The Entra tenant of the app registration."
+    )
+    azure_client: str | None = Field(
+        None,
+        alias="AZURE_CLIENT_ID",
+        description="The client ID of that app, or of a user-assigned managed identity.",
+    )
+    azure_client_secret: SecretStr | None = Field(
+        None, alias="AZURE_CLIENT_SECRET", description="That app's client secret."
+    )
     watsonx_url: str | None = Field(
         None,
         alias="WATSONX_URL",
@@ -109,6 +140,10 @@ class ModelSettings(SettingsGroup):
     watsonx_project: str | None = Field(
         None, alias="WATSONX_PROJECT_ID", description="The watsonx.ai project to run in."
     )
+
+    @property
+    def deadline_seconds(self) -> float:
+        return self.deadline or 5 * self.timeout
 
     @property
     def chat_name(self) -> ModelName:

@@ -3,16 +3,17 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 from jsonschema import Draft202012Validator
-from langchain_core.messages import AIMessage, HumanMessage, merge_message_runs
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, merge_message_runs
 from pydantic import BaseModel, ValidationError
 
 from services.models.errors import BadReply
-from services.models.exchange import Request, Schema
+from services.models.streams import is_cut_off
 from services.models.tools.written import objects_in
+
+Schema: TypeAlias = dict[str, Any]
 
 JSON_WANTED = "Reply with only a JSON object that fits this schema: {schema}"
 OPTION_WANTED = "Reply with only one of these: {options}"
@@ -28,7 +29,7 @@ def schema_of(shape: dict[str, Any] | type) -> Schema:
 
 
 def parse_reply(message: AIMessage, shape: dict[str, Any] | type) -> dict[str, Any] | BaseModel:
-    if message.response_metadata.get("finish_reason") == "length":
+    if is_cut_off(message):
         raise BadReply("The model's reply was cut off before it was complete.")
     value = next(objects_in(message.text), None)
     if value is None and not re.search(r"\{\s*\}", message.text):
@@ -43,7 +44,7 @@ def parse_reply(message: AIMessage, shape: dict[str, Any] | type) -> dict[str, A
     return value or {}
 
 
-def choice_schema(options: Sequence[str]) -> Schema:
+def _choice_schema(options: Sequence[str]) -> Schema:
     return {
         "title": "choice",
         "type": "object",
@@ -64,13 +65,24 @@ def parse_choice(text: str, options: Sequence[str]) -> str:
     raise BadReply("The model picked none of the options that it was given.")
 
 
-def shape_in_words(request: Request) -> Request:
+def response_format(schema: Schema | None = None, choices: Sequence[str] = ()) -> dict[str, Any]:
+    """The keyword that asks a service to enforce the shape, if there is one."""
+    if not (schema := _choice_schema(choices) if choices else schema):
+        return {}
+    name = re.sub(r"[^a-zA-Z0-9_-]", "_", schema.get("title", "reply"))[:64]
+    described = {"name": name, "schema": schema, "strict": bool(choices)}
+    return {"response_format": {"type": "json_schema", "json_schema": described}}
+
+
+def shape_in_words(
+    messages: list[BaseMessage], schema: Schema | None = None, choices: Sequence[str] = ()
+) -> list[BaseMessage]:
     """Ask for the shape in the prompt, for a service that cannot enforce one."""
-    if request.options:
-        wanted = OPTION_WANTED.format(options=", ".join(request.options))
-    elif request.schema:
-        wanted = JSON_WANTED.format(schema=json.dumps(request.schema))
+    if choices:
+        wanted = OPTION_WANTED.format(options=", ".join(choices))
+    elif schema:
+        wanted = JSON_WANTED.format(schema=json.dumps(schema))
     else:
-        return request
-    messages = merge_message_runs([*request.messages, HumanMessage(wanted)])
-    return replace(request, messages=messages, schema=None, options=())
+        return messages
+    merged: list[BaseMessage] = merge_message_runs([*messages, HumanMessage(wanted)])
+    return merged

@@ -8,11 +8,17 @@ from services.models.errors import PromptTooLong
 
 GAP = "\n[... text left out ...]\n"
 TOKENS_AROUND_MESSAGE = 8
+BYTES_PER_TOKEN = 3
 SHORTEST_CUT = 64
 DROPPED_NOTICE = "The model did not see the oldest part of this conversation: it is too long."
 CUT_NOTICE = "A text was too long for the model, which saw only its start and its end."
 
 Count = Callable[[str], int]
+
+
+def estimate_tokens(text: str) -> int:
+    """A cautious estimate, as a service's own tokenizer is not at hand."""
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN + 1
 
 
 def size_of(message: BaseMessage, count: Count) -> int:
@@ -24,20 +30,20 @@ def fit(
     messages: Sequence[BaseMessage], budget: int, count: Count
 ) -> tuple[list[BaseMessage], list[str]]:
     """Return messages of at most `budget` tokens, and what to tell the user about the loss."""
-    draft = _Draft(messages, budget, count)
+    prompt = _Prompt(messages, budget, count)
     # One huge ticket should not push out a whole conversation, so it is cut first.
-    draft.cut_texts(down_to=budget // 2)
-    draft.drop_old_turns()
+    prompt.cut_texts(down_to=budget // 2)
+    prompt.drop_old_turns()
     floor = budget // 2
-    while draft.excess > 0 and floor > SHORTEST_CUT:
+    while prompt.excess > 0 and floor > SHORTEST_CUT:
         floor = max(floor * 2 // 3, SHORTEST_CUT)
-        draft.cut_texts(down_to=floor)
-    if draft.excess > 0:
+        prompt.cut_texts(down_to=floor)
+    if prompt.excess > 0:
         raise PromptTooLong
-    return draft.messages, sorted(draft.notices)
+    return prompt.messages, sorted(prompt.notices)
 
 
-class _Draft:
+class _Prompt:
     def __init__(self, messages: Sequence[BaseMessage], budget: int, count: Count) -> None:
         self.messages = list(messages)
         self.notices: set[str] = set()

@@ -23,6 +23,8 @@ class Streamed:
     calls: list = field(default_factory=list)
     """Pairs of a tool's name and its arguments as JSON text."""
     finish: str | None = "stop"
+    thought: str = ""
+    """Reasoning: encrypted on the Responses API, else `reasoning_content` and a signature."""
 
 
 @dataclass
@@ -30,10 +32,15 @@ class Refused:
     status: int
     message: str
     code: str = "error"
+    param: str | None = None
 
 
 class Silence:
     pass
+
+
+class KeepAlives:
+    """Nothing but comments, until the client hangs up."""
 
 
 def _token():
@@ -47,7 +54,8 @@ class Wire(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.token = _token()
         self.paths, self.bodies = [], []
-        self.closing = threading.Event()
+        self.closing, self.hung_up = threading.Event(), threading.Event()
+        self.key = KEY
         self.script(Streamed(["Hello."]))
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -59,6 +67,7 @@ class Wire(ThreadingHTTPServer):
 
     def handle_error(self, *_):
         """Clients hang up in several tests."""
+        self.hung_up.set()
 
     def __exit__(self, *_):
         self.closing.set()
@@ -80,7 +89,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._json(400, problem)
         self.watsonx = path.startswith("/ml/")
         given = self.headers["Authorization"]
-        if given != f"Bearer {wire.token if self.watsonx else KEY}":
+        if given != f"Bearer {wire.token if self.watsonx else wire.key}":
             return self._refuse(Refused(401, f"Incorrect API key: {given}", "invalid_api_key"))
         wire.paths.append(path)
         wire.bodies.append(json.loads(raw))
@@ -92,6 +101,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
+        while isinstance(reply, KeepAlives) and not wire.closing.wait(0.02):
+            self.wfile.write(b": keep-alive\n\n")
         (self._responses if path.endswith("/responses") else self._chat)(reply)
 
     def _chat(self, reply):
@@ -102,13 +113,18 @@ class _Handler(BaseHTTPRequestHandler):
             head = {"id": "chat-1", "object": "chat.completion.chunk", "created": 1, "model": "m"}
             self._event(head | {"choices": choices} | more, "message" if self.watsonx else None)
 
-        if self.path.startswith("/openai/"):
+        # Azure, reached as a compatible server, opens with a chunk that has no choices.
+        if not self.watsonx:
             send(prompt_filter_results=[{"prompt_index": 0, "content_filter_results": {}}])
         send({"role": "assistant", "content": ""})
+        if reply.thought:
+            send({"reasoning_content": reply.thought})
         for piece in reply.pieces:
             piece() if callable(piece) else send({"content": piece})
         for index, (name, arguments) in enumerate(reply.calls):
             start = {"id": f"call_{index}", "type": "function"}
+            if reply.thought and index == 0:
+                start["extra_content"] = {"google": {"thought_signature": reply.thought[::-1]}}
             function = {"name": name, "arguments": arguments[:5]}
             send({"tool_calls": [{"index": index, **start, "function": function}]})
             send({"tool_calls": [{"index": index, "function": {"arguments": arguments[5:]}}]})
@@ -124,26 +140,45 @@ class _Handler(BaseHTTPRequestHandler):
 
         response = {"id": "resp_1", "object": "response", "created_at": 1, "model": "m"}
         send("created", response=response | {"status": "in_progress", "output": []})
+        output, text = [], ""
+        if reply.thought:
+            item = {"type": "reasoning", "id": "rs_1", "summary": []}
+            send("output_item.added", output_index=0, item=item)
+            output.append(item | {"encrypted_content": reply.thought})
+            send("output_item.done", output_index=0, item=output[0])
+        place = {"item_id": "msg_1", "output_index": len(output), "content_index": 0}
         for piece in reply.pieces:
-            send("output_text.delta", item_id="m", output_index=0, content_index=0, delta=piece)
-        output = []
-        for index, (name, arguments) in enumerate(reply.calls, 1):
-            item = {"type": "function_call", "id": "fc", "call_id": f"call_{index}", "name": name}
-            send("output_item.added", output_index=index, item=item | {"arguments": ""})
-            send("function_call_arguments.delta", item_id="fc", output_index=index, delta=arguments)
+            piece() if callable(piece) else send("output_text.delta", delta=piece, **place)
+            text += "" if callable(piece) else piece
+        if text:
+            send("output_text.done", text=text, **place)
+            content = [{"type": "output_text", "text": text, "annotations": []}]
+            output.append(
+                {"type": "message", "id": "msg_1", "role": "assistant", "content": content}
+            )
+        for index, (name, arguments) in enumerate(reply.calls):
+            ids = {"id": f"fc_{index}", "call_id": f"call_{index}"}
+            item, at = {"type": "function_call", "name": name, **ids}, len(output)
+            send("output_item.added", output_index=at, item=item | {"arguments": ""})
+            send(
+                "function_call_arguments.delta", item_id=ids["id"], output_index=at, delta=arguments
+            )
             output.append(item | {"arguments": arguments})
-        usage = {"input_tokens": 21, "output_tokens": 7, "total_tokens": 28}
-        send(
-            "completed",
-            response=response | {"status": "completed", "output": output, "usage": usage},
-        )
+        response |= {"output": output}
+        response["usage"] = {"input_tokens": 21, "output_tokens": 7, "total_tokens": 28}
+        if reply.finish == "stop":
+            send("completed", response=response | {"status": "completed"})
+        elif reply.finish:
+            reason = "max_output_tokens" if reply.finish == "length" else reply.finish
+            response |= {"status": "incomplete", "incomplete_details": {"reason": reason}}
+            send("incomplete", response=response)
 
     def _event(self, data, name):
         heading = f"event: {name}\n" if name else ""
         self.wfile.write(f"{heading}data: {json.dumps(data)}\n\n".encode())
 
     def _refuse(self, refused):
-        error = {"code": refused.code, "message": refused.message}
+        error = {"code": refused.code, "message": refused.message, "param": refused.param}
         ibm = {"errors": [error], "trace": "0", "status_code": refused.status}
         self._json(refused.status, ibm if self.watsonx else {"error": error})
 

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Sequence
 
-from services.models.exchange import Schema
 from services.models.local.draft import Draft, OutOfTokens, fitting
 from services.models.local.grammar import (
     Grammar,
@@ -14,6 +13,7 @@ from services.models.local.grammar import (
     one_of,
     resolved,
 )
+from services.models.structured import Schema
 
 
 def fill_object(draft: Draft, root: Schema, lead: str = "") -> None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from services.models.exchange import Schema
+from services.models.structured import Schema
 
 BASICS = r"""
 char ::= [^"\\\x00-\x1f] | "\\" ["\\/nt]

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 from langchain_core.messages import AIMessage, BaseMessage, SystemMessage, ToolMessage
 
 from services.models.errors import ModelError
-from services.models.exchange import Request
 from services.models.local.grammar import as_json
+from services.models.structured import Schema
 
 if TYPE_CHECKING:
     from services.models.local.tokenizer import ChatTokenizer
@@ -41,17 +41,17 @@ class Template:
             return CALL_TAG + '[{"name":'
         return (CALL_TAG + "\n" if CALL_TAG in self._tokenizer.chat_template else "") + '{"name":'
 
-    def render(self, request: Request) -> str:
-        messages = list(request.messages)
+    def render(self, messages: Sequence[BaseMessage], tools: Sequence[Schema] = ()) -> str:
+        messages = list(messages)
         last = messages[-1]
         begun = messages.pop().text if isinstance(last, AIMessage) and not last.tool_calls else ""
         turns = [self._turn(message) for message in messages]
-        tools = self._plain_values([tool.as_function() for tool in request.tools])
+        tools = self._plain_values(list(tools))
         if tools and not self._knows_tools:
             turns = _with_tools_described(turns, tools)
         try:
             prompt = self._tokenizer.apply_chat_template(
-                turns, tools if tools and self._knows_tools else None
+                turns, list(tools) if tools and self._knows_tools else None
             )
         except RuntimeError as error:
             raise ModelError(
@@ -96,7 +96,7 @@ def _control_token(added_tokens: tuple[str, ...]) -> re.Pattern[str]:
 
 
 def _with_tools_described(
-    turns: list[dict[str, Any]], tools: list[dict[str, Any]]
+    turns: list[dict[str, Any]], tools: Sequence[Schema]
 ) -> list[dict[str, Any]]:
     described = TOOLS.format(tools=as_json(tools))
     if turns[0]["role"] != "system":

@@ -7,38 +7,45 @@ from typing import TypeVar
 from langchain_core.embeddings import Embeddings
 
 from services.errors import SettingsError
-from services.models.exchange import Provider
+from services.models.chat import DeskChat
+from services.models.local.chat import LocalChat
 from services.models.local.embeddings import LocalEmbeddings
-from services.models.providers.openai import (
-    HostedEmbeddings,
-    OpenAIProvider,
-    azure_endpoint,
-    openai_endpoint,
-)
-from services.models.providers.openvino import OpenVinoProvider
-from services.models.providers.watsonx import WatsonxProvider
+from services.models.providers.azure import azure_endpoint
+from services.models.providers.openai import HostedEmbeddings, openai_chat, openai_endpoint
+from services.models.providers.watsonx import watsonx_chat
 from services.models.settings import ModelName, ModelSettings
+from services.models.streams import Reasoning
 
 T = TypeVar("T")
 
 
-def chat_provider(settings: ModelSettings, cache: Path) -> Provider:
-    makers: dict[str, Callable[[str], Provider]] = {
-        "openai": lambda name: OpenAIProvider(name, openai_endpoint(settings), settings),
-        "azure": lambda name: OpenAIProvider(name, azure_endpoint(settings), settings),
-        "watsonx": lambda name: WatsonxProvider(name, settings),
-        "openvino": lambda name: OpenVinoProvider(name, settings, cache),
+def chat_model(settings: ModelSettings, cache: Path) -> DeskChat:
+    makers: dict[str, Callable[[str], DeskChat]] = {
+        "openai": lambda name: openai_chat(name, openai_endpoint(settings), settings),
+        "azure": lambda name: openai_chat(name, azure_endpoint(settings), settings),
+        "watsonx": lambda name: watsonx_chat(name, settings),
+        "openvino": lambda name: _local_chat(name, settings, cache),
     }
     return _make(makers, settings.chat_name, "DESKHAND_MODEL")
 
 
-def embeddings_provider(settings: ModelSettings) -> Embeddings:
+def embedding_model(settings: ModelSettings) -> Embeddings:
     makers: dict[str, Callable[[str], Embeddings]] = {
         "openai": lambda name: HostedEmbeddings(name, openai_endpoint(settings), settings),
         "azure": lambda name: HostedEmbeddings(name, azure_endpoint(settings), settings),
         "openvino": LocalEmbeddings,
     }
     return _make(makers, settings.embeddings_name, "DESKHAND_EMBEDDINGS")
+
+
+def _local_chat(source: str, settings: ModelSettings, cache: Path) -> DeskChat:
+    model = LocalChat(source=source, folder=cache, settings=settings)
+    return DeskChat(
+        label=f"{model.model_name} (local)",
+        connect=lambda: model,
+        settings=settings,
+        reasoning=Reasoning(unopened=False),
+    )
 
 
 def _make(makers: Mapping[str, Callable[[str], T]], model: ModelName, setting: str) -> T:

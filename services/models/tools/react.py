@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 from uuid import uuid4
 
 from langchain_core.messages import (
@@ -18,10 +18,10 @@ from langchain_core.messages import (
 from services.control import emit
 from services.events import Step
 from services.models.errors import BadReply
-from services.models.exchange import Ask, Call, Ending, Reply, Request, Tool
+from services.models.streams import Stream, is_cut_off
+from services.models.structured import Schema
 from services.models.tools import written
-from services.models.tools.checking import UnusableCall, checked
-from services.models.tools.native import CUT_OFF_CALL
+from services.models.tools.native import CUT_OFF_CALL, UnusableCall, checked
 
 INSTRUCTIONS = """\
 You can use these tools:
@@ -63,36 +63,35 @@ _THOUGHT = re.compile(
 )
 
 
-def as_text(request: Request) -> Request:
-    """The same request, with its tools, calls and results written out."""
-    tools = "\n\n".join(map(_described, request.tools))
+def _as_text(
+    messages: Sequence[BaseMessage], tools: Sequence[Schema], must_call: bool
+) -> list[BaseMessage]:
+    """The same conversation, with its tools, calls and results written out."""
+    functions = [tool["function"] for tool in tools]
     instructions = INSTRUCTIONS.format(
-        tools=tools, closing=MUST_CALL if request.must_call else MAY_ANSWER
+        tools="\n\n".join(map(_described, functions)),
+        closing=MUST_CALL if must_call else MAY_ANSWER,
     )
-    system = [message for message in request.messages if isinstance(message, SystemMessage)]
-    rest = [message for message in request.messages if not isinstance(message, SystemMessage)]
-    messages = [*system, SystemMessage(instructions), *transcript(rest, label="Final Answer: ")]
+    system = [message for message in messages if isinstance(message, SystemMessage)]
+    rest = [message for message in messages if not isinstance(message, SystemMessage)]
+    told = [*system, SystemMessage(instructions), *transcript(rest, label="Final Answer: ")]
     # Weak models forget the form unless it is the last thing that they read.
-    reminder = REMINDER.format(names=" or ".join(tool.name for tool in request.tools))
-    if not request.must_call:
+    reminder = REMINDER.format(names=" or ".join(function["name"] for function in functions))
+    if not must_call:
         reminder = AFTER_RESULT if isinstance(rest[-1], ToolMessage) else reminder + OR_ANSWER
-    messages.append(HumanMessage(reminder))
-    return replace(
-        request,
-        messages=merge_message_runs(messages, chunk_separator="\n\n"),
-        tools=(),
-        must_call=False,
-        stop=[*request.stop, "\nObservation:"],
-    )
+    merged: list[BaseMessage]
+    merged = merge_message_runs([*told, HumanMessage(reminder)], chunk_separator="\n\n")
+    return merged
 
 
-def _described(tool: Tool) -> str:
+def _described(function: Schema) -> str:
     """In words, because a model that is shown a JSON schema tends to write one back."""
-    lines = [f"{tool.name}: {tool.description}"]
-    for name, schema in tool.parameters.get("properties", {}).items():
+    lines = [f"{function['name']}: {function.get('description', '')}"]
+    parameters = function.get("parameters", {})
+    for name, schema in parameters.get("properties", {}).items():
         form = {key: schema[key] for key in schema if key not in {"description", "default"}}
         kind = form["type"] if list(form) == ["type"] else json.dumps(form)
-        need = "required" if name in tool.parameters.get("required", ()) else "optional"
+        need = "required" if name in parameters.get("required", ()) else "optional"
         lines.append(f'  "{name}" ({kind}, {need}) {schema.get("description", "")}'.rstrip())
     return "\n".join(lines)
 
@@ -111,21 +110,30 @@ def transcript(messages: Sequence[BaseMessage], label: str = "") -> Iterator[Bas
             yield message
 
 
-def reply_by_react(ask: Ask, request: Request) -> Reply:
+def reply_by_react(
+    ask: Callable[..., Stream],
+    messages: list[BaseMessage],
+    *,
+    tools: Sequence[Schema],
+    must_call: bool = False,
+    stop: list[str],
+    **options: Any,
+) -> Stream:
     """Stream the final answer, or end with the call. Thoughts go to the step trail."""
     text, answering = "", False
-    for piece in ask(request):
-        if isinstance(piece, Ending):
-            if answering:
-                yield from filter(None, [written.without_end_marks(text)])
-                yield piece
-            else:
-                yield from _settle(written.without_end_marks(text), piece, request)
+    prompt = _as_text(messages, tools, must_call)
+    for piece in ask(prompt, stop=[*stop, "\nObservation:"], **options):
+        if isinstance(piece, AIMessage):
+            text = written.without_end_marks(text)
+            if not answering:
+                text = _settle(text, piece, messages, tools, must_call)
+            yield from filter(None, [text])
+            yield piece
             continue
         text += piece
-        final = None if answering or request.must_call else _FINAL.search(text)
+        final = None if answering or must_call else _FINAL.search(text)
         # An answer that follows an action rests on a result that the model made up.
-        if final and not _call_in(text[: final.start()], request):
+        if final and not _call_in(text[: final.start()], messages):
             _show_thought(text)
             text, answering = text[final.end() :], True
         if answering and (length := written.safe_length(text)):
@@ -133,36 +141,42 @@ def reply_by_react(ask: Ask, request: Request) -> Reply:
             text = text[length:]
 
 
-def _settle(text: str, ending: Ending, request: Request) -> Reply:
-    call = _call_in(text, request)
-    if call and call.name.lower() == written.FINAL_ANSWER:
-        _show_thought(text)
-        yield str(call.arguments)
-    elif call:
-        if ending.cut_off:
+def _settle(
+    text: str,
+    reply: AIMessage,
+    messages: Sequence[BaseMessage],
+    tools: Sequence[Schema],
+    must_call: bool,
+) -> str:
+    """Put the call that the text holds on the reply, or else return the answer."""
+    if call := _call_in(text, messages):
+        name, arguments = call
+        is_answer = name.lower() == written.FINAL_ANSWER
+        if is_cut_off(reply) and not is_answer:
             raise BadReply(CUT_OFF_CALL)
         _show_thought(text)
-        ending = replace(ending, calls=[checked(call, request.tools, text)])
-    elif request.must_call or _THOUGHT.match(text) or text.lstrip().startswith("Action"):
+        if is_answer:
+            return str(arguments)
+        reply.tool_calls = [checked(name, arguments, tools, text)]
+        return ""
+    if must_call or _THOUGHT.match(text) or text.lstrip().startswith("Action"):
         raise UnusableCall("it needs Action and Action Input, or else a Final Answer.", text)
-    else:
-        yield text
-    yield ending
+    return text
 
 
-def _call_in(text: str, request: Request) -> Call | None:
+def _call_in(text: str, messages: Sequence[BaseMessage]) -> tuple[str, Any] | None:
+    text = written.after_reasoning(text, messages)
     if action := _ACTION.search(text):
         given = action["input"].strip().removeprefix("```json").strip("` \n")
         arguments = written.decoded(given if given.startswith("{") else _first_line(given))
-        read = (message.text for message in request.messages if message.type in {"human", "tool"})
+        read = (message.text for message in messages if message.type in {"human", "tool"})
         lines = _unspaced(action.group())
         if any(lines in _unspaced(source) for source in read):
             return None
         if isinstance(arguments, str) and arguments.startswith("{"):
             arguments = [arguments]  # Broken JSON must not pass as a tool's only text argument.
-        return Call(action["name"], arguments)
-    calls = (c for c in written.calls_in(text) if not written.is_quoted(c, request.messages))
-    return next(calls, None)
+        return action["name"], arguments
+    return next((c for c in written.calls_in(text) if not written.is_quoted(c, messages)), None)
 
 
 def _first_line(text: str) -> str:

@@ -8,9 +8,9 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
 
-from services.models.exchange import Call
+from services.models.streams import END_THINK
 
-MARKERS = ("<tool_call>", "[TOOL_CALLS]", "<|python_tag|>", "<|tool_call|>")
+MARKERS = ("<tool_call>", "[TOOL_CALLS]", "<|python_tag|>", "<|tool_call|>", "<function=")
 END_MARKS = ("</endoftext>", "<|endoftext|>", "<|eom_id|>")
 FINAL_ANSWER = "final answer"
 
@@ -24,6 +24,8 @@ _OPENING = re.compile(
 )
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*+"')
 _OBJECT = re.compile(r'\{\s*"')
+_XML_CALL = re.compile(r"<function=([\w.-]+)>((?:(?!<function=).)*?)</function>", re.DOTALL)
+_XML_PARAMETER = re.compile(r"<parameter=([\w.-]+)>(.*?)</parameter>", re.DOTALL)
 _LOOKS_LIKE_CALL = re.compile(
     rf'{_MARKER}|\{{\s*"(?:type"\s*:\s*"function"|action"\s*:\s*"[^"]*"\s*,\s*"action_input"'
     r'|name"\s*:\s*"[^"]*"\s*,\s*"(?:arguments|parameters)")'
@@ -47,8 +49,30 @@ def without_end_marks(text: str) -> str:
     return re.sub(_END_MARK, "", text)
 
 
-def calls_in(text: str) -> list[Call]:
-    return [call for blob in objects_in(text) if (call := _as_call(blob))]
+def after_reasoning(text: str, messages: Sequence[BaseMessage]) -> str:
+    """For a model that has not reasoned before, and so was not waited for."""
+    quotable = any(END_THINK in message.text for message in messages)
+    return text if quotable else text.rpartition(END_THINK)[2]
+
+
+def calls_in(text: str) -> list[tuple[str, Any]]:
+    """The name and the arguments of each call. What stands inside an argument is no call."""
+    xml, blob = _XML_CALL.search(text), _OBJECT.search(text)
+    calls = [call for each in objects_in(text) if (call := _as_call(each))]
+    if xml and not (calls and blob and blob.start() < xml.start()):
+        return _xml_calls(text)
+    return calls
+
+
+def _xml_calls(text: str) -> list[tuple[str, Any]]:
+    """Qwen's form has a tag for each argument. Llama's has one JSON object."""
+    calls: list[tuple[str, Any]] = []
+    for name, body in _XML_CALL.findall(text):
+        if not _XML_PARAMETER.sub("", body).strip():
+            calls.append((name, {key: it.strip() for key, it in _XML_PARAMETER.findall(body)}))
+        elif isinstance(arguments := decoded(body), dict):
+            calls.append((name, arguments))
+    return calls
 
 
 def objects_in(text: str) -> Iterator[dict[str, Any]]:
@@ -64,7 +88,7 @@ def objects_in(text: str) -> Iterator[dict[str, Any]]:
             yield blob
 
 
-def is_quoted(call: Call, messages: Sequence[BaseMessage]) -> bool:
+def is_quoted(call: tuple[str, Any], messages: Sequence[BaseMessage]) -> bool:
     """Whether the call stands in something that the model was given to read."""
     return any(
         call in _calls_within(message.text)
@@ -91,11 +115,12 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text)
 
 
-def _calls_within(value: Any) -> Iterator[Call]:
+def _calls_within(value: Any) -> Iterator[tuple[str, Any]]:
     """Calls at any depth: a tool result holds a ticket's text as a JSON string."""
     if isinstance(value, str):
         yield from _calls_within(list(objects_in(value)))
-        if "{\\" in value:
+        yield from _xml_calls(value)
+        if "{\\" in value or "<function=" in value:
             for quoted in _STRING.findall(value):
                 with suppress(ValueError):
                     yield from _calls_within(json.loads(quoted))
@@ -108,7 +133,7 @@ def _calls_within(value: Any) -> Iterator[Call]:
         yield from _calls_within(list(value.values()))
 
 
-def _as_call(blob: dict[str, Any]) -> Call | None:
+def _as_call(blob: dict[str, Any]) -> tuple[str, Any] | None:
     if isinstance(blob.get("function"), dict):
         blob = blob["function"]
     for name, arguments in (
@@ -117,12 +142,12 @@ def _as_call(blob: dict[str, Any]) -> Call | None:
         ("action", "action_input"),
     ):
         if isinstance(blob.get(name), str) and arguments in blob:
-            return Call(blob[name], decoded(blob[arguments]))
+            return blob[name], decoded(blob[arguments])
     return None
 
 
 def decoded(arguments: Any) -> Any:
     """Arguments may come as an object, or as a string that holds one."""
     if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
-        return next(objects_in(arguments), {} if arguments.strip() == "{}" else arguments)
+        return next(objects_in(arguments), {} if "".join(arguments.split()) == "{}" else arguments)
     return arguments

@@ -23,8 +23,8 @@ WATSONX = pytest.param(
     ],
 )
 PATHS = {
-    "openai": "/v1/chat/completions",
-    "azure": "/openai/v1/chat/completions",
+    "openai": "/v1/responses",
+    "azure": "/openai/v1/responses",
     "compatible": "/v1/chat/completions",
     "watsonx": "/ml/v1/text/chat_stream",
 }
@@ -43,6 +43,23 @@ class Verdict(BaseModel):
 def weather(place: str, days: int = 1) -> str:
     """Get the forecast."""
     return f"Rain in {place} for {days} days."
+
+
+def prompt_in(body):
+    return body.get("input") or body["messages"]
+
+
+def limit_in(body):
+    names = {"max_output_tokens", "max_completion_tokens", "max_tokens"}
+    (name,) = names & set(body)
+    return body[name]
+
+
+def schema_in(body):
+    described = body.get("text", {}).get("format") or body.get("response_format", {}).get(
+        "json_schema"
+    )
+    return described and described["schema"]
 
 
 @pytest.fixture
@@ -112,7 +129,7 @@ def test_text_arrives_before_the_reply_is_complete(connect, provider, wire, watc
 
     assert "".join(chunk.text for chunk in chunks) == "it."
     assert wire.paths == [PATHS[provider]]
-    assert [message["role"] for message in wire.bodies[0]["messages"]] == ["system", "user"]
+    assert [message["role"] for message in prompt_in(wire.bodies[0])] == ["system", "user"]
     assert [(use.input_tokens, use.output_tokens) for use in watched.find(Usage)] == [(21, 7)]
 
 
@@ -126,16 +143,21 @@ def test_an_agent_calls_a_tool_and_streams_its_answer_once(connect, wire):
     stream = agent.stream({"messages": "Weather?"}, stream_mode="messages")
 
     assert "".join(m.text for m, _ in stream if isinstance(m, AIMessage)) == "Take a coat."
-    assert wire.bodies[0]["tools"][0]["function"]["name"] == "weather"
-    asked, result = wire.bodies[1]["messages"][-2:]
-    assert result["tool_call_id"] == asked["tool_calls"][0]["id"] != "call_0"
-    assert result["content"] == "Rain in Oslo for 2 days."
+    (tool,) = wire.bodies[0]["tools"]
+    assert tool.get("function", tool)["name"] == "weather"
+    asked, result = prompt_in(wire.bodies[1])[-2:]
+    if "input" in wire.bodies[1]:
+        sent = asked["call_id"], result["call_id"], result["output"]
+    else:
+        sent = asked["tool_calls"][0]["id"], result["tool_call_id"], result["content"]
+    assert sent == ("call_0", "call_0", "Rain in Oslo for 2 days.")
 
 
 def test_a_named_tool_is_required_of_the_service(connect, wire):
     wire.script(Streamed(calls=[("weather", '{"place": "Oslo"}')]))
     connect().chat().bind_tools([weather, Verdict], tool_choice="weather").invoke("Hi")
-    assert wire.bodies[0]["tool_choice"] == {"type": "function", "function": {"name": "weather"}}
+    named = {"name": "weather"} if "input" in wire.bodies[0] else {"function": {"name": "weather"}}
+    assert wire.bodies[0]["tool_choice"] == {"type": "function"} | named
 
 
 def test_structured_replies_and_choices_send_their_schema(connect, wire):
@@ -145,7 +167,7 @@ def test_structured_replies_and_choices_send_their_schema(connect, wire):
     assert models.chat().with_structured_output(Verdict).invoke("Fire!") == Verdict(urgent=True)
     assert models.choose([HumanMessage("Urgency?")], ["high", "low"]) == "low"
 
-    first, second = (body["response_format"]["json_schema"]["schema"] for body in wire.bodies)
+    first, second = map(schema_in, wire.bodies)
     assert first["required"] == ["urgent"]
     assert second["properties"]["choice"]["enum"] == ["high", "low"]
 
@@ -153,7 +175,7 @@ def test_structured_replies_and_choices_send_their_schema(connect, wire):
 def test_a_service_that_takes_no_schema_is_asked_in_words(connect, wire):
     wire.script(Refused(400, "This response_format type is unavailable."), Streamed(["low"]))
     assert connect().choose([HumanMessage("Urgency?")], ["high", "low"]) == "low"
-    assert "response_format" not in wire.bodies[1]
+    assert not schema_in(wire.bodies[1])
 
 
 def test_a_stop_string_ends_the_text(connect, wire):
@@ -163,7 +185,9 @@ def test_a_stop_string_ends_the_text(connect, wire):
 
 
 def test_a_bad_key_names_its_setting_and_is_not_repeated(connect):
-    with pytest.raises(ModelError, match=r"refused the key\. Check \w+_API_KEY") as raised:
+    with pytest.raises(
+        ModelError, match=r"refused the key\. It said: .*key.* Check \w+_API_KEY"
+    ) as raised:
         connect(key="wrong-key-9876543210").chat().invoke("Hi")
     assert "9876543210" not in str(raised.value)
 
@@ -175,7 +199,7 @@ def test_one_429_is_waited_out(connect, wire):
 
 def test_a_lasting_429_says_to_wait(connect, wire):
     wire.script(Refused(429, "Rate limit reached."))
-    with pytest.raises(ModelError, match=r"too many requests\. Wait"):
+    with pytest.raises(ModelError, match=r"too many requests\. It said: Rate limit reached\. Wait"):
         connect().chat().invoke("Hi")
     assert len(wire.bodies) == 3
 
@@ -197,7 +221,7 @@ def test_text_that_reaches_the_limit_is_kept_with_a_notice(connect, wire, watche
     wire.script(Streamed(["Step 1"], finish="length"))
     assert connect().chat(max_tokens=5).invoke("Hi").text == "Step 1"
     assert "cut off" in watched.find(Notice)[0].text
-    assert wire.bodies[0]["max_completion_tokens"] >= 5
+    assert limit_in(wire.bodies[0]) >= 5
 
 
 def test_a_dropped_connection_is_not_taken_for_an_answer(connect, wire):
@@ -221,7 +245,7 @@ def test_a_prompt_refused_as_too_long_is_shortened_with_a_notice(connect, provid
 
     assert connect().chat().invoke("Start " + "log line " * 2000 + "What now?").text == "Done."
 
-    first, second = (json.dumps(body["messages"]) for body in wire.bodies)
+    first, second = (json.dumps(prompt_in(body)) for body in wire.bodies)
     assert len(second) < 0.6 * len(first)
     assert "Start" in second and "What now?" in second
     assert "too long" in watched.find(Notice)[0].text
@@ -240,7 +264,7 @@ def test_an_unknown_model_names_the_setting(connect, wire):
 
 
 @pytest.mark.parametrize("provider", ["openai"])
-def test_a_model_that_needs_the_responses_api_calls_tools_and_stores_nothing(connect, wire):
+def test_the_responses_api_calls_tools_and_stores_nothing(connect, wire):
     wire.script(Streamed(["Looking."], calls=[("weather", '{"place": "Oslo"}')]))
 
     reply = connect(DESKHAND_MODEL="openai:gpt-6-sol").chat().bind_tools([weather]).invoke("Hi")

@@ -103,6 +103,18 @@ def test_any_options_give_one_of_them(models, options):
     assert models.choose([HumanMessage("Pick.")], options) in options
 
 
+def test_a_caller_can_compose_the_reply_with_the_model(models, watched):
+    def compose(draft):
+        draft.write("The capital is")
+        draft.pick([" Banana", " Paris"])
+        draft.write("!")
+
+    assert models.local
+    reply = models.chat().invoke("What is the capital of France?", compose=compose)
+    assert reply.text == "The capital is Paris!"
+    assert watched.find(Usage)[0].output_tokens == 1
+
+
 def test_an_object_fits_its_schema(models):
     ask = "Report as JSON: the screens of both laptops in the finance office are cracked."
     assert isinstance(models.chat().with_structured_output(Report).invoke(ask), Report)

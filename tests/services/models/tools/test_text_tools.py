@@ -14,7 +14,6 @@ from langgraph.types import Command
 from services.events import Step
 from services.models.catalog import Models
 from services.models.errors import BadReply
-from services.models.exchange import Ending, Request, Tool, whole
 from services.models.tools.native import reply_with_tools
 from tests.support.scripted_model import prompt_of
 
@@ -112,7 +111,8 @@ def test_a_call_that_does_not_fit_is_sent_back_once(model, chat, wrong, told):
 
 
 def test_an_answer_with_a_command_in_it_keeps_streaming(model, chat):
-    model.script(iter(["Run:\n```", "bash\n", "ls\n```", "\nThen ", "wait."]))
+    model.script("Hello.", iter(["Run:\n```", "bash\n", "ls\n```", "\nThen ", "wait."]))
+    chat.invoke("Hi")
     assert [chunk.text for chunk in chat.stream("How?")][-2:] == ["wait.", ""]
 
 
@@ -140,11 +140,13 @@ def test_a_final_answer_blob_is_unwrapped(model, chat):
 @settings(max_examples=150)
 @given(st.lists(st.sampled_from([*'{}[]"`<>:, \na', "```", '{"name": "Ann"}', "Action:", "<tool"])))
 def test_text_that_is_no_call_passes_unchanged(pieces):
-    def ask(request):
-        yield from [*pieces, Ending()]
+    def ask(messages, tools):
+        yield from [*pieces, AIMessage("")]
 
-    request = Request([HumanMessage("Hi")], tools=[Tool("close", "", {})])
-    assert whole(reply_with_tools(ask, request)) == ("".join(pieces), Ending())
+    *text, last = reply_with_tools(
+        ask, [HumanMessage("Hi")], tools=[{"function": {"name": "close"}}]
+    )
+    assert ("".join(text), last.tool_calls) == ("".join(pieces), [])
 
 
 def test_react_shows_thoughts_as_steps_and_only_the_answer_as_text(model, react, watched):
