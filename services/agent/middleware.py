@@ -23,6 +23,7 @@ from services.changes.model import ChangeProposed
 from services.control import check_stop
 from services.desk import Desk
 from services.events import Sources, Step, Text
+from services.models.errors import EmptyReply
 
 
 class FollowFlow(AgentMiddleware[Any, Any]):
@@ -59,6 +60,17 @@ class Trail(AgentMiddleware[Any, Any]):
         self._deadline: float | None = None
         # Public services throttle a burst of requests.
         self._one_at_a_time = threading.Lock()
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        try:
+            return handler(request)
+        except EmptyReply:
+            # A card is an answer, and some models add nothing to it.
+            if not any(result.change_id for result in results_in(request.messages)):
+                raise
+            return ModelResponse([AIMessage("")])
 
     def wrap_tool_call(
         self,
