@@ -1,6 +1,7 @@
 """Turn a request into the text that a model reads, by the model's own chat template."""
 
 import re
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
