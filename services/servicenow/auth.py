@@ -1,18 +1,16 @@
 """The ways to sign in, each as a requests auth."""
 
 import threading
-import time
 from abc import ABC, abstractmethod
+from contextlib import suppress
 
 import requests
 from pydantic import SecretStr
 from requests.auth import AuthBase, HTTPBasicAuth
 
-from services.servicenow.errors import SignInFailed
-from services.servicenow.failures import failure_in, json_body
+from services.servicenow.errors import GrantRefused, SignInFailed
+from services.servicenow.oauth import OAuthClient, Tokens
 from services.servicenow.settings import InstanceSettings
-
-RENEW_EARLY_SECONDS = 30
 
 
 class RenewableAuth(AuthBase, ABC):
@@ -37,32 +35,29 @@ class OAuthToken(RenewableAuth):
 
     def __init__(self, settings: InstanceSettings, session: requests.Session) -> None:
         self._settings = settings
-        self._session = session
+        self._client = OAuthClient(settings, session)
         self._lock = threading.Lock()
-        self._header = ""
-        self._refresh_token = ""
-        self._expires = 0.0
+        self._tokens = Tokens(access="", refresh="", expires_at=0)
 
     def __call__(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         with self._lock:
-            if not self._header or time.monotonic() >= self._expires:
-                self._obtain()
-            request.headers["Authorization"] = self._header
-        return request
+            if self._tokens.expired:
+                self._tokens = self._obtain()
+            return self._tokens(request)
 
     def renew(self, refused: requests.PreparedRequest) -> None:
         with self._lock:
-            if refused.headers.get("Authorization") == self._header:
-                self._header = ""
+            if self._tokens.signed(refused):
+                self._tokens.expires_at = 0
 
-    def _obtain(self) -> None:
-        if self._refresh_token and self._ask("refresh_token", refresh_token=self._refresh_token):
-            return
-        user = self._settings.username
-        if user and self._ask("password", username=user, password=_text(self._settings.password)):
-            return
-        if not user and self._ask("client_credentials"):
-            return
+    def _obtain(self) -> Tokens:
+        with suppress(GrantRefused):
+            return self._client.refresh(self._tokens)
+        user, password = self._settings.username, _text(self._settings.password)
+        with suppress(GrantRefused):
+            if user:
+                return self._client.fetch("password", username=user, password=password)
+            return self._client.fetch("client_credentials")
         raise SignInFailed(
             "ServiceNow refused to issue an OAuth token.",
             "Check SERVICENOW_CLIENT_ID and SERVICENOW_CLIENT_SECRET, and "
@@ -73,28 +68,6 @@ class OAuthToken(RenewableAuth):
                 "an OAuth application user."
             ),
         )
-
-    def _ask(self, grant_type: str, **grant: str) -> bool:
-        client = {
-            "client_id": self._settings.client_id,
-            "client_secret": _text(self._settings.client_secret),
-        }
-        response = self._session.post(
-            f"{self._settings.url}/oauth_token.do",
-            data={"grant_type": grant_type, **client, **grant},
-            timeout=self._settings.timeout,
-            allow_redirects=False,
-        )
-        if response.status_code in (400, 401):
-            return False
-        body = json_body(response)
-        if not body or "access_token" not in body:
-            raise failure_in(response, body)
-        self._header = f"Bearer {body['access_token']}"
-        self._refresh_token = body.get("refresh_token", "")
-        lifetime = float(body.get("expires_in", 1800))
-        self._expires = time.monotonic() + max(lifetime - RENEW_EARLY_SECONDS, lifetime / 2)
-        return True
 
 
 def auth_for(settings: InstanceSettings, session: requests.Session) -> AuthBase:

@@ -5,6 +5,7 @@ ServiceNowError
 ├── Unavailable       no usable answer: unreachable, asleep, overloaded or rate-limited
 │   └── CutOff        the instance gave up part-way through its reply
 ├── SignInFailed
+│   └── GrantRefused  no OAuth token was issued for a password, code or refresh token
 ├── Forbidden         the account lacks a right
 ├── NoSuchTable
 ├── NotFound          missing, or hidden from this account
@@ -37,6 +38,15 @@ class CutOff(Unavailable):
 
 class SignInFailed(ServiceNowError):
     pass
+
+
+class GrantRefused(SignInFailed):
+    def __init__(self) -> None:
+        super().__init__(
+            "ServiceNow did not accept the sign-in.",
+            "Sign in again. If that fails, an admin should check the OAuth client's "
+            "secret and redirect URL.",
+        )
 
 
 class Forbidden(ServiceNowError):

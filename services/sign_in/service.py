@@ -8,9 +8,9 @@ from services.desk import Desk, Installation
 from services.errors import DeskhandError
 from services.servicenow.errors import SignInFailed
 from services.servicenow.instance import ServiceNow
-from services.sign_in.oauth import Attempt, OAuthClient
-from services.sign_in.personal_token import PersonalToken, SignedOut
-from services.sign_in.seal import Seal
+from services.servicenow.oauth import AuthorizationRequest, OAuthClient
+from services.servicenow.transport import open_session
+from services.sign_in.tokens import Cipher, PersonalToken, SignedOut, connection_errors_explained
 from services.store.sign_ins import Person, SignInRecords
 
 ATTEMPT_SECONDS = 900
@@ -21,32 +21,33 @@ log = logging.getLogger(__name__)
 class SignIn:
     def __init__(self, installation: Installation) -> None:
         self._installation = installation
-        self._seal = Seal(installation.settings.secret_key)
-        self._client = OAuthClient(installation.instance)
+        self._cipher = Cipher(installation.settings.secret_key)
+        self._client = OAuthClient(installation.instance, open_session(installation.instance))
         self._records = SignInRecords(installation.database)
         self._admins = {name.strip().lower() for name in installation.settings.admins.split(",")}
         self._desks: dict[Person, Desk] = {}
         self._guard = threading.Lock()
 
     def begin(self, redirect_uri: str, return_to: str) -> tuple[str, str]:
-        """ServiceNow's sign-in address, and the sealed attempt for the browser to keep."""
-        attempt = Attempt(redirect_uri=redirect_uri, return_to=return_to)
-        return self._client.sign_in_url(attempt), self._seal.close(attempt)
+        """ServiceNow's sign-in address, and the encrypted attempt for the browser to keep."""
+        attempt = AuthorizationRequest(redirect_uri=redirect_uri, return_to=return_to)
+        return self._client.authorization_url(attempt), self._cipher.encrypt(attempt)
 
-    def complete(self, sealed_attempt: str, state: str, code: str) -> tuple[str, str]:
+    def complete(self, encrypted_attempt: str, state: str, code: str) -> tuple[str, str]:
         """The session's cookie, and the page that the person first asked for."""
-        attempt = self._seal.open(Attempt, sealed_attempt, ATTEMPT_SECONDS)
+        attempt = self._cipher.decrypt(AuthorizationRequest, encrypted_attempt, ATTEMPT_SECONDS)
         if attempt is None or not hmac.compare_digest(attempt.state.encode(), state.encode()):
             raise SignInFailed("This sign-in has expired or was begun elsewhere.", "Sign in again.")
         if not code:
             raise SignInFailed("ServiceNow did not grant access.", "Sign in again and allow it.")
-        tokens = self._client.exchange(attempt, code)
+        with connection_errors_explained():
+            tokens = self._client.exchange(attempt, code)
         user = ServiceNow(self._installation.instance, tokens).me()
         person = Person(
             f"{self._installation.instance.key}/{user.sys_id}", user.sys_id, user.user_name
         )
         log.info("User %s signed in", user.sys_id)
-        return self._records.add(person, self._seal.close(tokens)), attempt.return_to
+        return self._records.add(person, self._cipher.encrypt(tokens)), attempt.return_to
 
     def is_signed_in(self, cookie: str) -> bool:
         return self._person_with(cookie) is not None
@@ -72,7 +73,8 @@ class SignIn:
             try:
                 tokens = self._token_of(person).stored()
                 self._records.remove(person.owner)
-                self._client.revoke(tokens)
+                with connection_errors_explained():
+                    self._client.revoke(tokens)
             except DeskhandError:
                 log.warning("The token of user %s was deleted but not revoked", person.sys_id)
 
@@ -88,4 +90,4 @@ class SignIn:
         return person if is_here else None
 
     def _token_of(self, person: Person) -> PersonalToken:
-        return PersonalToken(self._installation.database, self._seal, self._client, person.owner)
+        return PersonalToken(self._installation.database, self._cipher, self._client, person.owner)

@@ -1,5 +1,6 @@
 """The gate and the OAuth flow, over HTTP."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from urllib.parse import parse_qs, urlsplit
 
@@ -9,9 +10,10 @@ from websockets.exceptions import InvalidStatus
 
 from commands.startup import open_installation
 from demo.accounts import ANALYST, SENIOR
-from services.servicenow.errors import Forbidden
-from services.sign_in.personal_token import SignedOut
+from demo.faults import Fault
+from services.servicenow.errors import Forbidden, Unavailable
 from services.sign_in.service import SignIn
+from services.sign_in.tokens import SignedOut
 from services.store.schema import utc_now
 from services.store.sign_ins import sessions
 from tests.support.app import App
@@ -76,6 +78,28 @@ def test_a_session_holds_on_another_process_and_its_token_is_refreshed(make_sign
     with pytest.raises(SignedOut):
         desk.servicenow.me(max_age=0)
     assert not make_sign_in().is_signed_in(cookie)
+
+
+def test_processes_that_meet_an_expired_token_refresh_it_once(make_sign_in, demo):
+    cookie = cookie_of(make_sign_in(), SENIOR)
+    desks = [make_sign_in().desk_for(cookie) for _ in range(2)]
+    demo.expire_tokens()
+    with ThreadPoolExecutor(6) as pool:
+        names = set(pool.map(lambda desk: desk.servicenow.me(max_age=0).name, desks * 3))
+    assert names == {SENIOR.name}
+    sent = demo.traffic.requests("POST", "/oauth_token.do")
+    assert sum(b"grant_type=refresh_token" in seen.body for seen in sent) == 1
+
+
+@pytest.mark.parametrize("fault", [Fault.RATE_LIMIT, Fault.SERVER_ERROR, Fault.LOST_REQUEST])
+def test_a_passing_fault_during_a_refresh_signs_nobody_out(make_sign_in, demo, fault):
+    service = make_sign_in()
+    desk = service.desk_for(cookie_of(service, SENIOR))
+    demo.expire_tokens()
+    demo.faults.add(fault, path="/oauth_token.do", times=1)
+    with pytest.raises(Unavailable):
+        desk.servicenow.me()
+    assert desk.servicenow.me().name == SENIOR.name
 
 
 def test_the_store_holds_neither_token_nor_cookie_and_forgets_old_sessions(make_sign_in):

@@ -1,6 +1,8 @@
 import logging
 import ssl
 import time
+from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import parse_qsl
 
 import pytest
 import trustme
@@ -41,6 +43,47 @@ def test_an_expired_token_is_refreshed_and_then_asked_for_anew(instance, connect
     client.me(max_age=0)
     assert grants(instance) == ["password", "refresh_token", "refresh_token", "password"]
     assert len(instance.rows("incident")) == 1
+
+
+def test_threads_that_meet_an_expired_token_refresh_it_once(instance, connect):
+    client = connect(**CLIENT)
+    client.me()
+    instance.expire_tokens()
+    with ThreadPoolExecutor(8) as pool:
+        names = set(pool.map(lambda _: client.me(max_age=0).name, range(8)))
+    assert names == {accounts.ANALYST.name}
+    assert grants(instance) == ["password", "refresh_token"]
+
+
+def test_a_grant_carries_any_password_unaltered(instance, connect):
+    password = 'a+b &c=%41;Ж"<é>'
+    with pytest.raises(errors.SignInFailed):
+        connect(password=password, **CLIENT).me()
+    [seen] = instance.traffic.requests("POST", "oauth_token")
+    assert dict(parse_qsl(seen.body.decode())) == CLIENT | {
+        "grant_type": "password",
+        "username": accounts.ANALYST.user_name,
+        "password": password,
+    }
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (Fault.HIBERNATION, "hibernating"),
+        (Fault.SSO_REDIRECT, "Single sign-on"),
+        (Fault.SERVER_ERROR, "status 503"),
+        (Fault.RATE_LIMIT, "rate limit"),
+        (Fault.LOST_REQUEST, "could not be reached"),
+    ],
+)
+def test_a_fault_at_the_token_endpoint_is_not_blamed_on_the_secrets(
+    instance, connect, fault, message
+):
+    instance.faults.add(fault, path="/oauth_token.do")
+    with pytest.raises(errors.ServiceNowError, match=message):
+        connect(**CLIENT).me()
+    assert len(grants(instance)) == instance.traffic.total
 
 
 @pytest.mark.parametrize(
