@@ -18,7 +18,6 @@ from commands.startup import open_desk
 from services.agent.guided.extraction import TOPIC
 from services.agent.guided.likeness import wording
 from services.agent.guided.routing import NO_TOOL, all_examples
-from services.agent.language.mentions import RECORD_NUMBER
 from services.agent.service import Agent
 from services.agent.tools.calculator import EXPRESSION
 from services.agent.tools.create_incident import TITLE
@@ -26,6 +25,7 @@ from services.agent.tools.registry import TOOLS
 from services.agent.tools.weather import CITIES
 from services.desk import Desk
 from services.settings import load_environment, switch_off_telemetry
+from services.text.record_numbers import RECORD_NUMBER
 
 DEVELOPMENT_CASES = Path(__file__).with_name("tool_choice_development.jsonl")
 PARAPHRASE_COSINE = 0.8

@@ -13,12 +13,12 @@ from services.agent.errors import AgentError
 from services.agent.events import ApprovalNeeded, OutgoingQuery, ToolChosen
 from services.agent.graph import Graph, build_graph
 from services.agent.guards.outgoing import text_of, values_of
-from services.agent.language.mentions import record_numbers
 from services.agent.messages import verdict_on
 from services.agent.task import Task
 from services.agent.tools.registry import TOOLS
 from services.desk import Desk
 from services.events import Event, Notice, Text
+from services.text.record_numbers import record_numbers
 
 Saver = BaseCheckpointSaver[Any]
 Start = dict[str, Any] | Command[Any]

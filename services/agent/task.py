@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from services.agent.events import ApprovalAnswered, Mention, TicketsSeen
-from services.agent.language.mentions import record_numbers, words
 from services.agent.ticket_text import Ticket, read_ticket
 from services.changes.model import ChangeProposed
 from services.changes.service import Changes
@@ -14,6 +13,8 @@ from services.desk import Desk
 from services.events import Turn
 from services.servicenow.records import Record
 from services.text.numbers import ORDINALS
+from services.text.record_numbers import record_numbers
+from services.text.tokens import words
 
 REMEMBERED_TURNS = 6
 

@@ -12,6 +12,7 @@ from services.servicenow.errors import BadQuery, Forbidden, NoSuchTable
 from services.servicenow.instance import REMEMBER_SECONDS, ServiceNow
 from services.servicenow.query import EVERYTHING, Query, all_of, any_of, contains, equals
 from services.servicenow.records import Record
+from services.text import tokens
 
 MAX_CANDIDATES = 50
 # The instance matches inside words too: fifty Ashlees must not hide the second Lee.
@@ -51,7 +52,7 @@ def matching_records(servicenow: ServiceNow, table: str, words: str) -> list[Val
     if table == "sys_user" and words.casefold() in _ME:
         me = servicenow.me()
         return [Value(raw=me.sys_id, label=me.name)]
-    name, parts = _name_field(table), _words(words)
+    name, parts = _name_field(table), tokens.words(words)
     if not parts or len(parts) > MAX_NAME_WORDS:
         return []
     keys = [name]
@@ -114,12 +115,8 @@ def _is_named(record: Record, words: str) -> bool:
     return _name(record).casefold() == words.casefold()
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
-
-
 def _starts_words_of(words: str, name: str) -> bool:
-    parts, whole = _words(words), _words(name)
+    parts, whole = tokens.words(words), tokens.words(name)
     return bool(parts) and all(any(each.startswith(part) for each in whole) for part in parts)
 
 

@@ -8,7 +8,7 @@ from services.exports import limits
 from services.exports.errors import ExportError
 from services.exports.headers import count_known, field_named
 from services.exports.sheet import Sheet
-from services.servicenow.tables import RECORD_NUMBER
+from services.text.record_numbers import RECORD_NUMBER
 
 Row = tuple[int, list[str]]
 """A position in the file, and the cells there."""

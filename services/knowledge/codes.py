@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from services.text.record_numbers import RECORD_NUMBER
 from services.text.tokens import fold, without_link_targets
 
 _TOKEN = re.compile(r"(?<![\w.-])#?[^\W_]+(?:[-_.][^\W_]+)*")
@@ -10,7 +11,6 @@ _ERROR_WORD = re.compile(r"\b(?:errors?|codes?|faults?|status|http)(?: is| of| n
 _ERROR_WORD_AFTER = re.compile(r"\W{1,2}(?:error|fault)\b")
 _QUANTITY = re.compile(r"[\d.]+-?(?:[a-z]{1,3}|[a-z]{4,}s?)|[\d.-]+")
 _ENTRY = re.compile(r"^[|#* -]{0,8}(\d{2,6})(?: ?[|(]|:(?!\d)| - |$)", re.M)
-_RECORD_NUMBER = re.compile(r"\b(kb|inc|prb|chg|ritm|req|task)[ -]?(\d{4,12})\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Code:
 
 def codes_in(text: str) -> list[Code]:
     """A bare number is a code only after `#`, beside a word such as "error", or as a label."""
-    folded = fold(_RECORD_NUMBER.sub("", without_link_targets(text)))
+    folded = fold(RECORD_NUMBER.sub("", without_link_targets(text)))
     entries = {entry.start(1) for entry in _ENTRY.finditer(folded)}
     found = []
     for match in _TOKEN.finditer(folded):
@@ -61,17 +61,6 @@ def is_about_another(text: str, asked: list[Code]) -> bool:
         and not any(mentions(text, each) for each in asked if each.resembles(code))
         for code in asked
     )
-
-
-def record_numbers(text: str) -> list[str]:
-    """Both as typed and as ServiceNow pads them: `kb 10023` may be KB0010023."""
-    found = _RECORD_NUMBER.findall(text)
-    spellings = (f"{prefix.upper()}{digits.zfill(n)}" for prefix, digits in found for n in (7, 0))
-    return list(dict.fromkeys(spellings))
-
-
-def without_record_numbers(text: str) -> str:
-    return _RECORD_NUMBER.sub("", text)
 
 
 def _key(token: str) -> str:

@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from services.text.record_numbers import prefix_of
+
 Kind = Literal["text", "choice", "reference", "time", "date", "number", "boolean", "duration"]
 
 
@@ -160,7 +162,6 @@ TICKET_TABLES = (INCIDENT, PROBLEM, CHANGE_REQUEST, REQUESTED_ITEM)
 TABLES = {table.name: table for table in (*TICKET_TABLES, ARTICLE, TASK_SLA)}
 
 _TABLE_BY_PREFIX = {each.number_prefix: each.name for each in TABLES.values() if each.number_prefix}
-RECORD_NUMBER = re.compile(rf"\b({'|'.join(_TABLE_BY_PREFIX)})\d{{4,}}\b", re.IGNORECASE)
 
 
 def table_named(name: str) -> Table:
@@ -170,8 +171,7 @@ def table_named(name: str) -> Table:
 
 def table_of_number(number: str) -> str | None:
     """`incident` for INC0010001, and so on."""
-    found = RECORD_NUMBER.fullmatch(number.strip())
-    return _TABLE_BY_PREFIX[found[1].upper()] if found else None
+    return _TABLE_BY_PREFIX.get(prefix_of(number) or "")
 
 
 def field_label(table: str, name: str) -> str:

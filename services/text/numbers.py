@@ -9,23 +9,23 @@ _SMALL = (
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 
-_VALUES = {word: value for value, word in enumerate(_SMALL.split())} | {
+NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL.split())} | {
     word: 10 * value for value, word in enumerate(_TENS.split(), start=2)
 }
-_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
+SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 ORDINALS = {word: value for value, word in enumerate(_ORDINALS.split(), start=1)}
 
 _UNIT = "|".join(_SMALL.split()[1:10])
 _BELOW_100 = rf"(?:(?:{_TENS.replace(' ', '|')})(?:[ -](?:{_UNIT}))?|{_SMALL.replace(' ', '|')})\b"
-_SCALE = rf"(?:{'|'.join(_SCALES)})\b"
-_NUMBER = re.compile(
+_SCALE = rf"(?:{'|'.join(SCALES)})\b"
+SPELT_NUMBER = re.compile(
     rf"\b(?:(?:a|\d+|{_BELOW_100})(?: {_SCALE}(?:(?: and)? {_BELOW_100})?)+|{_BELOW_100})", re.I
 )
 
 
 def with_digits(text: str) -> str:
     """Turns "two hundred and five" into "205", and leaves "twelve and three" as two numbers."""
-    return _NUMBER.sub(lambda words: _digits(words[0], text[: words.start()]), text)
+    return SPELT_NUMBER.sub(lambda words: _digits(words[0], text[: words.start()]), text)
 
 
 def _digits(words: str, before: str) -> str:
@@ -34,9 +34,9 @@ def _digits(words: str, before: str) -> str:
     total = group = 0
     for word in re.split(r"[ -]", words.lower()):
         if word in ("dozen", "hundred"):
-            group *= _SCALES[word]
-        elif word in _SCALES:
-            total, group = total + group * _SCALES[word], 0
+            group *= SCALES[word]
+        elif word in SCALES:
+            total, group = total + group * SCALES[word], 0
         elif word != "and":
-            group += int(word) if word.isdigit() else _VALUES.get(word, 1)
+            group += int(word) if word.isdigit() else NUMBER_WORDS.get(word, 1)
     return str(total + group)

@@ -1,4 +1,4 @@
-"""How text is cut into terms, the same way for indexing, searching and checking."""
+"""How text is cut into words and terms, the same way for indexing, searching and checking."""
 
 import re
 import threading
@@ -18,6 +18,7 @@ very was we were what when where which while who whom whose why will with within
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
+WORD = re.compile(r"[^\W_]+")
 _COMPOUND = re.compile(r"[^\W_]+(?:[-_.][^\W_]+)*")
 _JOINER = re.compile(r"[-_.]")
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\s]*\)| \(https?://[^()\s]*\)")
@@ -29,6 +30,11 @@ _stemming = threading.Lock()  # A stemmer keeps state between calls.
 def fold(text: str) -> str:
     """Text in the form in which it is compared: one case, one kind of quote and hyphen."""
     return unicodedata.normalize("NFKC", text).translate(_STRAIGHT_MARKS).casefold()
+
+
+def words(text: str) -> list[str]:
+    """Runs of letters and digits in order, folded. Stop words are kept and nothing is stemmed."""
+    return WORD.findall(fold(text))
 
 
 def terms(text: str) -> list[str]:

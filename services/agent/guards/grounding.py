@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 from services.agent.events import Mention
 from services.agent.language.edits import read_edit
-from services.agent.language.mentions import levels, priorities, record_numbers, words
+from services.agent.language.mentions import levels, priorities
 from services.agent.task import Task
 from services.agent.tools.base import Result, Values
+from services.text.record_numbers import record_numbers
+from services.text.tokens import words
 
 _PEOPLE = ("assigned_to", "caller")
 _ABOUT_ME = {"me", "my", "myself", "i", "mine", "take", "claim"}

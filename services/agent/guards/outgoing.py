@@ -2,12 +2,12 @@
 
 import re
 
-from services.agent.redaction import Redacted, redact
 from services.agent.task import Task
 from services.agent.tools.base import PublicService, Result, Values
 from services.desk import Desk
 from services.servicenow.errors import Forbidden
 from services.servicenow.query import one_of
+from services.text.redaction import Redacted, redact
 
 MOST_WORDS = 60
 MOST_PEOPLE = 2000

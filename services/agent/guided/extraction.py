@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
-from services.agent.language.mentions import RECORD_NUMBER, record_numbers, words
 from services.agent.task import Task
 from services.agent.ticket_text import clipped
 from services.desk import Desk
-from services.text.tokens import STOP_WORDS
+from services.text.record_numbers import RECORD_NUMBER, record_numbers
+from services.text.tokens import STOP_WORDS, words
 
 REQUEST_CHARACTERS = 600
 

@@ -9,7 +9,6 @@ from services.agent.events import TicketsSeen
 from services.agent.flow import Call, Flow, Move, call, say
 from services.agent.guided.routing import split_for_each
 from services.agent.language.edits import read_edit
-from services.agent.language.mentions import record_numbers
 from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.settings import AgentSettings
 from services.agent.task import Route, Task
@@ -20,6 +19,7 @@ from services.agent.tools.registry import TOOLS, offered_tools
 from services.agent.tools.web_search import query_for
 from services.desk import Desk
 from services.events import Event, Text
+from services.text.record_numbers import record_numbers
 from services.text.tokens import terms
 
 CHAT_PROMPT = "You are Deskhand, an assistant at an IT service desk. Reply briefly."

@@ -9,8 +9,9 @@ import numpy as np
 from langchain_core.embeddings import Embeddings
 from numpy.typing import NDArray
 
-from services.agent.language.mentions import RECORD_NUMBER, words
 from services.agent.ticket_text import clipped
+from services.text.record_numbers import RECORD_NUMBER
+from services.text.tokens import words
 
 SMOOTHING = 0.5
 WORDING_WEIGHT = 1.0

@@ -3,7 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from services.agent.language.mentions import RECORD_NUMBER, TICKET, priorities
+from services.agent.language.mentions import TICKET, priorities
+from services.text.record_numbers import RECORD_NUMBER
 
 _POLITE = r"(?:(?:please|kindly|also|now|just|go ahead and|(?:can|could|would|will) you|let's"
 _POLITE += r"|i(?:'d| would) like (?:you )?to|i (?:want|need) (?:you )?to|you can|we can),? )*"

@@ -1,10 +1,10 @@
-"""Record numbers, priorities and people, as a request names them."""
+"""Priorities and people, as a request names them."""
 
 import re
 
 from services.text.numbers import with_digits
+from services.text.record_numbers import RECORD_NUMBER
 
-RECORD_NUMBER = re.compile(r"(?i)\b(?:INC|PRB|CHG|RITM|REQ|(?:SC|C|P)?TASK|KB)\d{4,}\b")
 TICKET = r"(?:ticket|incident|case|record|problem|change|request)"
 PERSON = (
     r"[A-ZÀ-Þ][a-zà-ÿ][\w'\u2019-]*(?: (?:(?:van|von|de|der|da|al) )*[A-ZÀ-Þ][\w'\u2019-]+){0,2}"
@@ -27,10 +27,6 @@ PRIORITY = re.compile(
 )
 
 
-def record_numbers(text: str) -> list[str]:
-    return list(dict.fromkeys(number.upper() for number in RECORD_NUMBER.findall(text)))
-
-
 def priorities(text: str) -> list[str]:
     """The priorities that the text names, from "1" to "5"."""
     phrases = PRIORITY.findall(with_digits(RECORD_NUMBER.sub("it", text)))
@@ -40,7 +36,3 @@ def priorities(text: str) -> list[str]:
 def levels(text: str) -> list[str]:
     """Reads "P2", "2 - High" and "high" alike."""
     return [_LEVELS.get(word, word) for word in re.findall(_LEVEL, text.lower())]
-
-
-def words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())

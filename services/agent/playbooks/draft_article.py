@@ -5,7 +5,6 @@ import re
 from services.agent.flow import Move, call, say
 from services.agent.playbooks.base import Playbook, on_ticket
 from services.agent.playbooks.writing import story_of, work_done, write
-from services.agent.redaction import anonymised
 from services.agent.ticket_text import Ticket
 from services.agent.tools.base import Result
 from services.agent.tools.web_search import query_for
@@ -13,6 +12,7 @@ from services.changes.model import ChangeProposed
 from services.changes.service import Changes
 from services.desk import Desk
 from services.events import Text
+from services.text.redaction import anonymised
 
 INSTRUCTION = (
     "Write a knowledge article in plain text, under the headings Symptoms, Cause (only if known) "

@@ -6,11 +6,11 @@ from pydantic import Field
 
 from services.agent.arithmetic import calculate
 from services.agent.guided.extraction import REQUEST_CHARACTERS, Extraction
-from services.agent.language.mentions import RECORD_NUMBER
 from services.agent.task import Task
 from services.agent.tools.base import Arguments, Needed, Result, Tool, Values
 from services.desk import Desk
 from services.text.numbers import ORDINALS, with_digits
+from services.text.record_numbers import RECORD_NUMBER
 
 EXAMPLES = """
 Divide ninety by the difference of ten and four

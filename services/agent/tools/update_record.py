@@ -6,7 +6,6 @@ from pydantic import Field
 
 from services.agent.errors import ToolError
 from services.agent.language.edits import read_edit
-from services.agent.language.mentions import words
 from services.agent.task import Task
 from services.agent.tools.base import Arguments, Needed, Result, Tool, Values
 from services.agent.tools.find_records import group_names
@@ -14,6 +13,7 @@ from services.changes.service import Changes
 from services.changes.wording import describe
 from services.desk import Desk
 from services.servicenow.tables import table_of_number
+from services.text.tokens import words
 
 PROPOSED = "Proposed. Nothing is saved in ServiceNow until it is confirmed."
 _KINDS_OF_ENDING = ("duplicate", "work ?around", "known error", "user error")

@@ -4,22 +4,22 @@ import re
 from collections.abc import Iterable, Sequence
 
 from services.analysis.events import Row
+from services.text.numbers import NUMBER_WORDS, SCALES
+from services.text.tokens import words
 
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
-SPELT_OUT = re.compile(
-    r"\b(two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|(twen|thir|for|fif|six"
-    r"|seven|eigh|nine)ty|hundreds?|thousands?|millions?|dozens?|half|twice|double|triple)\b",
-    re.IGNORECASE,
-)
+# "One" is left out, since it is mostly a pronoun.
+SPELT_OUT = {*NUMBER_WORDS, *SCALES, *(f"{scale}s" for scale in SCALES)} - {"zero", "one"}
+SPELT_OUT |= {"half", "twice", "double", "triple"}
 ROWS_NAMED = 3
 
 
 def checked_sentence(written: str, table: Sequence[Row] | None, question: str) -> str:
     text = " ".join(re.sub(r"```.*?(```|$)|\*\*", "", written, flags=re.DOTALL).split())
     cells = [cell for row in table or () for cell in (*row, *row.values())]
-    spelt = {word[0].lower() for word in SPELT_OUT.finditer(text)}
+    spelt = SPELT_OUT.intersection(words(text))
     is_grounded = all(_is_among(number, [*cells, question]) for number in NUMBER.findall(text))
-    if text and is_grounded and spelt <= set(question.lower().split()):
+    if text and is_grounded and spelt <= set(words(question)):
         return text
     return sentence_from(table)
 

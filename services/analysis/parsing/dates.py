@@ -6,7 +6,6 @@ from datetime import date, datetime, timedelta
 from typing import cast
 
 from services.analysis.errors import Unclear
-from services.analysis.parsing.lexicon import NUMBERS
 from services.analysis.periods import (
     LENGTHS,
     Calendar,
@@ -19,6 +18,7 @@ from services.analysis.periods import (
 )
 from services.analysis.plan import Relation
 from services.analysis.terms import WEEKDAYS
+from services.text.numbers import NUMBER_WORDS
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 ORDINALS = {
@@ -38,7 +38,7 @@ MONTH = (
 DAY = r"(?:the )?(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 YEAR = r"(?P<year>(?:19|20)\d\d|'\d\d|(?:this|last) year)\b"
 OF_YEAR = rf"(?:,? (?:of |in )?{YEAR})?"
-COUNT = rf"(?P<count>\d{{1,5}}|{'|'.join(NUMBERS)}|couple of|an?)"
+COUNT = rf"(?P<count>\d{{1,5}}|{'|'.join(NUMBER_WORDS)}|couple of|an?)"
 UNIT = r"(?P<unit>hour|day|week|fortnight|month|quarter|year)s?\b"
 NTH = rf"(?P<nth>{'|'.join(ORDINALS)})"
 
@@ -287,4 +287,4 @@ class DateFinder:
 def _count(written: str | None) -> int:
     if written == "couple of":
         return 2
-    return int(written) if written and written.isdigit() else NUMBERS.get(written or "", 1)
+    return int(written) if written and written.isdigit() else NUMBER_WORDS.get(written or "", 1)

@@ -146,12 +146,6 @@ CUES: dict[Kind, dict[str, str]] = {
     Kind.CLEAR: {"filter": "filter, filtering", "time": "all time, all dates, whole period, ever"},
 }
 
-NUMBER_WORDS = phrases("""
-zero, one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve
-""")
-NUMBERS = {word: number for number, word in enumerate(NUMBER_WORDS)}
-NUMBERS |= {"fifteen": 15, "twenty": 20, "thirty": 30, "fifty": 50, "ninety": 90}
-
 # Words that change no result. Anything that could ("recent", "major", "repeat") must stay out.
 FILLER = phrases("""
 a, an, the, of, in, on, at, to, for, from, with, into, onto, as, via, through, using, among,

@@ -8,10 +8,11 @@ from services.analysis.dataset import Dataset
 from services.analysis.parsing.asides import ASIDE
 from services.analysis.parsing.dates import DateFinder
 from services.analysis.parsing.desk_words import PEOPLE
-from services.analysis.parsing.lexicon import NUMBERS, PLAIN_NOUNS
+from services.analysis.parsing.lexicon import PLAIN_NOUNS
 from services.analysis.parsing.mentions import NOTHING, Kind, Mention
 from services.analysis.parsing.vocabulary import Phrase, vocabulary_of
 from services.analysis.parsing.words import fold, is_slip_of, split
+from services.text.numbers import SPELT_NUMBER, with_digits
 
 QUOTED = re.compile(r"\"([^\"]+)\"|(?<!\w)'([^']+)'(?!\w)")
 CLOCK = re.compile(r"(\d\d?)(?:(?::00)? ?([ap])\.?m\b|:00\b)|noon\b|midnight\b")
@@ -188,8 +189,9 @@ class Scanner:
             return self._word_after(quartile.end()), cue
         if word.text in REPEATS:
             return at + 1, Mention(Kind.NUMBER, number=REPEATS[word.text], unit="times")
-        if word.text in NUMBERS:
-            return at + 1, Mention(Kind.NUMBER, number=NUMBERS[word.text])
+        if word.text.isalpha() and (spelt := SPELT_NUMBER.match(self._folded, word.start)):
+            amount = Mention(Kind.NUMBER, number=int(with_digits(spelt[0])))
+            return self._word_after(spelt.end()), amount
         if re.fullmatch(r"-?[0-9][0-9,.]{0,17}", word.text):
             suffix = re.match(r"[khd]\b", self._folded[word.end :])
             letter = suffix[0] if suffix else ""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from services.events import Source
 from services.knowledge.answer.narrowing import narrowed_hits
-from services.knowledge.codes import codes_in, record_numbers
+from services.knowledge.codes import codes_in
 from services.knowledge.reading.blocks import LIST_MARK, Block, blocks, row_as_sentence, sentences
 from services.knowledge.retrieve.retriever import Article, Hit, KnowledgeRetriever, SearchResults
 from services.knowledge.rules.answerability import (
@@ -22,6 +22,7 @@ from services.knowledge.rules.procedure import Section, sections_of, to_quote, w
 from services.models.catalog import Models
 from services.servicenow.tables import table_of_number
 from services.store.passages import Passage
+from services.text.record_numbers import spellings
 from services.text.tokens import terms, without_link_targets
 
 PASSAGES_READ_CLOSELY = 4
@@ -74,7 +75,7 @@ def build_context(
     """With `must_be_clear` no model will judge the context, and only the best article is kept."""
     question, hits = found.query, found.hits
     table = retriever.articles.scope.table
-    if named := [each for each in record_numbers(question) if table_of_number(each) == table]:
+    if named := [each for each in spellings(question) if table_of_number(each) == table]:
         hits = [hit for hit in hits if hit.article.number in named]
     wants_article = bool(named) and asks_only_for_the_record(question)
     wants_fact = is_factual(question) and not wants_article

@@ -13,7 +13,7 @@ from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 
 from services.events import Source
-from services.knowledge.codes import codes_in, mentions, record_numbers
+from services.knowledge.codes import codes_in, mentions
 from services.knowledge.reading.articles import Articles
 from services.knowledge.reading.loader import body_document, passages_of
 from services.knowledge.retrieve.passages import PassageIndex
@@ -21,7 +21,8 @@ from services.models.catalog import Models
 from services.search.index import fuse
 from services.search.keywords import KeywordIndex
 from services.store.passages import Collection, Passage
-from services.text.tokens import closest_spelling, fold, terms, without_link_targets
+from services.text.record_numbers import spellings
+from services.text.tokens import WORD, closest_spelling, fold, terms, without_link_targets, words
 
 RERANKED = 40
 RERANKER_WEIGHT = 0.95  # The rest mostly orders the passages that share their surroundings.
@@ -133,7 +134,7 @@ class KnowledgeRetriever(BaseRetriever):
     def find(self, query: str, count: int = RERANKED) -> SearchResults:
         """Up to `count` passages, best first."""
         query = " ".join(query.split()[:MAX_QUERY_WORDS])
-        named = record_numbers(query)
+        named = spellings(query)
         candidates, articles = self._candidates(query, count, named)
         query = self._respelled(query, list(candidates))
         relevance = self._rerank(query, {p: articles[p.number].around(p) for p in candidates})
@@ -182,16 +183,14 @@ class KnowledgeRetriever(BaseRetriever):
 
     def _respelled(self, query: str, passages: list[Passage]) -> str:
         """Only into words of confirmed passages, as the query is shown to the person."""
-        known = sorted(
-            {word for each in passages for word in re.findall(r"\w+", fold(each.wording))}
-        )
+        known = sorted({word for each in passages for word in words(each.wording)})
 
         def respell(word: re.Match[str]) -> str:
             if all(self.index.keywords.knows(term) for term in terms(word[0])):
                 return word[0]
             return closest_spelling(fold(word[0]), known) or word[0]
 
-        return re.sub(r"\w+", respell, query)
+        return WORD.sub(respell, query)
 
 
 def _spread(ranked: list[tuple[Passage, float]]) -> list[tuple[Passage, float]]:

@@ -10,9 +10,9 @@ from enum import IntEnum
 
 import numpy as np
 
-from services.knowledge.codes import without_record_numbers
 from services.knowledge.retrieve.retriever import Article, Hit
 from services.models.catalog import Models
+from services.text.record_numbers import RECORD_NUMBER
 from services.text.tokens import terms, without_link_targets
 
 # In logits of the reranker and of the reader.
@@ -70,7 +70,7 @@ def asks_yes_or_no(question: str) -> bool:
 
 
 def asks_only_for_the_record(question: str) -> bool:
-    return set(terms(without_record_numbers(question))) <= _ABOUT_THE_ARTICLE
+    return set(terms(RECORD_NUMBER.sub("", question))) <= _ABOUT_THE_ARTICLE
 
 
 def missing_names(question: str, article: Article) -> list[str]:

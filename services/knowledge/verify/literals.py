@@ -3,24 +3,14 @@
 import re
 
 from services.knowledge.reading.blocks import LIST_MARK
+from services.text.numbers import NUMBER_WORDS, with_digits
 from services.text.tokens import STOP_WORDS, fold, terms
 
-_COUNTING = (
-    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-)
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_NUMBER_WORDS = {
-    word: str(value)
-    for value, word in [
-        *enumerate(f"zero {_COUNTING} sixteen seventeen eighteen nineteen".split()),
-        *zip(range(20, 100, 10), _TENS.split(), strict=True),
-    ]
-}
 _UNITS = (
     "second|sec|minute|min|hour|day|week|month|year|percent|%|[kmgt]b|hundred|thousand|[mb]illion"
 )
 _QUANTITY = re.compile(
-    rf"(?<![\w.,])([$\u20ac\u00a3]?)(\d+(?:[.,:]\d+)*|(?:{'|'.join(_NUMBER_WORDS)})\b)"
+    rf"(?<![\w.,])([$\u20ac\u00a3]?)(\d+(?:[.,:]\d+)*|(?:{'|'.join(NUMBER_WORDS)})\b)"
     rf"(?:[ -]?(?:business |working )?({_UNITS})s?(?!\w))?"
 )
 _PLAIN_NUMBER = re.compile(
@@ -110,7 +100,7 @@ def _quantities(text: str, pronoun: str = "") -> set[tuple[str, str, str]]:
     return {
         (
             currency,
-            _NUMBER_WORDS.get(number) or re.sub(r",(?=\d{3})", "", number),
+            with_digits(re.sub(r",(?=\d{3})", "", number)),
             unit.replace("percent", "%")[:3],
         )
         for currency, number, unit in _QUANTITY.findall(fold(text))

@@ -3,7 +3,6 @@
 scikit-learn takes a second to import, so it is imported where it is used, off the page's thread.
 """
 
-import re
 import warnings
 from collections.abc import Sequence
 from itertools import pairwise
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from services.search.keywords import Scores
-from services.text.tokens import fold, terms
+from services.text.tokens import terms, words
 
 MAX_WORDS = 300
 OPENING_STEMS = 6
@@ -81,10 +80,10 @@ def _vectorizer(**options: Any) -> Any:
 
 def _features(text: str) -> list[str]:
     text = " ".join(text.split(maxsplit=MAX_WORDS)[:MAX_WORDS])
-    words, stems = re.findall(r"\w+", fold(text)), terms(text)
+    tokens, stems = words(text), terms(text)
     return [
-        *words,
-        *map(" ".join, pairwise(words)),
+        *tokens,
+        *map(" ".join, pairwise(tokens)),
         *(f"~{stem}" for stem in stems),
         *(f"^{stem}" for stem in stems[:OPENING_STEMS]),
     ]

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from services.agent.arithmetic import calculate
 from services.agent.errors import ToolError
-from services.text.numbers import with_digits
 
 
 @pytest.mark.parametrize(
@@ -57,16 +56,3 @@ def test_whole_numbers_agree_with_python(a, b, c):
     assert (
         Fraction(calculate(f"({a}) * ({b}) - ({a}) // {c} + ({b}) % {c}")) == a * b - a // c + b % c
     )
-
-
-@pytest.mark.parametrize(
-    ("text", "digits"),
-    [
-        ("twelve and three", "12 and 3"),
-        ("two hundred and five times sixty-four", "205 times 64"),
-        ("a thousand over seventeen", "1000 over 17"),
-        ("someone often", "someone often"),
-    ],
-)
-def test_numbers_in_words_become_digits(text, digits):
-    assert with_digits(text) == digits

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from services.agent.redaction import anonymised, redact
+from services.text.redaction import anonymised, redact
 
 
 @pytest.mark.parametrize(

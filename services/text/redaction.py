@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from services.agent.language.mentions import RECORD_NUMBER
+from services.text.record_numbers import RECORD_NUMBER
 
 NAME = "a name"
 EMAIL = "an email address"
