@@ -7,12 +7,12 @@ from components.shared.problems import draw_error
 from components.shared.progress import draw_progress
 from components.shared.safe_text import label
 from services.analysis.dataset import Dataset
-from services.analysis.periods import Calendar, Period, Recent
 from services.analysis.plan import Scope
 from services.analysis.scope import rows_in_scope
 from services.analysis.service import Analysis
 from services.desk import Desk
 from services.events import Progress
+from services.text.periods import Calendar, Period, Recent
 
 POLL_SECONDS = 0.5
 PERIODS: dict[str, Period | None] = {

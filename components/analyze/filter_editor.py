@@ -7,11 +7,11 @@ from typing import Any, get_args
 import streamlit as st
 
 from components.shared.safe_text import label
-from services.analysis import wording
 from services.analysis.dataset import Dataset
 from services.analysis.fields import Field
-from services.analysis.periods import Dates
-from services.analysis.plan import Contains, During, Empty, Filter, Flag, OneOf, Range, Relation
+from services.servicenow.filter_wording import LIMIT_NAMES
+from services.servicenow.filters import Contains, During, Empty, Filter, Flag, OneOf, Range
+from services.text.periods import Dates, Relation
 
 MOST_OFFERED_VALUES = 2_000
 HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
@@ -89,7 +89,7 @@ def _draw_range(field: Field, old: Range | None, negate: bool, key: str) -> Rang
     limits = {}
     for strict, loose in (("above", "at_least"), ("below", "at_most")):
         name = strict if old and getattr(old, strict) is not None else loose
-        words = f"{wording.LIMIT_NAMES[name]} {field.unit or ''}".strip()
+        words = f"{LIMIT_NAMES[name]} {field.unit or ''}".strip()
         limits[name] = st.number_input(
             words,
             value=getattr(old, name, None),

@@ -12,10 +12,11 @@ from services.analysis import wording
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError
 from services.analysis.events import AnalysisReply
-from services.analysis.periods import Unit
 from services.analysis.plan import STATISTICS, ChartKind, DurationUnit, Measure, Plan
 from services.analysis.service import Analysis
 from services.analysis.validation import check_plan
+from services.servicenow.filter_wording import limits
+from services.text.periods import Unit
 
 Send = Callable[[str, Plan], None]
 
@@ -97,7 +98,7 @@ def _draw_shape(plan: Plan, measure: Measure, dataset: Dataset) -> dict[str, Any
                 )
                 versus = plan.bucket.versus if plan.bucket and measure.kind == "count" else None
                 parts["bucket"] = {"field": time, "unit": unit, "versus": versus}
-        if plan.having and st.checkbox(f"Only results {wording.limits(plan.having)}", True):
+        if plan.having and st.checkbox(f"Only results {limits(plan.having)}", True):
             parts["having"] = plan.having
         if plan.across and st.checkbox(f"Then take the {plan.across} of the results", True):
             parts["across"] = plan.across

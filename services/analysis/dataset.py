@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from typing import Any, TypeVar, cast
@@ -13,10 +13,13 @@ from pandas.api import types
 from services.analysis.errors import PlanError
 from services.analysis.fields import Field, FieldKind, column_code
 from services.analysis.frames import typed_frame
-from services.analysis.periods import Bounds
 from services.analysis.plan import DurationUnit
 from services.analysis.roles import ROLES, find_roles, phrases, spaced
-from services.analysis.terms import WEEKDAYS, desk_terms, time_fields
+from services.analysis.terms import desk_terms, personal_terms, time_fields
+from services.servicenow.filters import OPEN
+from services.servicenow.states import OPEN_MEANS
+from services.text.dates import WEEKDAYS
+from services.text.periods import Bounds
 
 T = TypeVar("T")
 
@@ -80,10 +83,25 @@ class Dataset:
         }
         self.times = [field for field in self.fields.values() if field.kind == "time"]
         self.main_time = self.roles.get("opened_at") or next(iter(self.times), None)
-        states = self.values(self.roles["state"]) if "state" in self.roles else []
-        for term in [*desk_terms(self.roles, states), *time_fields(self.times, self.main_time)]:
+        for term in self._terms():
             # A column of the same name is the user's own definition, and wins.
-            self.roles[term.name] = self.fields.setdefault(term.name, term)
+            if term.name not in self.fields or term.columns == (term.name,):
+                self.fields[term.name] = term
+            self.roles[term.name] = self.fields[term.name]
+
+    def _terms(self) -> list[Field]:
+        states = self.values(self.roles["state"]) if "state" in self.roles else []
+        own_open = self.fields.get(OPEN.field)
+        if own_open and own_open.kind != "flag":
+            own_open = None
+        elif own_open and self.as_of:
+            own_open = replace(own_open, definition=OPEN_MEANS)
+        personal = personal_terms(self.roles, self.me.name, self.me.groups) if self.me else ()
+        return [
+            *desk_terms(self.roles, states, own_open),
+            *time_fields(self.times, self.main_time),
+            *personal,
+        ]
 
     def subset(self, frame: pd.DataFrame) -> "Dataset":
         return Dataset(frame, name=self.name, as_of=self.as_of, zone=self.zone, clock=self._clock)

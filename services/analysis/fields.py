@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from services.analysis.plan import DurationUnit
+from services.servicenow.filter_wording import lower_first
 
 FieldKind = Literal["category", "text", "id", "number", "flag", "time"]
 EMPTY_LABEL = "(empty)"
@@ -30,11 +31,6 @@ class Field:
     @property
     def noun(self) -> str:
         return lower_first(self.label)
-
-
-def lower_first(text: str) -> str:
-    """For use inside a sentence, sparing abbreviations such as SLA."""
-    return text if text[:2].isupper() else text[:1].lower() + text[1:]
 
 
 def literal(value: object) -> str:

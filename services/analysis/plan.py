@@ -4,86 +4,20 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from services.analysis.periods import Checked, Period, Unit
+from services.servicenow.filters import During, Filter, Limits
+from services.strict import StrictModel
+from services.text.periods import Period, Unit
 
 Statistic = Literal["sum", "mean", "median", "percentile", "min", "max"]
 MeasureKind = Literal["count", "distinct", "share", "backlog", "list"] | Statistic
 DurationUnit = Literal["minutes", "hours", "days", "weeks"]
 ChartKind = Literal["auto", "bar", "line", "area", "pie", "heatmap", "none"]
-Relation = Literal["in", "since", "after", "before", "until"]
 
 STATISTICS: tuple[Statistic, ...] = ("sum", "mean", "median", "percentile", "min", "max")
 HOURS_IN: dict[str, float] = {"minutes": 1 / 60, "hours": 1, "days": 24, "weeks": 168}
 
 
-class OneOf(Checked):
-    """The field has one of these exact values. Negated, it keeps empty rows too."""
-
-    kind: Literal["one_of"] = "one_of"
-    field: str
-    values: list[str] = Field(min_length=1)
-    negate: bool = False
-
-    def having(self, values: list[str]) -> Self:
-        return self.model_copy(update={"values": list(dict.fromkeys(values))})
-
-
-class Flag(Checked):
-    """A yes-or-no field has this value."""
-
-    kind: Literal["flag"] = "flag"
-    field: str
-    value: bool = True
-
-
-class Empty(Checked):
-    """The field is empty or, negated, filled in."""
-
-    kind: Literal["empty"] = "empty"
-    field: str
-    negate: bool = False
-
-
-class Limits(Checked):
-    """Bounds on a number. All that are set must hold."""
-
-    above: float | None = None
-    at_least: float | None = None
-    below: float | None = None
-    at_most: float | None = None
-
-
-class Range(Limits):
-    """A number lies within limits, given in the field's own unit."""
-
-    kind: Literal["range"] = "range"
-    field: str
-    negate: bool = False
-
-
-class Contains(Checked):
-    """A word in the field starts with one of these texts, in any case."""
-
-    kind: Literal["contains"] = "contains"
-    field: str
-    texts: list[str] = Field(min_length=1)
-    negate: bool = False
-
-
-class During(Checked):
-    """A time lies in, since, after, before or until one of the periods."""
-
-    kind: Literal["during"] = "during"
-    field: str
-    periods: list[Period] = Field(min_length=1)
-    relation: Relation = "in"
-    negate: bool = False
-
-
-Filter = OneOf | Flag | Empty | Range | Contains | During
-
-
-class Measure(Checked):
+class Measure(StrictModel):
     kind: MeasureKind = Field(
         "count",
         description="backlog: open at the end of each time bucket. list: the rows themselves.",
@@ -96,13 +30,13 @@ class Measure(Checked):
     )
 
 
-class Bucket(Checked):
+class Bucket(StrictModel):
     field: str
     unit: Unit
     versus: str | None = Field(None, description="A second time field, counted beside the first.")
 
 
-class Plan(Checked):
+class Plan(StrictModel):
     """Keep the rows that pass every filter, group them, measure each group, and draw it."""
 
     filters: list[Filter] = Field(default_factory=list)
@@ -146,7 +80,7 @@ class Plan(Checked):
         return self.sort != "natural" or self.top is not None
 
 
-class Scope(Checked):
+class Scope(StrictModel):
     """What the bar above the chat selects. `source` is an upload's id, or empty for ServiceNow."""
 
     source: str = ""

@@ -15,9 +15,9 @@ from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError
 from services.analysis.events import MOST_STORED_ROWS, AnalysisReply
 from services.analysis.frames import figure_json, table_rows
-from services.analysis.periods import LENGTHS
 from services.analysis.plan import Plan
 from services.analysis.validation import check_plan
+from services.text.periods import LENGTHS
 
 MOST_CELLS = 2_000_000
 

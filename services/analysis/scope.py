@@ -2,7 +2,8 @@
 
 from services.analysis.compiler.conditions import all_of
 from services.analysis.dataset import Dataset
-from services.analysis.plan import During, Filter, OneOf, Plan, Scope
+from services.analysis.plan import Plan, Scope
+from services.servicenow.filters import During, Filter, OneOf
 
 
 def scope_filters(scope: Scope, dataset: Dataset) -> list[Filter]:

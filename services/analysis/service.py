@@ -20,6 +20,7 @@ from services.analysis.tickets import tickets_plan
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.events import Event, Step, Turn
+from services.text.periods import BadPeriod
 
 EVERYTHING = Scope()
 
@@ -119,7 +120,7 @@ class Analysis:
             yield step.done("\n".join(wording.reading(plan, dataset)))
             reply = run_plan(plan, dataset)
             reply = reply.model_copy(update={"notes": [*reading.remarks, *reply.notes]})
-        except (Unclear, PlanError) as problem:
+        except (Unclear, PlanError, BadPeriod) as problem:
             yield step.done(problem.cause)
             reply = AnalysisReply(sentence=str(problem), answered=False)
         yield _placed(reply, dataset, scope)

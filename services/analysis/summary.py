@@ -8,9 +8,9 @@ import pandas as pd
 from services.analysis import wording
 from services.analysis.compiler.keys import Key, axis_spans
 from services.analysis.compiler.table import TableCode
-from services.analysis.fields import lower_first
-from services.analysis.periods import name_of, start_of
-from services.analysis.plan import During, Empty, Flag, OneOf, Range
+from services.servicenow.filter_wording import limits, listed, lower_first
+from services.servicenow.filters import During, Empty, Flag, OneOf, Range
+from services.text.periods import name_of, start_of
 
 NAMED_IN_SENTENCE = 3
 FEW_ROWS = 10
@@ -26,7 +26,7 @@ def sentence(source: TableCode, table: pd.DataFrame, rows_used: int) -> str:
         return f"There {'is' if count == 1 else 'are'} {wording.rows_of(plan, dataset, count)}."
     known = table.dropna(subset=source.value)
     if plan.having and rows_used and known.empty:
-        return f"No result is {wording.limits(plan.having)}."
+        return f"No result is {limits(plan.having)}."
     if not rows_used or known.empty:
         measured = dataset.field(plan.measure.field).noun if plan.measure.field else ""
         return f"There are no {rows}{f' that have any {measured}' if measured else ''}."
@@ -74,15 +74,15 @@ def _about_groups(source: TableCode, known: pd.DataFrame, name: str, is_count: b
         labels = ", ".join(_label(key, known[key.label].iloc[0]) for key in keys)
         return f"{subject} is {_amount(source, best)} {when} {labels}."
     if keys[0].unit and len(keys) > 1 and not plan.is_ranked:
-        parts = wording.listed([lower_first(key.label) for key in keys])
+        parts = listed([lower_first(key.label) for key in keys])
         return f"by {parts}, {subject} is highest for {told[0]}."
     if keys[0].unit and not plan.is_ranked:
         text = f"{subject} peaked {'on' if keys[0].unit == 'day' else 'in'} {told[0]}"
         latest = _told(source, known.iloc[-1])
         return f"{text}; the latest is {latest}." if latest != told[0] else f"{text}."
     ties = int((ranked[source.value] == best).sum())
-    first = wording.listed(told[:ties] + ["others"] * (ties > len(told)))
-    rest = f", followed by {wording.listed(told[ties:])}" if told[ties:] else ""
+    first = listed(told[:ties] + ["others"] * (ties > len(told)))
+    rest = f", followed by {listed(told[ties:])}" if told[ties:] else ""
     if is_count:
         verb, end = "have" if ties > 1 else "has", "fewest" if is_lowest else "most"
         return f"{first} {verb} the {end} {name}{rest}."
@@ -135,7 +135,7 @@ def _empty_values(source: TableCode, data: pd.DataFrame) -> list[str]:
             note(int(data[key.label].isna().sum()), noun, fate)
         if source.value in data and plan.measure.kind not in ("count", "list"):
             names = [plan.measure.field or "", *(part.field for part in plan.measure.where)]
-            noun = wording.listed([dataset.field(name).noun for name in names if name], "or")
+            noun = listed([dataset.field(name).noun for name in names if name], "or")
             note(int(data[source.value].isna().sum()), noun, "left out")
     for condition in plan.filters:
         field = dataset.field(condition.field)

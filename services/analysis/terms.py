@@ -1,17 +1,18 @@
 """The desk's terms. Each is defined here once: in words for the user, and as pandas code."""
 
-import calendar
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
 
 from services.analysis.fields import Field, literal
 from services.analysis.plan import DurationUnit
+from services.servicenow.filter_wording import FLAG_CLAUSES
+from services.servicenow.filters import ASSIGNED_TO_ME, IN_MY_GROUPS, MINE, OPEN, RAISED_FOR_ME
+from services.servicenow.states import finished_labels
+from services.text.dates import WEEKDAYS
 
 Roles = Mapping[str, Field]
 
-FINISHED_STATES = ("resolved", "closed", "cancel", "solved", "done", "complete")
-WEEKDAYS = tuple(calendar.day_name)
 HOURS = tuple(f"{hour:02}:00" for hour in range(24))
 BACKLOG = (
     "Backlog: the incidents opened, and not yet resolved, closed or cancelled, at the end of each "
@@ -20,10 +21,13 @@ BACKLOG = (
 MOST_TIME_COLUMNS_PAIRED = 8
 
 
-def desk_terms(roles: Roles, states: Sequence[str]) -> Iterator[Field]:
-    """The terms that the columns allow. `states` are the values of the state column."""
+def desk_terms(roles: Roles, states: Sequence[str], own_open: Field | None) -> Iterator[Field]:
+    """The terms that the columns allow. `states` are the values of the state column.
+
+    `own_open` is a column that already says which rows are open, as the snapshot's does.
+    """
     opened = roles.get("opened_at")
-    is_open = _open(roles, states)
+    is_open = _open(roles, states, own_open)
     if is_open:
         yield is_open
     for role, verb in (("resolved_at", "resolve"), ("closed_at", "close")):
@@ -40,6 +44,28 @@ def desk_terms(roles: Roles, states: Sequence[str]) -> Iterator[Field]:
             yield _happened(name, roles[role])
     if texts := [roles[role] for role in ("short_description", "description") if role in roles]:
         yield _all_text(texts)
+
+
+def personal_terms(roles: Roles, name: str, groups: Sequence[str]) -> Iterator[Field]:
+    """The filters that depend on who asks. The table has names only, so namesakes count too."""
+    for flag, columns, values in (
+        (ASSIGNED_TO_ME, ["assigned_to"], [name]),
+        (RAISED_FOR_ME, ["caller_id"], [name]),
+        (MINE, ["assigned_to", "caller_id"], [name]),
+        (IN_MY_GROUPS, ["assignment_group"], groups),
+    ):
+        if roles.keys() >= set(columns):
+            yield _any_is(flag.field, [roles[role] for role in columns], values)
+
+
+def _any_is(name: str, sources: list[Field], values: Sequence[str]) -> Field:
+    def code(frame: str) -> str:
+        return f"({' | '.join(f'{each.code(frame)}.isin({literal(values)})' for each in sources)})"
+
+    clauses, columns = FLAG_CLAUSES[name], tuple(each.name for each in sources)
+    return Field(
+        name, clauses[0].capitalize(), "flag", columns, code, flag_clauses=clauses, offered=False
+    )
 
 
 def time_fields(times: Sequence[Field], main: Field | None) -> Iterator[Field]:
@@ -84,12 +110,16 @@ def _followed_by(field: Field, code: str) -> Callable[[str], str]:
     return lambda frame: field.code(frame) + code
 
 
-def _open(roles: Roles, states: Sequence[str]) -> Field | None:
+def _open(roles: Roles, states: Sequence[str], own: Field | None) -> Field | None:
     ends = [roles[role] for role in ("resolved_at", "closed_at") if role in roles]
-    if state := roles.get("state"):
-        finished = [name for name in states if name.lower().startswith(FINISHED_STATES)]
-        if any(name.isdigit() for name in states):  # ServiceNow's raw codes.
-            finished += ["6", "7", "8"]
+    if own:
+        sources, meaning = [own], own.definition or f"the column “{own.name}” is true"
+
+        def code(frame: str) -> str:
+            return own.code(frame)
+
+    elif state := roles.get("state"):
+        finished = finished_labels(states)
         named = " or ".join(sorted(set(finished))) or "Resolved, Closed or Canceled"
         sources, meaning = [state], f"{state.label} is not {named}"
 
@@ -111,14 +141,14 @@ def _open(roles: Roles, states: Sequence[str]) -> Field | None:
     else:
         return None
     return Field(
-        "open",
+        OPEN.field,
         "Open",
         "flag",
         tuple(source.name for source in sources),
         code,
         f"Open: {meaning}.",
         flag_labels=("Open", "Not open"),
-        flag_clauses=("that are open", "that are no longer open"),
+        flag_clauses=FLAG_CLAUSES[OPEN.field],
     )
 
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from services.analysis.compiler.keys import keys_of
 from services.analysis.dataset import Dataset
-from services.analysis.plan import STATISTICS, During, Empty, Filter, Measure, Plan
+from services.analysis.plan import STATISTICS, Measure, Plan
+from services.servicenow.filters import During, Empty, Filter
 
 
 def tickets_plan(plan: Plan, labels: Sequence[str], dataset: Dataset) -> Plan:

@@ -5,17 +5,9 @@ import difflib
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError
 from services.analysis.fields import Field, FieldKind
-from services.analysis.plan import (
-    STATISTICS,
-    Contains,
-    During,
-    Filter,
-    Flag,
-    Limits,
-    OneOf,
-    Plan,
-    Range,
-)
+from services.analysis.plan import STATISTICS, Plan
+from services.servicenow.filters import Contains, During, Filter, Flag, Limits, OneOf, Range
+from services.text.periods import BadPeriod, checked_bounds
 
 LABELS: tuple[FieldKind, ...] = ("category", "text", "id")
 ALL: tuple[FieldKind, ...] = (*LABELS, "number", "flag", "time")
@@ -75,11 +67,10 @@ def _check_filter(condition: Filter, dataset: Dataset) -> None:
         raise PlanError(f"The text to look for in {field.label} is empty.")
     if isinstance(condition, During):
         try:
-            years = [period.bounds(dataset.now)[0].year for period in condition.periods]
-        except (OverflowError, ValueError):
-            years = [0]
-        if min(years) < 1900:
-            raise PlanError("That period starts before 1900.", "Name a shorter one.")
+            for period in condition.periods:
+                checked_bounds(period, dataset.now)
+        except BadPeriod as error:
+            raise PlanError(error.cause, error.next_step) from error
 
 
 def _check_measure(plan: Plan, dataset: Dataset) -> None:

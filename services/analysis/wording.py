@@ -1,26 +1,15 @@
 """A plan in plain words: its title, its conditions and how it was read."""
 
 from collections.abc import Sequence
-from datetime import timedelta
 
 from services.analysis.dataset import Dataset
-from services.analysis.fields import Field, lower_first
-from services.analysis.periods import Period, Recent, calendar_unit, name_of
-from services.analysis.plan import (
-    Contains,
-    During,
-    Empty,
-    Filter,
-    Flag,
-    Limits,
-    OneOf,
-    Plan,
-    Range,
-)
+from services.analysis.fields import Field
+from services.analysis.plan import Plan
+from services.servicenow.filter_wording import in_words, limits, listed, lower_first
+from services.servicenow.filters import Filter
 
 STATISTIC_NAMES = {"sum": "Total", "mean": "Mean", "median": "Median"}
 STATISTIC_NAMES |= {"min": "Lowest", "max": "Highest"}
-LIMIT_NAMES = {"above": "over", "at_least": "at least", "below": "under", "at_most": "at most"}
 
 
 def fields_of(plan: Plan, dataset: Dataset) -> list[Field]:
@@ -88,68 +77,13 @@ def title(plan: Plan, dataset: Dataset) -> str:
 
 
 def conditions(filters: Sequence[Filter], dataset: Dataset) -> str:
-    """Words that can follow "incidents"."""
-    clauses = [clause(condition, dataset) for condition in filters]
-    parts = [text for text in clauses if not text.startswith(("with ", "that "))]
-    for word in ("with ", "that "):
-        if alike := [text.removeprefix(word) for text in clauses if text.startswith(word)]:
-            parts.append(word + listed(alike))
-    return " ".join(parts) if len(parts) < 3 else ", ".join(parts)
+    return in_words(filters, dataset.field, dataset.moment)
 
 
 def rows_of(plan: Plan, dataset: Dataset, count: int | None = None) -> str:
     """Such as "270 incidents with priority 1 - Critical"."""
     rows = f"{dataset.noun}s" if count is None else dataset.count_of(count)
     return f"{rows} {conditions(plan.row_filters, dataset)}".strip()
-
-
-def clause(condition: Filter, dataset: Dataset) -> str:
-    field = dataset.field(condition.field)
-    match condition:
-        case Flag():
-            clauses = field.flag_clauses or (f"with {field.noun} true", f"with {field.noun} false")
-            return clauses[not condition.value]
-        case Empty() if field.kind == "time":
-            return f"with {'a' if condition.negate else 'no'} {field.noun} time"
-        case Empty() if field.noun.endswith((" to", " by")):
-            return f"{field.noun} {'someone' if condition.negate else 'nobody'}"
-        case Empty():
-            return f"with {field.noun} filled in" if condition.negate else f"with no {field.noun}"
-        case OneOf():
-            other = "other than " if condition.negate else ""
-            start = field.noun if field.noun.endswith((" to", " by")) else f"with {field.noun}"
-            return f"{start} {other}{listed(condition.values, 'or')}"
-        case Contains():
-            texts = listed([f"“{text}”" for text in condition.texts], "or")
-            return f"{'without' if condition.negate else 'with'} {texts} in the {field.noun}"
-        case Range():
-            unit = f" {field.unit}" if field.unit else ""
-            amount = f"{limits(condition)}{unit}".replace(f" 1{unit}", f" 1{unit[:-1]}")
-            return f"with {field.noun} {'not ' * condition.negate}{amount}"
-        case During():
-            names = listed([period_name(period, dataset) for period in condition.periods], "or")
-            relation = f"{condition.relation} " if condition.relation != "in" else "in "
-            if condition.relation == "in" and names[0].isdigit() and not names[:4].isdigit():
-                relation = "from " if " to " in names else "on "
-            return f"{'not ' * condition.negate}{field.noun} {relation}{names}"
-
-
-def limits(bounds: Limits) -> str:
-    if bounds.at_least is not None and bounds.at_least == bounds.at_most:
-        return f"exactly {bounds.at_least:,.10g}"
-    named = [(word, getattr(bounds, name)) for name, word in LIMIT_NAMES.items()]
-    return " and ".join(f"{word} {limit:,.6g}" for word, limit in named if limit is not None)
-
-
-def period_name(period: Period, dataset: Dataset) -> str:
-    start, end = bounds = period.bounds(dataset.now)
-    if isinstance(period, Recent):
-        length = f"{period.count:,} {period.unit}s" if period.count > 1 else period.unit
-        clock = f" {start:%H:%M}" if period.unit == "hour" else ""
-        return f"the last {length} (from {name_of('day', start)}{clock})"
-    if unit := calendar_unit(bounds):
-        return name_of(unit, start)
-    return f"{name_of('day', start)} to {name_of('day', end - timedelta(days=1))}"
 
 
 def reading(plan: Plan, dataset: Dataset) -> list[str]:
@@ -177,10 +111,6 @@ def reading(plan: Plan, dataset: Dataset) -> list[str]:
         kept = f", keeping {plan.top}{' within each' * plan.top_within}" if plan.top else ""
         lines.append(f"{end} first{kept}.")
     return lines + [field.definition for field in fields_of(plan, dataset) if field.definition]
-
-
-def listed(words: Sequence[str], joiner: str = "and") -> str:
-    return f" {joiner} ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
 
 def ordinal(number: float) -> str:

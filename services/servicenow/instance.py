@@ -15,7 +15,6 @@ from services.servicenow.attachments import Attachments
 from services.servicenow.choices import Choice, learn_choices
 from services.servicenow.errors import BadQuery, Forbidden, NotFound
 from services.servicenow.field_check import FieldCheck
-from services.servicenow.filters import parse_filter, refuse_labels
 from services.servicenow.journal import JOURNAL_FIELDS, JournalEntry, parse_journal
 from services.servicenow.paging import ID_PAGE_SIZE, PAGE_SIZE, Pager, id_chunks
 from services.servicenow.query import (
@@ -28,6 +27,7 @@ from services.servicenow.query import (
     one_of,
     raw_value,
 )
+from services.servicenow.query_parser import parse_filter, refuse_labels
 from services.servicenow.records import Record
 from services.servicenow.settings import InstanceSettings, zone_named
 from services.servicenow.tables import TABLES, table_named, table_of_number

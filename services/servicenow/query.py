@@ -158,6 +158,11 @@ def contains(field: str, text: str) -> Query:
     return _term(field, "LIKE", _operand(text)) if text else EVERYTHING
 
 
+def lacks(field: str, text: str) -> Query:
+    """Includes rows where the field is empty."""
+    return _term(field, "NOT LIKE", _operand(text)) | is_empty(field) if text else NOTHING
+
+
 def starts_with(field: str, text: str) -> Query:
     return _term(field, "STARTSWITH", _operand(text)) if text else EVERYTHING
 

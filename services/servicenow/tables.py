@@ -174,6 +174,16 @@ def table_of_number(number: str) -> str | None:
     return _TABLE_BY_PREFIX.get(prefix_of(number) or "")
 
 
+def caller_field(table: str) -> str:
+    """Who a ticket was raised for."""
+    callers = {
+        "incident": "caller_id",
+        "change_request": "requested_by",
+        "sc_req_item": "requested_for",
+    }
+    return callers.get(table, "opened_by")
+
+
 def field_label(table: str, name: str) -> str:
     if known := table_named(table).fields.get(name):
         return known.label

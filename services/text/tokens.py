@@ -22,7 +22,7 @@ WORD = re.compile(r"[^\W_]+")
 _COMPOUND = re.compile(r"[^\W_]+(?:[-_.][^\W_]+)*")
 _JOINER = re.compile(r"[-_.]")
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\([^()\s]*\)| \(https?://[^()\s]*\)")
-_STRAIGHT_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011\u2013", "''\"\"---")
+_STRAIGHT_MARKS = str.maketrans("\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2014", "''\"\"----")
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemming = threading.Lock()  # A stemmer keeps state between calls.
 
@@ -30,6 +30,14 @@ _stemming = threading.Lock()  # A stemmer keeps state between calls.
 def fold(text: str) -> str:
     """Text in the form in which it is compared: one case, one kind of quote and hyphen."""
     return unicodedata.normalize("NFKC", text).translate(_STRAIGHT_MARKS).casefold()
+
+
+def fold_letters(text: str) -> str:
+    """Lower case with no accents, letter for letter, so that positions stay the same."""
+    if text.isascii():
+        return text.lower()
+    letters = (unicodedata.normalize("NFD", letter)[0].lower()[0] for letter in text)
+    return "".join(letters).translate(_STRAIGHT_MARKS)
 
 
 def words(text: str) -> list[str]:

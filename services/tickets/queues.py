@@ -6,18 +6,24 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from services.servicenow.errors import Forbidden, NoSuchTable
+from services.servicenow.filter_query import to_query
+from services.servicenow.filters import (
+    ASSIGNED_TO_ME,
+    IN_MY_GROUPS,
+    NEAR_BREACH,
+    OPEN,
+    Empty,
+    Filter,
+    OneOf,
+)
 from services.servicenow.instance import Page, ServiceNow
 from services.servicenow.paging import IDS_PER_QUERY
 from services.servicenow.query import (
-    EVERYTHING,
     Query,
-    all_of,
     at_least,
     at_most,
     contains,
     equals,
-    is_empty,
-    not_equals,
     one_of,
     search,
 )
@@ -26,12 +32,9 @@ from services.servicenow.tables import table_named
 from services.store.schema import utc_now
 
 PAGE_ROWS = 50
-NEAR_BREACH = timedelta(hours=4)
+NEAR_BREACH_TIME = timedelta(hours=4)
 NEAR_BREACH_PERCENT = 75
 FIELDS = ("number", "short_description", "priority", "state", "assigned_to", "opened_at")
-
-# ServiceNow keeps a resolved ticket active until it is closed, but no one has to work on it.
-_RESOLVED = {"incident": "6", "problem": "106"}
 
 
 class Queue(StrEnum):
@@ -40,6 +43,15 @@ class Queue(StrEnum):
     UNASSIGNED = "Unassigned"
     NEAR_BREACH = "Near breach"
     ALL = "All"
+
+
+_QUEUE_FILTERS: dict[Queue, list[Filter]] = {
+    Queue.MINE: [ASSIGNED_TO_ME],
+    Queue.MY_GROUPS: [IN_MY_GROUPS],
+    Queue.UNASSIGNED: [Empty(field="assigned_to")],
+    Queue.NEAR_BREACH: [NEAR_BREACH],
+    Queue.ALL: [],
+}
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,11 @@ class View:
     """One of `FIELDS`. Otherwise the newest come first, or those nearest to a breach."""
     descending: bool = False
     page: int = 0
+    filters: tuple[Filter, ...] = ()
+    open_first: bool = False
+    rows: int = PAGE_ROWS
+    fields: tuple[str, ...] | None = FIELDS
+    """None reads all of the table's standard fields."""
 
 
 @dataclass(frozen=True)
@@ -72,40 +89,34 @@ class Listing:
 
 
 def list_tickets(servicenow: ServiceNow, view: View) -> Listing:
-    now, offset = utc_now(), view.page * PAGE_ROWS
+    now, offset = utc_now(), view.page * view.rows
     text = view.text.strip()
     prefix = table_named(view.table).number_prefix
     if re.fullmatch(rf"{prefix}\d+", text, re.IGNORECASE):
         # Whoever types a number wants that ticket, in whichever queue it is.
         query = contains("number", text.upper())
     else:
-        query = _in_queue(servicenow, view) & _filters(view)
+        filters = filters_of(view)
+        others = [each for each in filters if each != NEAR_BREACH]
+        query = to_query(servicenow, view.table, others, now)
         query &= (contains("number", text) | search(text)) if text.isdecimal() else search(text)
-        if view.queue == Queue.NEAR_BREACH:
+        if NEAR_BREACH in filters:
             return _near_breach(servicenow, view, query, now)
+    if view.open_first:
+        query = query.order_by("active", descending=True)
     if view.sort in FIELDS:
         query = query.order_by(view.sort, descending=view.descending)
     if view.sort != "opened_at":
         query = query.order_by("opened_at", descending=True)
-    return Listing(servicenow.page(view.table, query, FIELDS, PAGE_ROWS, offset), now)
+    return Listing(servicenow.page(view.table, query, view.fields, view.rows, offset), now)
 
 
-def _in_queue(servicenow: ServiceNow, view: View) -> Query:
-    if view.queue == Queue.ALL:
-        return EVERYTHING
-    query = EVERYTHING if view.states else equals("active", True)
-    if view.table in _RESOLVED and not view.states:
-        query &= not_equals("state", _RESOLVED[view.table])
-    if view.queue == Queue.MINE:
-        return query & equals("assigned_to", servicenow.me().sys_id)
-    if view.queue == Queue.MY_GROUPS:
-        return query & one_of("assignment_group", servicenow.me().group_ids)
-    return query & is_empty("assigned_to") if view.queue == Queue.UNASSIGNED else query
-
-
-def _filters(view: View) -> Query:
+def filters_of(view: View) -> list[Filter]:
+    """A queue holds open tickets, unless states are chosen."""
+    is_open = [OPEN] * (view.queue != Queue.ALL and not view.states)
     chosen = {"priority": view.priorities, "state": view.states, "assignment_group": view.groups}
-    return all_of(one_of(name, values) for name, values in chosen.items() if values)
+    values = [OneOf(field=name, values=list(values)) for name, values in chosen.items() if values]
+    return [*is_open, *_QUEUE_FILTERS[view.queue], *values, *view.filters]
 
 
 def _near_breach(servicenow: ServiceNow, view: View, query: Query, now: datetime) -> Listing:
@@ -117,20 +128,20 @@ def _near_breach(servicenow: ServiceNow, view: View, query: Query, now: datetime
         record
         for start in range(0, len(ids), step)
         for record in servicenow.records(
-            view.table, query & one_of("sys_id", ids[start : start + step]), FIELDS
+            view.table, query & one_of("sys_id", ids[start : start + step]), view.fields
         )
     ]
     records.sort(key=lambda record: breaches[record.sys_id])
     if view.sort in FIELDS:
         records.sort(key=lambda record: _sort_key(record, view.sort), reverse=view.descending)
-    offset = view.page * PAGE_ROWS
-    page = Page(records[offset : offset + PAGE_ROWS], offset, len(records), total_is_exact=True)
+    offset = view.page * view.rows
+    page = Page(records[offset : offset + view.rows], offset, len(records), total_is_exact=True)
     return Listing(page, now, breaches)
 
 
 def _breach_times(servicenow: ServiceNow, now: datetime) -> dict[str, datetime]:
     running = equals("stage", "in_progress") & equals("has_breached", False)
-    near = at_most("planned_end_time", now + NEAR_BREACH) | at_least(
+    near = at_most("planned_end_time", now + NEAR_BREACH_TIME) | at_least(
         "business_percentage", NEAR_BREACH_PERCENT
     )
     try:

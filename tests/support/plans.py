@@ -1,7 +1,7 @@
 """A plan in one short line, so that a test can state what a question should be read as."""
 
-from services.analysis.periods import Calendar, Recent
-from services.analysis.plan import Contains, During, Empty, Flag, OneOf
+from services.servicenow.filters import Contains, During, Empty, Flag, OneOf
+from services.text.periods import Calendar, Recent
 
 SIGNS = {"above": ">", "at_least": ">=", "below": "<", "at_most": "<="}
 

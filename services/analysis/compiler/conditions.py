@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from datetime import UTC, datetime, time, timedelta
+from datetime import datetime, time
 
 from services.analysis.dataset import Dataset
 from services.analysis.fields import literal
-from services.analysis.periods import Period, Recent
-from services.analysis.plan import Contains, During, Empty, Filter, Flag, Limits, OneOf, Range
+from services.servicenow.filters import Contains, During, Empty, Filter, Flag, Limits, OneOf, Range
+from services.text.periods import Period, Relation, edges
 
 OPERATORS = {"above": ">", "at_least": ">=", "below": "<", "at_most": "<="}
 
@@ -52,22 +52,10 @@ def timestamp(moment: datetime) -> str:
     return f"pd.Timestamp({literal(text)})"
 
 
-def _period_code(value: str, period: Period, relation: str, dataset: Dataset) -> str:
-    start, end = period.bounds(dataset.now)
-    if dataset.is_zoned:
-        # An offset, unlike a zone's name, is valid even where a clock change skips midnight.
-        start, end = start.replace(tzinfo=dataset.zone), end.replace(tzinfo=dataset.zone)
-        if isinstance(period, Recent) and period.unit == "hour":
-            end = dataset.moment
-            start = (end.astimezone(UTC) - timedelta(hours=period.count)).astimezone(dataset.zone)
-    tests = {
-        "in": [(">=", start), ("<", end)],
-        "since": [(">=", start)],
-        "after": [(">=", end)],
-        "before": [("<", start)],
-        "until": [("<", end)],
-    }[relation]
-    return _joined([f"({value} {operator} {timestamp(edge)})" for operator, edge in tests], "&")
+def _period_code(value: str, period: Period, relation: Relation, dataset: Dataset) -> str:
+    # Each time is written with its offset, which is valid even where a clock change skips midnight.
+    tests = zip((">=", "<"), edges(period, relation, dataset.moment), strict=True)
+    return _joined([f"({value} {sign} {timestamp(edge)})" for sign, edge in tests if edge], "&")
 
 
 def _word_start(text: str) -> str:

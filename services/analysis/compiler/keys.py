@@ -12,8 +12,9 @@ from services.analysis.compiler.conditions import all_of
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError
 from services.analysis.fields import EMPTY_LABEL, Field, literal
-from services.analysis.periods import LENGTHS, Bounds, Dates, Unit, start_of
-from services.analysis.plan import During, Empty, Filter, Flag, OneOf, Plan, Range
+from services.analysis.plan import Plan
+from services.servicenow.filters import During, Empty, Filter, Flag, OneOf, Range
+from services.text.periods import LENGTHS, Bounds, Dates, Unit, edges, start_of
 
 FREQUENCIES = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 ISO_FORMATS = {"month": "%Y-%m", "year": "%Y"}
@@ -92,24 +93,16 @@ def axis_spans(plan: Plan, dataset: Dataset) -> list[Bounds]:
     if plan.sort == "ascending" and not dataset.as_of:
         spans = [(first, end)]  # A month that a file does not cover is not its quietest.
     for condition in asked:
-        for_each = [_related(p.bounds(now), condition.relation) for p in condition.periods]
+        for_each = [
+            (start or datetime.min, stop or datetime.max)
+            for start, stop in (edges(each, condition.relation, now) for each in condition.periods)
+        ]
         if condition.negate:
             for start, stop in for_each:
                 spans = _overlap(spans, [(datetime.min, start), (stop, datetime.max)])
         else:
             spans = _overlap(spans, for_each)
     return sorted(spans)
-
-
-def _related(bounds: Bounds, relation: str) -> Bounds:
-    start, end = bounds
-    return {
-        "in": bounds,
-        "since": (start, datetime.max),
-        "after": (end, datetime.max),
-        "before": (datetime.min, start),
-        "until": (datetime.min, end),
-    }[relation]
 
 
 def _overlap(these: list[Bounds], those: list[Bounds]) -> list[Bounds]:

@@ -9,8 +9,9 @@ from services.analysis.compiler.keys import Key, keys_of, period_code, unused
 from services.analysis.compiler.rows import frame_code, listing, selection
 from services.analysis.dataset import Dataset
 from services.analysis.fields import EMPTY_LABEL, literal
-from services.analysis.plan import HOURS_IN, Plan, Range
+from services.analysis.plan import HOURS_IN, Plan
 from services.analysis.wording import fields_of, value_label
+from services.servicenow.filters import Range
 
 ADDITIVE = ("count", "distinct", "sum", "backlog")  # No rows means zero, rather than no value.
 

@@ -1,12 +1,12 @@
 """Rules for numbers: the N of a top N, percentiles, and limits."""
 
 from services.analysis.fields import Field
-from services.analysis.parsing.dates import Written
 from services.analysis.parsing.desk_words import COUNTERS
 from services.analysis.parsing.durations import HOURS, duration_near, in_units_of
 from services.analysis.parsing.mentions import Kind, Mention, Question
-from services.analysis.periods import LENGTHS, Recent
-from services.analysis.plan import Flag, Range
+from services.servicenow.filters import Flag, Range
+from services.text.dates import Written
+from services.text.periods import LENGTHS, Recent
 
 NAME_A_COUNT = (Kind.COUNT, Kind.UNIT, Kind.SHARE, Kind.BY)
 YEARS = range(1990, 2101)

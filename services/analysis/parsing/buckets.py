@@ -6,8 +6,9 @@ from typing import cast, get_args
 from services.analysis.errors import Unclear
 from services.analysis.parsing.mentions import BUCKET, Keys, Kind, Mention, Question
 from services.analysis.parsing.times import time_of
-from services.analysis.periods import Unit, calendar_unit
-from services.analysis.plan import Bucket, During, Flag
+from services.analysis.plan import Bucket
+from services.servicenow.filters import During, Flag
+from services.text.periods import Unit, calendar_unit
 
 LONGEST_SPANS: dict[Unit, timedelta] = {
     "day": timedelta(days=45),

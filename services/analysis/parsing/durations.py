@@ -5,8 +5,9 @@ from itertools import pairwise
 from services.analysis.errors import Unclear
 from services.analysis.fields import Field
 from services.analysis.parsing.mentions import Kind, Mention, Question
-from services.analysis.plan import HOURS_IN, Flag
+from services.analysis.plan import HOURS_IN
 from services.analysis.terms import between
+from services.servicenow.filters import Flag
 
 HOURS = {unit[:-1]: hours for unit, hours in HOURS_IN.items()}
 HOURS |= {"fortnight": 14 * 24, "month": 30 * 24, "quarter": 91 * 24, "year": 365 * 24}

@@ -6,7 +6,7 @@ from services.analysis.errors import Unclear
 from services.analysis.parsing.desk_words import COUNTERS
 from services.analysis.parsing.mentions import ARTICLES, JOINERS, Kind, Mention, Question
 from services.analysis.parsing.negation import negated
-from services.analysis.plan import Empty, Filter, Flag, OneOf, Range
+from services.servicenow.filters import Empty, Filter, Flag, OneOf, Range
 
 HAVING_WORDS = {"has", "have", "had", "having", "with", "linked", "link", "associated", "attached"}
 HAVING_WORDS |= {"tied", "connected", "reference", "referenced", "required", "require", "needed"}

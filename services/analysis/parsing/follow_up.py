@@ -3,7 +3,8 @@
 from typing import Any
 
 from services.analysis.parsing.mentions import Keys, Kind, Mention, Question
-from services.analysis.plan import During, Filter, Measure, OneOf, Plan
+from services.analysis.plan import Measure, Plan
+from services.servicenow.filters import During, Filter, OneOf
 
 OPENERS = (Kind.AND, Kind.NOT, Kind.BY, Kind.CLEAR)
 NAMES = (Kind.FIELD, Kind.VALUE, Kind.FILTER, Kind.EVENT)

@@ -3,7 +3,7 @@
 from services.analysis.errors import Unclear
 from services.analysis.parsing.desk_words import HAPPENINGS
 from services.analysis.parsing.mentions import BUCKET, Keys, Kind, Mention, Question
-from services.analysis.plan import OneOf
+from services.servicenow.filters import OneOf
 
 PREAMBLE = (Kind.LIST, Kind.AND, Kind.FOLLOW)
 

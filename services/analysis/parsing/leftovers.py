@@ -5,7 +5,7 @@ import difflib
 from services.analysis.errors import Unclear
 from services.analysis.parsing.mentions import Kind, Mention, Question
 from services.analysis.parsing.vocabulary import vocabulary_of
-from services.analysis.wording import listed
+from services.servicenow.filter_wording import listed
 
 MOST_COLUMNS_NAMED = 12
 MOST_WORDS_GUESSED = 3

@@ -7,8 +7,9 @@ from typing import Any
 
 from services.analysis.dataset import Dataset
 from services.analysis.fields import Field
-from services.analysis.periods import Period
-from services.analysis.plan import Bucket, Filter, Plan
+from services.analysis.plan import Bucket, Plan
+from services.servicenow.filters import Filter
+from services.text.periods import Period
 
 Choose = Callable[[str, str, Sequence[str]], str]
 """The model's pick, given the question, what is being asked about it, and the options."""

@@ -2,7 +2,7 @@
 
 from services.analysis.errors import Unclear
 from services.analysis.parsing.mentions import JOINERS, Kind, Mention, Question
-from services.analysis.plan import During, Filter, Flag, OneOf, Range
+from services.servicenow.filters import During, Filter, Flag, OneOf, Range
 
 
 def read_negations(question: Question) -> None:

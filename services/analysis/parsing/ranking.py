@@ -7,8 +7,9 @@ from services.analysis.fields import Field
 from services.analysis.parsing.amounts import counter_of
 from services.analysis.parsing.durations import HOURS
 from services.analysis.parsing.mentions import BUCKET, Keys, Kind, Mention, Question
-from services.analysis.plan import HOURS_IN, STATISTICS, Empty, Flag, Limits, Measure, Plan
+from services.analysis.plan import HOURS_IN, STATISTICS, Measure, Plan
 from services.analysis.wording import unit_of
+from services.servicenow.filters import Empty, Flag, Limits
 
 RISING = ("fewest", "lowest", "shortest", "oldest", "ascending")
 ONLY_SORTING = ("sort", "ascending", "descending")

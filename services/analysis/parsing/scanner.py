@@ -5,14 +5,17 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from services.analysis.dataset import Dataset
+from services.analysis.errors import Unclear
 from services.analysis.parsing.asides import ASIDE
-from services.analysis.parsing.dates import DateFinder
 from services.analysis.parsing.desk_words import PEOPLE
 from services.analysis.parsing.lexicon import PLAIN_NOUNS
 from services.analysis.parsing.mentions import NOTHING, Kind, Mention
 from services.analysis.parsing.vocabulary import Phrase, vocabulary_of
-from services.analysis.parsing.words import fold, is_slip_of, split
+from services.analysis.parsing.words import is_slip_of, split
 from services.text.numbers import SPELT_NUMBER, with_digits
+from services.text.period_reader import PeriodMatch, PeriodReader
+from services.text.periods import BadPeriod
+from services.text.tokens import fold_letters
 
 QUOTED = re.compile(r"\"([^\"]+)\"|(?<!\w)'([^']+)'(?!\w)")
 CLOCK = re.compile(r"(\d\d?)(?:(?::00)? ?([ap])\.?m\b|:00\b)|noon\b|midnight\b")
@@ -33,14 +36,14 @@ LEANED_ON = (Kind.VALUE, Kind.RANK, Kind.COMPARE, Kind.NUMBER)
 class Scanner:
     def __init__(self, text: str, dataset: Dataset) -> None:
         self._text = " ".join(text.split())
-        self._folded = fold(self._text)
+        self._folded = fold_letters(self._text)
         self._dataset = dataset
         self._vocabulary = vocabulary_of(dataset)
         self._words = split(self._text)
         self._quotes = list(QUOTED.finditer(self._folded))
         span = dataset.span(dataset.main_time) if dataset.main_time and not dataset.as_of else None
         latest = span[1] if span else dataset.now
-        self._dates = DateFinder(self._folded, dataset.now, latest.date())
+        self._dates = PeriodReader(self._folded, dataset.moment, latest.date())
         self.remarks: list[str] = []
 
     def mentions(self) -> list[Mention]:
@@ -60,7 +63,7 @@ class Scanner:
             if mention.is_a(Kind.FILLER) and not mention.values and _stands_alone(scanned, place):
                 mention.kind = Kind.UNKNOWN
             if mention.is_a(Kind.FILLER) and not mention.values:
-                lead += tuple(fold(mention.text).split())
+                lead += tuple(fold_letters(mention.text).split())
             elif mention.is_a(Kind.UNKNOWN) and found and found[-1].is_a(Kind.UNKNOWN) and not lead:
                 found[-1].text += f" {mention.text}"
             else:
@@ -83,7 +86,7 @@ class Scanner:
         if at + 1 < len(self._words):  # The word before makes even "how mnay" plain.
             self._mend(at + 1, self._vocabulary.second_words.get(word.stem, ()))
         end, phrase = self._phrase(at)
-        period = self._dates.at(word.start)
+        period = self._period_at(word.start)
         if period and self._word_after(period.end) >= end and not self._is_name(at, period.end):
             mention = Mention(Kind.PERIOD, period.relation, period=period.period)
             return self._word_after(period.end), mention
@@ -95,12 +98,18 @@ class Scanner:
             return end, self._meaning(phrase, at, end)
         return self._slip(at) or (at + 1, Mention(Kind.UNKNOWN))
 
+    def _period_at(self, position: int) -> PeriodMatch | None:
+        try:
+            return self._dates.at(position)
+        except BadPeriod as error:
+            raise Unclear(error.cause, error.next_step) from error
+
     def _phrase(self, at: int) -> tuple[int, Phrase]:
         """Gives way where a phrase would take the first word of a longer or better one."""
         end, phrase = self._vocabulary.longest(self._words, at)
         if phrase[1:2] == ("by",) and at + 2 < len(self._words):  # "Resolved by 31 March"
             verb = self._vocabulary.meanings.get(phrase[:1], NOTHING)
-            if verb.is_a(Kind.EVENT) and self._dates.at(self._words[at + 2].start):
+            if verb.is_a(Kind.EVENT) and self._period_at(self._words[at + 2].start):
                 return at + 1, phrase[:1]
         if len(phrase) < 2 or end == len(self._words):
             return end, phrase
@@ -118,7 +127,7 @@ class Scanner:
         is_noun = at > 0 and self._words[at - 1].text not in BEFORE_A_VERB
         if phrase == ("group", "by") and (is_noun or self._words[at].text != "group"):
             return self._vocabulary.longest(self._words[: end - 1], at)
-        if self._dates.at(self._words[end - 1].start) and phrase[-1].isalpha() and head:
+        if self._period_at(self._words[end - 1].start) and phrase[-1].isalpha() and head:
             return end - 1, phrase[:-1]
         return end, phrase
 

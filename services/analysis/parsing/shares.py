@@ -2,7 +2,8 @@
 
 from services.analysis.errors import Unclear
 from services.analysis.parsing.mentions import Keys, Kind, Mention, Question
-from services.analysis.plan import During, Empty, Flag, Measure, OneOf, Range
+from services.analysis.plan import Measure
+from services.servicenow.filters import During, Empty, Flag, OneOf, Range
 
 VERBS: tuple[str, ...] = (
     "is",

@@ -5,8 +5,8 @@ import re
 from services.analysis.errors import Unclear
 from services.analysis.parsing.mentions import Kind, Mention, Question
 from services.analysis.parsing.words import singular, stems
-from services.analysis.plan import Contains
-from services.analysis.wording import listed
+from services.servicenow.filter_wording import listed
+from services.servicenow.filters import Contains
 
 MOST_NAMED = 8
 # "Escalated incidents" and "critical incidents" are not about those words.

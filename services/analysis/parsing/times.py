@@ -6,8 +6,8 @@ from services.analysis.errors import Unclear
 from services.analysis.fields import Field
 from services.analysis.parsing.desk_words import COUNTERS
 from services.analysis.parsing.mentions import Kind, Mention, Question
-from services.analysis.periods import LENGTHS, Calendar, Dates, Period, calendar_unit
-from services.analysis.plan import During, Flag
+from services.servicenow.filters import During, Flag
+from services.text.periods import LENGTHS, Calendar, Dates, Period, calendar_unit
 
 
 def read_period_before(question: Question) -> None:

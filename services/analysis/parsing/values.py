@@ -6,8 +6,8 @@ from services.analysis.errors import Unclear
 from services.analysis.fields import Field
 from services.analysis.parsing import desk_words as desk
 from services.analysis.parsing.mentions import ARTICLES, JOINERS, Kind, Mention, Question
-from services.analysis.plan import OneOf
-from services.analysis.wording import listed
+from services.servicenow.filter_wording import listed
+from services.servicenow.filters import OneOf
 
 LINKS = ARTICLES | {"is", "are", "was", "were", "of", "as", "=", "equal", "equals", "to", "s"}
 LINKS |= {"set", "marked", "level", "value"}

@@ -11,8 +11,8 @@ from services.analysis.parsing import desk_words as desk
 from services.analysis.parsing.lexicon import CUES, FILLER, LINKING_VERBS, PLAIN_NOUNS
 from services.analysis.parsing.mentions import Kind, Mention
 from services.analysis.parsing.words import Word, stems
-from services.analysis.plan import Empty, Flag, OneOf
 from services.analysis.roles import ROLES, phrases, spaced
+from services.servicenow.filters import Empty, Flag, OneOf
 
 Phrase = tuple[str, ...]
 

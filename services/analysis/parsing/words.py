@@ -1,14 +1,14 @@
 """Questions, column names and values are all cut into words in the same way."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
+
+from services.text.tokens import fold_letters
 
 _WORD = re.compile(
     r"[a-z]+n't|\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|(?:(?<=\s)-)?\d+(?:\.\d+)?|[^\W\d_]+"
     r"|[<>!]=|[<>=%,+&#≤≥]"
 )
-_LOOKALIKES = str.maketrans("’‘“”–—", "''\"\"--")
 _NOT_PLURAL = {"times", "series", "does", "news", "ours", "always", "perhaps", "across", "ones"}
 _NOT_PLURAL |= {"mins"}  # Minutes, while "min" is the minimum.
 
@@ -21,17 +21,9 @@ class Word:
     end: int
 
 
-def fold(text: str) -> str:
-    """Lower case with no accents, letter for letter, so that positions stay the same."""
-    if text.isascii():
-        return text.lower()
-    letters = (unicodedata.normalize("NFD", letter)[0].lower()[0] for letter in text)
-    return "".join(letters).translate(_LOOKALIKES)
-
-
 def split(text: str) -> list[Word]:
     words = []
-    for match in _WORD.finditer(fold(text)):
+    for match in _WORD.finditer(fold_letters(text)):
         word = "not" if match[0].endswith("n't") else match[0]
         words.append(Word(word, singular(word), *match.span()))
     return words

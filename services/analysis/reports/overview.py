@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from services.analysis.dataset import Dataset
-from services.analysis.periods import LENGTHS, ONE_DAY, Bounds, Calendar, Recent
 from services.analysis.plan import Scope
 from services.analysis.scope import narrowed
+from services.text.periods import LENGTHS, ONE_DAY, Bounds, Calendar, Recent
 
 USUAL_PERIOD = Recent(unit="day", count=30)
 

@@ -4,8 +4,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from services.servicenow.filters import OPEN
 from services.servicenow.query import TIME_FORMAT
 from services.servicenow.records import kind_of
+from services.servicenow.states import is_open
 from services.servicenow.sync.columns import label_column
 from services.servicenow.sync.slas import sla_status
 from services.servicenow.tables import INCIDENT, Kind
@@ -26,11 +28,19 @@ def incident_frame(incidents: pa.Table, slas: pa.Table | None) -> pd.DataFrame:
             and (incidents[name].null_count < len(incidents) or not len(incidents))
         }
     )
+    if "state" in frame or "active" in frame:
+        frame[OPEN.field] = _is_open(incidents)
     if slas is not None and len(slas):
         status = frame["sys_id"].map(sla_status(slas))
         if status.notna().any():
             frame[SLA_STATUS] = status.astype(frame["sys_id"].dtype)
     return frame
+
+
+def _is_open(rows: pa.Table) -> "pd.Series":
+    """By stored values, since an instance may rename its states or show them in any language."""
+    pairs = zip(rows["state"].to_pylist(), rows["active"].to_pylist(), strict=True)
+    return pd.Series([is_open(INCIDENT.name, *pair) for pair in pairs], dtype="boolean")
 
 
 def _typed(rows: pa.Table, name: str) -> "pd.Series":

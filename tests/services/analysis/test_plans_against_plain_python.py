@@ -9,20 +9,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from services.analysis.frames import table_rows
-from services.analysis.periods import Calendar, Dates, Recent
-from services.analysis.plan import (
-    Bucket,
-    Contains,
-    During,
-    Empty,
-    Flag,
-    Measure,
-    OneOf,
-    Plan,
-    Range,
-)
+from services.analysis.plan import Bucket, Measure, Plan
 from services.analysis.running import plan_table
 from services.analysis.tickets import tickets_plan
+from services.servicenow.filters import Contains, During, Empty, Flag, OneOf, Range
+from services.text.periods import Calendar, Dates, Recent
 from tests.support.incident_table import GROUPS, NOW, PRIORITIES, ZONE, dataset_of, incident_rows
 
 ROWS = incident_rows()

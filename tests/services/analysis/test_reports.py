@@ -8,13 +8,14 @@ from openpyxl import load_workbook
 
 from demo.accounts import SENIOR
 from services.analysis.dataset import Dataset
-from services.analysis.periods import Calendar
-from services.analysis.plan import OneOf, Plan, Scope
+from services.analysis.plan import Plan, Scope
 from services.analysis.reports.html_file import as_html
 from services.analysis.reports.overview import overview
 from services.analysis.reports.service import Reports
 from services.analysis.reports.spreadsheets import as_csv, as_xlsx
 from services.analysis.service import Analysis
+from services.servicenow.filters import OneOf
+from services.text.periods import Calendar
 
 NOW = datetime(2026, 3, 11, tzinfo=UTC)
 TICKETS = [

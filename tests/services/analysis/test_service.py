@@ -5,13 +5,13 @@ import pytest
 
 from demo.accounts import SENIOR
 from services.analysis.events import MOST_STORED_ROWS, AnalysisReply
-from services.analysis.periods import Recent
 from services.analysis.plan import Scope
 from services.analysis.service import Analysis
 from services.changes.service import Changes
 from services.errors import DeskhandError
 from services.events import Turn
 from services.exports.errors import AmbiguousDates
+from services.text.periods import Recent
 from tests.support.scripted_model import prompt_of
 
 SMALL = {"DESKHAND_MODEL_SMALL": "true"}

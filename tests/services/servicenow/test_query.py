@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from services.servicenow import query as q
 from services.servicenow.errors import BadQuery
-from services.servicenow.filters import parse_filter
+from services.servicenow.query_parser import parse_filter
 
 share_the_instance = settings(
     max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture]

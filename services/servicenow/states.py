@@ -1,0 +1,76 @@
+"""What a ticket's state means: open, resolved, closed or cancelled.
+
+It goes by stored values, since an instance may rename its states or show them in any language.
+ServiceNow keeps a resolved ticket active until it is closed, but no one has to work on it. A state
+that an instance has added is open for as long as its tickets are active.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from services.servicenow.query import Query, equals, none_of, one_of
+from services.servicenow.tables import table_named
+
+OPEN_MEANS = "the incident is active, and its state is not Resolved, Closed or Canceled"
+
+_FINISHED_LABELS = ("resolved", "closed", "cancel", "solved", "done", "complete")
+
+
+@dataclass(frozen=True)
+class States:
+    """Stored values. The first of each kind is the one to set."""
+
+    resolved: tuple[str, ...] = ()
+    closed: tuple[str, ...] = ()
+    cancelled: tuple[str, ...] = ()
+    on_hold: tuple[str, ...] = ()
+
+    @property
+    def done(self) -> tuple[str, ...]:
+        """A table with no resolved state goes straight to closed."""
+        return self.resolved + self.closed
+
+    @property
+    def final(self) -> tuple[str, ...]:
+        return self.closed + self.cancelled
+
+    @property
+    def finished(self) -> tuple[str, ...]:
+        return self.resolved + self.final
+
+
+_STATES = {
+    "incident": States(resolved=("6",), closed=("7",), cancelled=("8",), on_hold=("3",)),
+    "problem": States(resolved=("106",), closed=("107",)),
+    "change_request": States(closed=("3",), cancelled=("4",)),
+    "sc_req_item": States(closed=("3", "4"), cancelled=("7",), on_hold=("-5",)),
+}
+
+
+def states_of(table: str) -> States:
+    return _STATES.get(table, States())
+
+
+def is_open(table: str, state: str | None, active: str | None) -> bool:
+    """From the two stored values. One that the account cannot read does not count."""
+    return active != "false" and state not in states_of(table).finished
+
+
+def open_query(table: str) -> Query:
+    return equals("active", True) & none_of("state", states_of(table).finished)
+
+
+def finished_query(table: str) -> Query:
+    return equals("active", False) | one_of("state", states_of(table).finished)
+
+
+def resolved_field(table: str) -> str:
+    """The time behind "resolved last week", which takes in tickets that were closed since."""
+    return "resolved_at" if "resolved_at" in table_named(table).fields else "closed_at"
+
+
+def finished_labels(labels: Sequence[str]) -> list[str]:
+    """For a file, which has either labels or an incident's stored values, and maybe not ours."""
+    finished = [label for label in labels if label.lower().startswith(_FINISHED_LABELS)]
+    has_stored_values = any(label.isdigit() for label in labels)
+    return [*finished, *(states_of("incident").finished if has_stored_values else ())]
