@@ -49,7 +49,7 @@ class _Rule:
 
 
 class Faults:
-    """Latencies are in seconds. A list of more than `most_rows` rows always times out.
+    """Latencies are in seconds. A list of more than `max_rows` rows always times out.
 
     `before_request` is called with each API request before it is served, so that a test can
     change rows in the middle of a read. `fired` counts the faults that struck.
@@ -62,7 +62,7 @@ class Faults:
     def clear(self) -> None:
         self.request_latency = 0.0
         self.row_latency = 0.0
-        self.most_rows: int | None = None
+        self.max_rows: int | None = None
         self.before_request: Callable[[Request], object] | None = None
         self.fired = dict.fromkeys(Fault, 0)
         self._rules: list[_Rule] = []
@@ -114,7 +114,7 @@ class Faults:
         if response.records is not None:
             wait(self.row_latency * len(response.records))
             rule = self._draw(request, time_outs)
-            if rule or (self.most_rows is not None and len(response.records) > self.most_rows):
+            if rule or (self.max_rows is not None and len(response.records) > self.max_rows):
                 _time_out(response, partial=rule is not None and rule.fault is Fault.PARTIAL_RESULT)
         return response
 

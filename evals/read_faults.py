@@ -58,7 +58,7 @@ class Mix:
             demo.faults.add(
                 fault, probability=rng.uniform(0.02, 0.08), status=rng.choice([500, 503])
             )
-        demo.faults.most_rows = rng.choice([None, None, 12])
+        demo.faults.max_rows = rng.choice([None, None, 12])
 
     def begin_read(self, write_chance: float) -> None:
         self.steady, self.allowed = set(self.titles), set(self.titles)
@@ -150,7 +150,7 @@ def run_mix(demo: DemoInstance, seed: int, folder: Path) -> dict[str, bool]:
         held = snapshot.frame()[["sys_id", "short_description"]].to_numpy().tolist()
         whole["refresh"] = during_writes and sorted(map(tuple, held)) == sorted(mix.titles.items())
     mix.begin_read(write_chance=0.3)
-    size = min(mix.page_size, demo.faults.most_rows or mix.page_size)
+    size = min(mix.page_size, demo.faults.max_rows or mix.page_size)
     return whole | {"paging by offset": mix.is_whole(read_by_offset(demo.url, size))}
 
 

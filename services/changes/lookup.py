@@ -1,15 +1,17 @@
 """The choices and records that a field can take: those that words could mean, and whole lists."""
 
 import re
-import time
 from collections.abc import Sequence
 from difflib import get_close_matches
+from functools import partial
+
+from cachetools.func import ttl_cache
 
 from services.changes.fields import TICKETS, Form
 from services.changes.model import Change, FieldChange, Value
 from services.desk import Desk
 from services.servicenow.errors import BadQuery, Forbidden, NoSuchTable
-from services.servicenow.instance import REMEMBER_SECONDS, ServiceNow
+from services.servicenow.instance import CACHE_SECONDS, ServiceNow
 from services.servicenow.query import EVERYTHING, Query, all_of, any_of, contains, equals
 from services.servicenow.records import Record
 from services.text import tokens
@@ -129,7 +131,9 @@ class FieldOptions:
 
     def __init__(self, desk: Desk) -> None:
         self._servicenow = desk.servicenow
-        self._listed: dict[str, tuple[float, list[Value]]] = {}
+        self.listed = ttl_cache(ttl=CACHE_SECONDS)(
+            partial(listed_records, desk.servicenow, limit=MAX_LISTED)
+        )
 
     def for_row(self, change: Change, row: FieldChange) -> list[Value]:
         """Empty for a field that is typed."""
@@ -139,10 +143,3 @@ class FieldOptions:
             return list(row.options)
         table = Form(self._servicenow, change.table).field(row.name).refers_to
         return self.listed(table) if table in _LISTED_TABLES else []
-
-    def listed(self, table: str) -> list[Value]:
-        known = self._listed.get(table)
-        if known is None or time.monotonic() - known[0] >= REMEMBER_SECONDS:
-            known = time.monotonic(), listed_records(self._servicenow, table, MAX_LISTED)
-            self._listed[table] = known
-        return known[1]

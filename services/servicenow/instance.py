@@ -8,6 +8,7 @@ from itertools import islice
 from urllib.parse import quote, urlencode
 from zoneinfo import ZoneInfo
 
+from cachetools.func import ttl_cache
 from requests.auth import AuthBase
 
 from services.errors import SettingsError
@@ -35,7 +36,7 @@ from services.servicenow.transport import Transport
 from services.servicenow.users import User, signed_in_user
 
 COUNT_UP_TO = 5000
-REMEMBER_SECONDS = 600
+CACHE_SECONDS = 600
 
 Fields = Sequence[str] | None
 """None means the table's standard and added fields; of a table that is not covered, all."""
@@ -73,9 +74,9 @@ class ServiceNow:
         # With a person's own token, the name in the settings is someone else's.
         self._user_name = settings.username if auth is None else None
         self._user: tuple[float, User] | None = None
-        self._choices: dict[tuple[str, str], tuple[float, list[Choice]]] = {}
+        self._choices = ttl_cache(ttl=CACHE_SECONDS)(self._learn_choices)
 
-    def me(self, max_age: float = REMEMBER_SECONDS) -> User:
+    def me(self, max_age: float = CACHE_SECONDS) -> User:
         """Whoever the instance takes the requests to be from, by any way of signing in."""
         if self._user is None or time.monotonic() - self._user[0] >= max_age:
             self._user = time.monotonic(), signed_in_user(self.transport, self._user_name)
@@ -180,12 +181,7 @@ class ServiceNow:
 
     def choices(self, table: str, field: str) -> list[Choice]:
         """What the field can be set to on this instance, custom values included."""
-        known = self._choices.get((table, field))
-        if known is None or time.monotonic() - known[0] >= REMEMBER_SECONDS:
-            self._field_check.require(table, [field])
-            known = time.monotonic(), learn_choices(self.transport, table, field)
-            self._choices[table, field] = known
-        return known[1]
+        return self._choices(table, field)
 
     def journal(self, table: str, key: str) -> list[JournalEntry]:
         """Work notes and comments, newest first."""
@@ -204,6 +200,10 @@ class ServiceNow:
     def article_link(self, number: str) -> str:
         """Opens the article's newest version."""
         return f"{self.url}/kb_view.do?{urlencode({'sysparm_article': number})}"
+
+    def _learn_choices(self, table: str, field: str) -> list[Choice]:
+        self._field_check.require(table, [field])
+        return learn_choices(self.transport, table, field)
 
     def _or_standard(self, table: str, fields: Fields) -> Fields:
         return self.fields(table) if fields is None and table in TABLES else fields

@@ -41,7 +41,7 @@ def test_both_forms_of_time_out_have_status_200(instance, api):
 
 def test_only_pages_that_are_too_large_time_out(instance, api):
     instance.insert("incident", [{}] * 4)
-    instance.faults.most_rows = 2
+    instance.faults.max_rows = 2
     assert len(api.titles(limit=2)) == 2
     with pytest.raises(requests.JSONDecodeError):
         api.titles(limit=3)
