@@ -6,10 +6,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+
 Kind = Literal["heading", "code", "row", "step", "bullet", "prose"]
 
 LIST_MARK = re.compile(r"\s*(?:(\d{1,3})[.)]|[-*\u2022])\s+")
-_TABLE_RULE = re.compile(r"\|[\s|:-]*-[\s|:-]*")
+_HEADING = re.compile(r"#{1,6} \S")
+_KINDS: dict[str, Kind] = {"heading_open": "heading", "fence": "code", "paragraph_open": "prose"}
 _SENTENCE_END = re.compile(r"[.!?][\"')\u201d]?(?: ?\[\d+\])*(\s+)(?=[^\sa-z\[])")
 _NOT_AN_END = re.compile(
     r"(?:\b(?:e\.g|i\.e|vs|Mrs?|Ms|Dr|St|No|approx|ext|[ap]\.m|U\.S)|^\s*\d{1,3})\.$"
@@ -26,54 +30,50 @@ class Block:
     """For a table row, the lines that head its table."""
 
 
+def _ends_item(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """CommonMark would take an unindented line after a step for a part of that step."""
+    return silent and state.sCount[line] < state.blkIndent
+
+
+# Text from PDFs and plain fields comes here too, so indents, `>` and `---` mean nothing special.
+_PARSER = MarkdownIt("zero", {"maxNesting": 100})
+_PARSER.enable(["heading", "fence", "list", "table"]).disable("inline")
+_PARSER.block.ruler.before("paragraph", "ends_item", _ends_item, {"alt": ["paragraph"]})
+
+
 def blocks(markdown: str) -> list[Block]:
+    """The parser only says where each block lies, so the text stays exactly as it was written."""
+    lines = re.split(r"\r\n?|\n", markdown)
     found: list[Block] = []
-    for lines in _grouped_lines(markdown):
-        kind = _kind(lines[0])
-        if kind != "row":
-            found.append(Block(kind, "\n".join(lines).rstrip()))
+    for token in _PARSER.parse("\n".join(map(_as_commonmark, lines))):
+        own = lines[slice(*token.map)] if token.map else []
+        text = "\n".join(own).rstrip()
+        if token.type == "list_item_open" and token.level == 1:
+            found.append(Block("step" if token.info else "bullet", text))
+        elif token.level > 0 or not text:
             continue
-        body = 2 if len(lines) > 2 and _TABLE_RULE.fullmatch(lines[1]) else 0
-        header = "\n".join(lines[:body])
-        found += [Block(kind, row, header) for row in lines[body:] if row.strip("|-: ")]
+        elif token.type == "table_open" and len(own) > 2:
+            found += _rows(own[2:], header="\n".join(own[:2]))
+        elif token.type == "table_open" or all(line.startswith("|") for line in own):
+            found += _rows(own, header="")
+        elif token.type in _KINDS:
+            found.append(Block(_KINDS[token.type], text))
     return found
 
 
-def _kind(line: str) -> Kind:
-    if line.lstrip().startswith("```"):
-        return "code"
-    if re.match(r"#{1,6} \S", line):
-        return "heading"
-    if line.startswith("|"):
-        return "row"
-    if mark := LIST_MARK.match(line):
-        return "step" if mark[1] else "bullet"
-    return "prose"
+def _rows(lines: list[str], header: str) -> list[Block]:
+    return [Block("row", line, header) for line in lines if line.strip("|-: ")]
 
 
-def _grouped_lines(markdown: str) -> Iterator[list[str]]:
-    group: list[str] = []
-    fenced = False
-    for line in markdown.split("\n"):
-        if group and not fenced and not _continues(group, line):
-            yield group
-            group = []
-        if group or line.strip():
-            group.append(line)
-        fenced ^= line.count("```") == 1 and line.lstrip().startswith("```")
-    if group:
-        yield group
-
-
-def _continues(group: list[str], line: str) -> bool:
-    kind = _kind(group[0])
-    if kind in ("step", "bullet"):
-        return _indent(line) > _indent(group[0]) or not line.strip()
-    return kind in ("row", "prose") and bool(line.strip()) and _kind(line) == kind
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
+def _as_commonmark(line: str) -> str:
+    """Escapes marks that pasted text has by chance, such as `+`, a lone `#` or a row of `~`."""
+    if _HEADING.match(line):
+        return line
+    if not (mark := LIST_MARK.match(line)):
+        return re.sub(r"^(\s*)(?=[-+*~#\d])", r"\1\\", line)
+    if mark[1]:  # In CommonMark, only step 1 may follow straight on from prose.
+        return line.replace(mark[1], "1".zfill(len(mark[1])), 1)
+    return line.replace("\u2022", "-")
 
 
 def joined(parts: list[Block]) -> str:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from services.knowledge.errors import UnreadableAttachment
 from services.knowledge.reading.attachments import MAX_FILE_BYTES, read_attachment
-from services.knowledge.reading.blocks import sentences
+from services.knowledge.reading.blocks import blocks, sentences
 from services.knowledge.reading.chunking import PASSAGE_CHARACTERS, chunk
 from services.knowledge.reading.markup import from_html, from_wiki
 
@@ -51,6 +51,35 @@ def test_each_part_of_a_long_table_has_its_header():
     parts = chunk(f"| Code | Fix |\n| --- | --- |\n{rows}")
     assert len(parts) > 1
     assert all(part.text.startswith("| Code | Fix |\n| --- | --- |\n| E") for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [
+        ("1. Open it\nIt hums\n2. Shut it", ["step", "prose", "step"]),
+        ("10. Open it\n    - gently\n\n    ```\n    # x\n    ```\n11. Shut it", ["step", "step"]),
+        ("Bring:\n\u2022 a badge\n\u2022 a key", ["prose", "bullet", "bullet"]),
+        ("Steps\n~~~~~\n1. Open it", ["prose", "step"]),
+        ("#\tName\n  # note\n+ 2", ["prose"]),
+        ("| E1 | Hot |\n| E2 | Cold |", ["row", "row"]),
+        ("````\n```\n# x\n````\n# Fix", ["code", "heading"]),
+        ("Intro\r\n\r# Fix", ["prose", "heading"]),
+    ],
+)
+def test_text_as_people_type_it_keeps_its_structure(text, kinds):
+    found = blocks(text)
+    assert [block.kind for block in found] == kinds
+    assert " ".join(block.text for block in found).split() == text.split()
+
+
+LINE_STARTS = ["", " ", "    ", "\t", "\xa0", "1. ", "7)\xa0", "- ", "+ ", "# ", "> ", "| ", "```"]
+
+
+@given(st.lists(st.lists(st.sampled_from(LINE_STARTS), max_size=3).map("".join), max_size=8))
+def test_blocks_hold_each_word_once_and_in_order(starts):
+    text = "\n".join(f"{start}w{at}" for at, start in enumerate(starts))
+    kept = " ".join(block.text for block in blocks(text))
+    assert re.findall(r"w\d+", kept) == re.findall(r"w\d+", text)
 
 
 def test_sentences_do_not_end_at_step_numbers_or_abbreviations():
