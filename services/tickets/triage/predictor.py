@@ -12,7 +12,7 @@ import pandas as pd
 from services.control import check_stop
 from services.search.cache import from_json_array, load_arrays, save_arrays, to_json_array
 from services.search.embeddings import digests_of
-from services.search.keywords import Ids, Rows
+from services.search.keywords import FORMAT, Ids, Rows
 from services.tickets.triage.back_test import Floats, back_test, confidences
 from services.tickets.triage.classifier import Classifier, train
 from services.tickets.triage.history import History
@@ -90,8 +90,8 @@ class Predictor:
 
     @classmethod
     def load(cls, path: Path) -> Self | None:
-        names = ("facts", "curve", "examples", "idf", "weights", "offsets")
-        if not (saved := load_arrays(path, *names)):
+        names = ("facts", "curve", "examples", "idf", "weights", "offsets", "format")
+        if not (saved := load_arrays(path, *names)) or saved.pop() != FORMAT:
             return None
         values, features, result, learnt_at = from_json_array(saved[0])
         classifier = Classifier(values, features, *saved[3:])
@@ -102,6 +102,7 @@ class Predictor:
         facts = classifier.values, classifier.features, self.back_test.model_dump(), self.learnt_at
         save_arrays(
             path,
+            format=FORMAT,
             facts=to_json_array(facts),
             curve=self.curve,
             examples=self.examples,
