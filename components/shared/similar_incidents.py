@@ -93,7 +93,7 @@ def _evidence(guess: Guess) -> str:
 
 
 def _incident_html(incident: SimilarIncident) -> str:
-    repeats = incident.likely_duplicate and incident.active
+    repeats = incident.likely_duplicate and incident.is_open
     facts = filter(None, ["May be a duplicate" if repeats else "", incident.state, incident.group])
     fix = escape(clipped(incident.resolution, RESOLUTION_CHARACTERS))
     return (

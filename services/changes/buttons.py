@@ -8,11 +8,10 @@ from services.changes.model import Change
 from services.changes.service import Changes
 from services.desk import Desk
 from services.servicenow.records import Record
+from services.servicenow.states import states_of
 from services.store.schema import utc_now
 
 RECEIPT_STAYS = timedelta(minutes=15)
-HOLD_STATES = {"incident": "3", "sc_req_item": "-5"}
-RESOLVED_STATES = {"incident": "6", "problem": "106", "change_request": "3", "sc_req_item": "3"}
 
 
 @dataclass(frozen=True)
@@ -34,13 +33,13 @@ def buttons_for(ticket: Record) -> list[Button]:
         Button("Comment to caller", "Comment to the caller of {}", ("comments",)),
         Button("Assign", "Assign {}", ("assignment_group", "assigned_to"), to_me),
     ]
-    for label, title, states in (
-        ("Hold", "Put {} on hold", HOLD_STATES),
-        ("Resolve", "Resolve {}", RESOLVED_STATES),
+    states = states_of(ticket.table)
+    for label, title, values in (
+        ("Hold", "Put {} on hold", states.on_hold),
+        ("Resolve", "Resolve {}", states.done),
     ):
-        state = states.get(ticket.table)
-        if state and state != ticket.value("state"):
-            buttons.append(Button(label, title, values={"state": state}))
+        if values and values[0] != ticket.value("state"):
+            buttons.append(Button(label, title, values={"state": values[0]}))
     return buttons
 
 

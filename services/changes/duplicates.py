@@ -7,7 +7,8 @@ from services.changes.model import Change, Target
 from services.changes.read_back import target_of
 from services.desk import Desk
 from services.errors import DeskhandError
-from services.servicenow.query import equals, search
+from services.servicenow.query import search
+from services.servicenow.states import open_query
 from services.tickets.triage.service import Triage
 
 MAX_DUPLICATES = 3
@@ -31,7 +32,7 @@ def likely_duplicates(desk: Desk, change: Change) -> tuple[Target, ...]:
 
 
 def _with_the_same_words(desk: Desk, change: Change) -> list[Target]:
-    query = equals("active", True) & search(change.new_value(TITLE))
+    query = open_query(change.table) & search(change.new_value(TITLE))
     newest = query.order_by("sys_created_on", descending=True)
     records = desk.servicenow.first(change.table, newest, ["number", TITLE], MAX_DUPLICATES)
     return [target_of(desk.servicenow, record) for record in records]
@@ -44,5 +45,5 @@ def _alike(desk: Desk, change: Change) -> list[Target]:
     return [
         Target(sys_id=each.sys_id, number=each.number, title=each.title, url=each.url)
         for each in triage.similar(title_and_description(change), CANDIDATES)
-        if each.active and each.likely_duplicate
+        if each.is_open and each.likely_duplicate
     ]

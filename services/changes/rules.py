@@ -7,6 +7,7 @@ from itertools import product
 
 from services.changes.fields import TITLE
 from services.changes.model import Change, ChangeError
+from services.servicenow.states import states_of
 
 LEVELS = ("1", "2", "3")
 LOWEST = LEVELS[-1]
@@ -15,11 +16,14 @@ AWAITING_CALLER = "1"
 
 _RESOLUTION = ("close_code", "close_notes")
 _FOR_STATE: dict[tuple[str, str], tuple[str, ...]] = {
-    ("incident", "3"): ("hold_reason",),
-    ("incident", "6"): _RESOLUTION,
-    ("incident", "7"): _RESOLUTION,
-    ("problem", "106"): ("cause_notes", "fix_notes"),
-    ("change_request", "3"): _RESOLUTION,
+    (table, state): names
+    for table, states, names in (
+        ("incident", states_of("incident").on_hold, ("hold_reason",)),
+        ("incident", states_of("incident").done, _RESOLUTION),
+        ("problem", states_of("problem").resolved, ("cause_notes", "fix_notes")),
+        ("change_request", states_of("change_request").closed, _RESOLUTION),
+    )
+    for state in states
 }
 _MANDATORY = re.compile(r"fields are mandatory: ([^.]+)")
 

@@ -4,8 +4,7 @@ from services.changes.builder import Values
 from services.changes.model import Change, FieldChange, Value
 from services.changes.wording import moved
 from services.servicenow.records import Record
-
-_CANCELLED = {"incident": "8", "change_request": "4", "sc_req_item": "7"}
+from services.servicenow.states import states_of
 
 
 def values_to_restore(change: Change) -> Values:
@@ -13,7 +12,8 @@ def values_to_restore(change: Change) -> Values:
     if change.target is None:
         return {}
     if change.action == "create":
-        return {"state": _CANCELLED[change.table]} if change.table in _CANCELLED else {}
+        cancelled = states_of(change.table).cancelled
+        return {"state": cancelled[0]} if cancelled else {}
     return {row.name: row.before for row in _altered(change)}
 
 

@@ -2,11 +2,10 @@
 
 from services.changes.fields import JOURNALS, TITLE, TITLE_LENGTH
 from services.changes.model import Change, FieldChange
+from services.servicenow.states import states_of
 
 EMPTY = "(empty)"
 MAX_SHOWN = 120
-
-_FINAL = ("7", "8")
 
 
 def describe(change: Change) -> str:
@@ -71,7 +70,8 @@ def cautions(change: Change) -> list[str]:
     if len(change.new_value(TITLE)) > TITLE_LENGTH:
         told.append(f"ServiceNow cuts a short description at {TITLE_LENGTH} characters.")
     for row in change.writes:
-        if (change.table, row.name) == ("incident", "state") and row.after.raw in _FINAL:
+        is_final = row.name == "state" and row.after.raw in states_of(change.table).final
+        if is_final and change.table == "incident":
             told.append("Usually only an admin can reopen a closed or canceled incident.")
         if row.kind == "choice" and not row.after.raw and row.name != "hold_reason":
             told.append(f"ServiceNow may not let {row.label} be emptied again.")

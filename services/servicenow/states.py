@@ -71,6 +71,6 @@ def resolved_field(table: str) -> str:
 
 def finished_labels(labels: Sequence[str]) -> list[str]:
     """For a file, which has either labels or an incident's stored values, and maybe not ours."""
-    finished = [label for label in labels if label.lower().startswith(_FINISHED_LABELS)]
+    finished = [label for label in sorted(labels) if label.lower().startswith(_FINISHED_LABELS)]
     has_stored_values = any(label.isdigit() for label in labels)
     return [*finished, *(states_of("incident").finished if has_stored_values else ())]

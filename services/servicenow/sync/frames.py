@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from services.servicenow.filters import OPEN
 from services.servicenow.query import TIME_FORMAT
 from services.servicenow.records import kind_of
-from services.servicenow.states import is_open
+from services.servicenow.states import states_of
 from services.servicenow.sync.columns import label_column
 from services.servicenow.sync.slas import sla_status
 from services.servicenow.tables import INCIDENT, Kind
@@ -39,8 +39,8 @@ def incident_frame(incidents: pa.Table, slas: pa.Table | None) -> pd.DataFrame:
 
 def _is_open(rows: pa.Table) -> "pd.Series":
     """By stored values, since an instance may rename its states or show them in any language."""
-    pairs = zip(rows["state"].to_pylist(), rows["active"].to_pylist(), strict=True)
-    return pd.Series([is_open(INCIDENT.name, *pair) for pair in pairs], dtype="boolean")
+    is_finished = _text(rows["state"]).isin(states_of(INCIDENT.name).finished)
+    return (~is_finished & ~_text(rows["active"]).isin(["false"])).astype("boolean")
 
 
 def _typed(rows: pa.Table, name: str) -> "pd.Series":

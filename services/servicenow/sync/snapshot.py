@@ -72,8 +72,8 @@ class Snapshot:
 
         Columns are named after fields. They hold labels and names, times in UTC, numbers and
         nullable booleans; empty is missing. If `task_sla` is readable, `sla_status` is Breached
-        (any of its SLAs), Running, Met, or missing (it has none). The frame is shared: copy it
-        before you change it.
+        (any of its SLAs), Running, Met, or missing (it has none). `open` is as `states` defines
+        it. The frame is shared: copy it before you change it.
         """
         if frame := self._stored_frame():
             return frame[1]

@@ -39,19 +39,19 @@ def read_history(frame: pd.DataFrame) -> tuple[History, list[str]]:
     """With the texts, which are needed only while learning."""
     words = ["sys_id", "number", "short_description", "description", *FIELDS.values()]
     # A field that the account may not read has no column.
-    frame = frame.reindex(columns=[*words, "opened_at", "resolved_at", "active"])
+    frame = frame.reindex(columns=[*words, "opened_at", "open"])
     frame = frame.sort_values("opened_at", kind="stable", na_position="first")
     frame[words] = frame[words].astype("string")
     parts = (frame[name].fillna("").tolist() for name in ("short_description", "description"))
     texts = [plain_text(f"{title} {body}") for title, body in zip(*parts, strict=True)]
     frame = frame.loc[np.array([bool(text) for text in texts], dtype=np.bool_)]
     texts = list(filter(None, texts))
-    active = frame["active"].astype("boolean").fillna(True)
+    is_open = frame["open"].astype("boolean").fillna(True)
     history = History(
         sys_ids=pd.Index(frame["sys_id"]),
         numbers=pd.Index(frame["number"].fillna(frame["sys_id"])),
         digests=digests_of(texts),
-        finished=(~active | frame["resolved_at"].notna()).to_numpy(dtype=np.bool_),
+        finished=(~is_open).to_numpy(dtype=np.bool_),
         values={name: pd.Categorical(frame[field]) for name, field in FIELDS.items()},
     )
     return history, texts

@@ -14,7 +14,7 @@ class SimilarIncident:
     url: str
     sys_id: str
     state: str
-    active: bool
+    is_open: bool
     group: str
     category: str
     resolution: str
@@ -22,7 +22,7 @@ class SimilarIncident:
     score: float
     """From 0 to 1, where 1 is the same text."""
     likely_duplicate: bool
-    """It seems to report the same trouble. It may be closed: see `active`."""
+    """It seems to report the same trouble. It may be closed: see `is_open`."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from services.desk import Desk
 from services.errors import DeskhandError
 from services.events import Notice, Progress
 from services.search.keywords import Rows, Scores
+from services.servicenow.states import is_open
 from services.tickets.triage.history import FIELDS, History, plain_text
 from services.tickets.triage.learner import Learner, TriageModel
 from services.tickets.triage.results import Accuracy, Guess, SimilarIncident, Suggestion
@@ -151,7 +152,7 @@ class Triage:
                     url=servicenow.link("incident", record.sys_id),
                     sys_id=record.sys_id,
                     state=record.label("state"),
-                    active=record.flag("active"),
+                    is_open=is_open("incident", record.value("state"), record.value("active")),
                     group=record.label("assignment_group"),
                     category=record.label("category"),
                     resolution=record.value("close_notes"),

@@ -14,7 +14,7 @@ def test_the_closest_incident_comes_first_with_its_fix_and_no_chat_call(demo, tr
     add_history(demo, 12)
     number = add_incident(demo, "Badge reader offline", state="7", close_notes="Reseated a cable.")
     best = triage.similar("badge readers are offline")[0]
-    assert (best.number, best.state, best.active) == (number, "Closed", False)
+    assert (best.number, best.state, best.is_open) == (number, "Closed", False)
     assert best.resolution == "Reseated a cable."
     assert best.url == f"{demo.url}/incident.do?sys_id={best.sys_id}"
     assert model.requests == []
