@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, date, datetime, tzinfo
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -125,6 +125,12 @@ class Dataset:
     def now(self) -> datetime:
         """The user's wall-clock time, without a zone, as periods are."""
         return self.moment.replace(tzinfo=None)
+
+    @property
+    def last_day(self) -> date:
+        """The last day that a date with no year can mean: today, or a file's last row."""
+        span = self.span(self.main_time) if self.main_time and not self.as_of else None
+        return (span[1] if span else self.now).date()
 
     @cached_property
     def noun(self) -> str:

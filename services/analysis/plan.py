@@ -9,7 +9,7 @@ from services.strict import StrictModel
 from services.text.periods import Period, Unit
 
 Statistic = Literal["sum", "mean", "median", "percentile", "min", "max"]
-MeasureKind = Literal["count", "distinct", "share", "backlog", "list"] | Statistic
+MeasureKind = Literal["count", "distinct", "share", "backlog", "list", Statistic]
 DurationUnit = Literal["minutes", "hours", "days", "weeks"]
 ChartKind = Literal["auto", "bar", "line", "area", "pie", "heatmap", "none"]
 
@@ -17,7 +17,7 @@ STATISTICS: tuple[Statistic, ...] = ("sum", "mean", "median", "percentile", "min
 HOURS_IN: dict[str, float] = {"minutes": 1 / 60, "hours": 1, "days": 24, "weeks": 168}
 
 
-class Measure(StrictModel):
+class Quantity(StrictModel):
     kind: MeasureKind = Field(
         "count",
         description="backlog: open at the end of each time bucket. list: the rows themselves.",
@@ -25,9 +25,11 @@ class Measure(StrictModel):
     field: str | None = Field(None, description="What is measured, or what a list is sorted by.")
     percentile: float | None = Field(None, gt=0, lt=100)
     unit: DurationUnit | None = Field(None, description="For a duration.")
-    where: list[Filter] = Field(
-        [], description="For share: the part. Left empty, each group's share of the total."
-    )
+
+
+class Measure(Quantity):
+    where: list[Filter] = Field(default_factory=list)
+    """For share: the part. Left empty, each group's share of the total."""
 
 
 class Bucket(StrictModel):
@@ -36,11 +38,7 @@ class Bucket(StrictModel):
     versus: str | None = Field(None, description="A second time field, counted beside the first.")
 
 
-class Plan(StrictModel):
-    """Keep the rows that pass every filter, group them, measure each group, and draw it."""
-
-    filters: list[Filter] = Field(default_factory=list)
-    measure: Measure = Measure()
+class PlanOptions(StrictModel):
     groups: list[str] = Field([], max_length=2)
     bucket: Bucket | None = None
     having: Limits | None = Field(None, description="Keep the results within these limits.")
@@ -51,6 +49,13 @@ class Plan(StrictModel):
     top: int | None = Field(None, ge=1, description="Keep this many of the first grouping.")
     top_within: bool = Field(False, description="Take the top separately within the other keys.")
     chart: ChartKind = "auto"
+
+
+class Plan(PlanOptions):
+    """Keep the rows that pass every filter, group them, measure each group, and draw it."""
+
+    filters: list[Filter] = Field(default_factory=list)
+    measure: Measure = Measure()
 
     def but(self, **changes: Any) -> Self:
         return self.model_validate({**dict(self), **changes})

@@ -9,9 +9,10 @@ from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError
 from services.analysis.events import AnalysisReply
 from services.analysis.fields import Field
-from services.analysis.plan import Plan
+from services.analysis.plan_arguments import PlanArguments, arguments_schema, plan_from
 from services.analysis.running import run_plan
 from services.analysis.validation import check_values
+from services.text.periods import BadPeriod
 
 NAME = "run_plan"
 DESCRIPTION = """\
@@ -27,10 +28,11 @@ def plan_tool(dataset: Dataset) -> BaseTool:
 
     def run(**arguments: object) -> tuple[str, AnalysisReply]:
         try:
-            plan = Plan.model_validate(arguments)
+            given = PlanArguments.model_validate(arguments)
+            plan = plan_from(given, dataset.moment, dataset.last_day)
             check_values(plan, dataset)
             reply = run_plan(plan, dataset)
-        except (PlanError, ValidationError) as error:
+        except (PlanError, BadPeriod, ValidationError) as error:
             raise ToolException(str(error)) from error
         rows = json.dumps(reply.table[:MOST_ROWS_SHOWN], ensure_ascii=False)
         return "\n".join([reply.sentence, *reply.notes, rows]), reply
@@ -39,7 +41,7 @@ def plan_tool(dataset: Dataset) -> BaseTool:
     return StructuredTool(
         name=NAME,
         description=DESCRIPTION.format(fields=fields),
-        args_schema=Plan.model_json_schema(),
+        args_schema=arguments_schema(),
         func=run,
         response_format="content_and_artifact",
         handle_tool_error=True,
@@ -47,7 +49,8 @@ def plan_tool(dataset: Dataset) -> BaseTool:
 
 
 def _describe(field: Field, dataset: Dataset) -> str:
-    values = dataset.values(field) if field.kind == "category" else []
+    # Sorted, since an order by frequency would change with each sync and spoil the prompt cache.
+    values = sorted(dataset.values(field)) if field.kind == "category" else []
     shown = json.dumps(values, ensure_ascii=False) if 0 < len(values) <= MOST_VALUES_SHOWN else ""
     kind = f"{field.kind}, in {field.unit}" if field.unit else field.kind
     return f"- {field.name} ({kind}) {field.definition or shown}".strip()

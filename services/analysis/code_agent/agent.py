@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import ModelRequest, ModelResponse, wrap_model_call
@@ -12,6 +13,7 @@ from services.analysis.code_agent.notebook import CodeFailed, Notebook, fenced_c
 from services.analysis.code_agent.prompt import CANNOT, system_prompt
 from services.analysis.code_agent.sentence import checked_sentence
 from services.analysis.events import AnalysisReply
+from services.analysis.plan_arguments import arguments_json
 from services.analysis.plan_tool import plan_tool
 from services.control import emit
 from services.events import Step, Turn, new_id
@@ -38,7 +40,7 @@ class CodeAgent:
             system_prompt=system_prompt(dataset, brief=small),
             middleware=[wrap_model_call(self._next_move)],
         )
-        start = [*_earlier(history), HumanMessage(question)]
+        start = [*_earlier(history, dataset.now), HumanMessage(question)]
         # One worker runs the calls, so they must come in order.
         state = agent.invoke({"messages": [*start]}, {"max_concurrency": 1})
         return self._reply(question, state["messages"][len(start) :])
@@ -98,11 +100,11 @@ def _declined(sentence: str) -> AnalysisReply:
     return AnalysisReply(sentence=sentence, answered=False)
 
 
-def _earlier(history: Sequence[Turn]) -> list[AnyMessage]:
+def _earlier(history: Sequence[Turn], now: datetime) -> list[AnyMessage]:
     """What a follow-up refers to."""
     messages: list[AnyMessage] = []
     for turn in history[-EARLIER_REPLIES:]:
         if (reply := turn.last(AnalysisReply)) and reply.answered:
-            how = reply.plan.model_dump_json(exclude_defaults=True) if reply.plan else reply.code
+            how = arguments_json(reply.plan, now) if reply.plan else reply.code
             messages += [HumanMessage(turn.request), AIMessage(f"{reply.sentence}\nBy: {how}")]
     return messages

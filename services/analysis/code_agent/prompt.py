@@ -1,4 +1,8 @@
-"""What the code agent is told. It gets no sample rows, which models mistake for the data."""
+"""What the code agent is told. It gets no sample rows, which models mistake for the data.
+
+A model service caches a prompt up to its first change. So this has no time of day, the date comes
+last, and values are sorted by name, not by how often they occur.
+"""
 
 import json
 
@@ -29,19 +33,20 @@ def system_prompt(dataset: Dataset, *, brief: bool) -> str:
         for term in dataset.offered("flag", "number")
         if term.name not in dataset.frame and not (brief or term.uses_now)
     ]
-    now = f"pd.Timestamp('{dataset.moment:%Y-%m-%d %H:%M%z}')"
-    time = f"The time now is {now}."
-    if not brief:
-        clock = f"pd.Timestamp.now({str(dataset.zone)!r})"
-        clock += "" if dataset.is_zoned else ".tz_localize(None)"
-        time += f" Write it as {clock} in code, which may be run again on later days."
+    clock = f"pd.Timestamp.now({str(dataset.zone)!r})"
+    clock += "" if dataset.is_zoned else ".tz_localize(None)"
+    time = (
+        f"Write the time now as {clock} in code, which may be run again on later days. "
+        f"Today is {dataset.now:%A %Y-%m-%d}."
+    )
     return "\n".join([RULES, "Columns:", *columns, *terms, time])
 
 
 def _column(dataset: Dataset, column: Field, brief: bool) -> str:
-    values = dataset.values(column) if column.kind == "category" else []
+    values = sorted(dataset.values(column)) if column.kind == "category" else []
     if len(values) > MOST_VALUES:
         shown = "" if brief else f"such as {json.dumps(values[:3], ensure_ascii=False)}"
     else:
         shown = json.dumps(values, ensure_ascii=False) if values else ""
-    return f"- {column.name} ({dataset.frame[column.name].dtype}) {shown}".rstrip()
+    dtype = dataset.frame[column.name].dtype
+    return f"- {column.name} ({dtype}) {column.definition or shown}".rstrip()

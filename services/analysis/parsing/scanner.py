@@ -41,9 +41,7 @@ class Scanner:
         self._vocabulary = vocabulary_of(dataset)
         self._words = split(self._text)
         self._quotes = list(QUOTED.finditer(self._folded))
-        span = dataset.span(dataset.main_time) if dataset.main_time and not dataset.as_of else None
-        latest = span[1] if span else dataset.now
-        self._dates = PeriodReader(self._folded, dataset.moment, latest.date())
+        self._dates = PeriodReader(self._folded, dataset.moment, dataset.last_day)
         self.remarks: list[str] = []
 
     def mentions(self) -> list[Mention]:

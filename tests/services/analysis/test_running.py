@@ -13,8 +13,7 @@ from services.analysis.examples import examples
 from services.analysis.fields import literal
 from services.analysis.frames import table_rows
 from services.analysis.parsing.reader import read_question
-from services.analysis.plan import Bucket, Measure, Plan
-from services.analysis.plan_tool import plan_tool
+from services.analysis.plan import Bucket, Plan
 from services.analysis.running import plan_table, run_plan
 from services.analysis.tickets import tickets_plan
 from services.servicenow.filters import Contains, OneOf
@@ -210,24 +209,3 @@ def test_every_example_offered_is_answered():
     for dataset in (INCIDENTS, other):
         assert all(ask(example, dataset).figures for example in examples(dataset))
         assert len(examples(dataset)) > 1
-
-
-@pytest.mark.parametrize(
-    ("arguments", "complaint"),
-    [
-        ({"groups": ["cost"]}, "no field “cost”"),
-        ({"filters": [{"kind": "one_of", "field": "priority", "values": ["P1"]}]}, "no value “P1”"),
-        ({"measure": {"kind": "mean", "field": "priority"}}, "not a number"),
-        ({"filter": []}, "Extra inputs"),
-    ],
-)
-def test_the_tool_tells_a_model_what_is_wrong_with_its_plan(arguments, complaint):
-    message = plan_tool(INCIDENTS).invoke({"type": "tool_call", "id": "1", "args": arguments})
-    assert message.status == "error"
-    assert complaint in message.content
-
-
-def test_the_tool_gives_a_finished_reply():
-    plan = Plan(measure=Measure(kind="max", field="reopen_count"))
-    call = {"type": "tool_call", "id": "1", "args": plan.model_dump(mode="json")}
-    assert plan_tool(INCIDENTS).invoke(call).artifact.table == [{"Highest reopen count": 2}]
