@@ -3,7 +3,7 @@
 import streamlit as st
 
 from components.shared.navigation import draw_navigation
-from components.shared.problems import draw_error
+from components.shared.status import draw_error
 from services.settings import APP_FOLDER, switch_off_telemetry
 from services.upkeep.warmup import prepare_models
 from web.site import Site

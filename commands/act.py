@@ -49,7 +49,7 @@ class _Session:
 
     def answer(self, request: str, chat: Chat) -> Reply:
         before = {(it.id, it.revision, it.status) for it in self._cards(chat.turns)}
-        turn, queries = self._work(request, chat)
+        turn, queries = self._run_turns(request, chat)
         proposed = {each.change_id for each in turn.find(ChangeProposed)}
         # A request can correct or drop a card of an earlier one.
         touched = [
@@ -57,7 +57,7 @@ class _Session:
             for card in self._cards(chat.turns)
             if card.id in proposed or (card.id, card.revision, card.status) not in before
         ]
-        changes = [self._settle(card) for card in touched if card.status != "discarded"]
+        changes = [self._apply_if_approved(card) for card in touched if card.status != "discarded"]
         unsent = [f"- {it['service']}: {it['text']}" for it in queries if not it["approved"]]
         parts = [turn.text.strip(), *map(describe, changes)]
         if unsent:
@@ -84,7 +84,7 @@ class _Session:
         ids = [each.change_id for turn in turns for each in turn.find(ChangeProposed)]
         return [self.desk.service(Changes).get(change_id) for change_id in dict.fromkeys(ids)]
 
-    def _work(self, request: str, chat: Chat) -> tuple[Turn, list[dict[str, object]]]:
+    def _run_turns(self, request: str, chat: Chat) -> tuple[Turn, list[dict[str, object]]]:
         """The request's turn and those that answer its pauses, as one."""
         agent, queries = self.desk.service(Agent), []
         part = chat.send(request, partial(agent.act, pinned=self.pinned))
@@ -107,7 +107,7 @@ class _Session:
         request = "Send it." if any(texts) else "Don't send it."
         return chat.send(request, lambda *_: agent.resume(approval, texts))
 
-    def _settle(self, change: Change) -> Change:
+    def _apply_if_approved(self, change: Change) -> Change:
         changes = self.desk.service(Changes)
         try:
             while not self.yes and sys.stdin.isatty() and (answers := _answers(change)):

@@ -14,8 +14,8 @@ from services.errors import DeskhandError
 from services.tickets.triage.results import Guess, SimilarIncident, Suggestion
 from services.tickets.triage.service import Triage
 
-MOST_SIMILAR = 100
-FIX_CHARACTERS = 200
+MAX_SIMILAR = 100
+MAX_FIX_LENGTH = 200
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,20 +26,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace, desk: Desk) -> int:
-    if not 1 <= args.k <= MOST_SIMILAR:
-        raise DeskhandError(f"-k is {args.k}.", f"Give a number from 1 to {MOST_SIMILAR}.")
+    if not 1 <= args.k <= MAX_SIMILAR:
+        raise DeskhandError(f"-k is {args.k}.", f"Give a number from 1 to {MAX_SIMILAR}.")
     triage = desk.service(Triage)
     learn_once = cache(triage.learn)
 
     def answer(text: str, _chat: Chat) -> Reply:
         learn_once()
         similar, suggestion = triage.similar(text, args.k), triage.suggest(text)
-        return Reply(_for_people(similar, suggestion), _for_programs(similar, suggestion))
+        return Reply(_as_text(similar, suggestion), _as_json(similar, suggestion))
 
     return reply_to_each(args, answer)
 
 
-def _for_programs(similar: list[SimilarIncident], suggestion: Suggestion) -> dict[str, object]:
+def _as_json(similar: list[SimilarIncident], suggestion: Suggestion) -> dict[str, object]:
     data: dict[str, object] = {"similar": [asdict(each) for each in similar]}
     for field, prefix, guess in (
         ("group", "", suggestion.group),
@@ -54,14 +54,14 @@ def _for_programs(similar: list[SimilarIncident], suggestion: Suggestion) -> dic
     return data | {"note": suggestion.note}
 
 
-def _for_people(similar: list[SimilarIncident], suggestion: Suggestion) -> str:
+def _as_text(similar: list[SimilarIncident], suggestion: Suggestion) -> str:
     guesses = {"Group": suggestion.group, "Category": suggestion.category}
     lines = [_guess_line(name, guess) for name, guess in guesses.items() if guess]
     lines += [suggestion.note, ""]
     for each in similar:
         lines.append(f"{each.number}  {' '.join(each.title.split())} ({each.state})")
         if each.resolution:
-            lines.append(f"  Fix: {textwrap.shorten(each.resolution, FIX_CHARACTERS)}")
+            lines.append(f"  Fix: {textwrap.shorten(each.resolution, MAX_FIX_LENGTH)}")
     return "\n".join(lines if similar else [*lines, "No similar incidents."])
 
 

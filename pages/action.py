@@ -6,9 +6,9 @@ from components.action.chat import draw_agent_chat
 from components.action.pinned_ticket import draw_pinned_ticket, draw_unpin_button, load_ticket
 from components.action.queues import draw_queues
 from components.action.ticket_buttons import draw_button_cards
-from components.shared.pin import pinned_number
-from components.shared.problems import draw_error
-from components.shared.recent_reads import keep_fresh
+from components.shared.session_cache import auto_refresh
+from components.shared.status import draw_error
+from components.shared.url_state import pinned_number
 from services.changes.service import Changes
 from services.desk import Desk
 from services.errors import DeskhandError
@@ -40,4 +40,4 @@ def render(desk: Desk) -> None:
         with st.container(key="agent-chat", gap="xsmall"):
             draw_agent_chat(desk, record)
     desk.service(Triage).start()
-    keep_fresh()
+    auto_refresh()

@@ -4,11 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from components.analyze.bar import draw_analysis_bar, draw_row_count
-from components.analyze.overview import draw_overview
-from components.analyze.path import draw_path_switch
 from components.analyze.reply import draw_analysis_reply
-from components.analyze.report import draw_report_button
+from components.analyze.report import draw_overview, draw_report_button
+from components.analyze.toolbar import draw_code_agent_toggle, draw_row_count, draw_toolbar
 from components.shared.chat import Chat
 from services.analysis.examples import examples
 from services.analysis.reports.overview import overview
@@ -21,12 +19,12 @@ INTRO = "Ask for a number, a list or a chart. Then refine it: “only P1”, “
 def render(desk: Desk) -> None:
     analysis = desk.service(Analysis)
     chat = Chat(desk, "analyze")
-    scope, dataset = draw_analysis_bar(desk)
+    scope, dataset = draw_toolbar(desk)
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(horizontal=True, vertical_alignment="center"):
             if dataset:
                 draw_row_count(analysis, scope, dataset)
-        use_code = draw_path_switch(analysis)
+        use_code = draw_code_agent_toggle(analysis)
         draw_report_button(desk)
     with st.container():
         draw_overview(overview(dataset, scope) if dataset else None)

@@ -7,7 +7,7 @@ import streamlit as st
 from components.ask.reply import draw_ask_reply
 from components.ask.scope import draw_scope
 from components.shared.chat import Chat
-from components.shared.knowledge_status import draw_sync_status
+from components.shared.status import draw_knowledge_sync
 from services.desk import Desk
 from services.knowledge.service import Knowledge
 from services.settings import APP_FOLDER
@@ -35,7 +35,7 @@ def render(desk: Desk) -> None:
         scope = draw_scope(desk)
     syncer = knowledge.syncer(scope)
     syncer.start_sync()
-    draw_sync_status(syncer)
+    draw_knowledge_sync(syncer)
     chat.draw(
         partial(knowledge.ask, scope=scope),
         intro=INTRO,

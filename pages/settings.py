@@ -2,17 +2,19 @@
 
 import streamlit as st
 
-from components.settings import checks, gaps, in_force, triage
-from components.shared import change_log, knowledge_status
+from components.settings.knowledge import draw_gaps, draw_index
+from components.settings.setup import draw_checks, draw_settings
+from components.settings.triage import draw_triage
+from components.shared.change_log import draw_change_log
 from services.desk import Desk
 
 PANELS = {
-    "Checks": checks.draw,
-    "In force": in_force.draw,
-    "Knowledge": knowledge_status.draw,
-    "Knowledge gaps": gaps.draw,
-    "Triage": triage.draw,
-    "Change log": change_log.draw,
+    "Checks": draw_checks,
+    "In force": draw_settings,
+    "Knowledge": draw_index,
+    "Knowledge gaps": draw_gaps,
+    "Triage": draw_triage,
+    "Change log": draw_change_log,
 }
 
 

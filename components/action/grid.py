@@ -101,12 +101,12 @@ def _row(record: Record, listing: Listing, zone: tzinfo, pinned_id: str) -> dict
         "priority": record.label("priority"),
         "state": record.label("state"),
         "assigned_to": record.label("assigned_to"),
-        "opened_at": _briefly(opened.astimezone(zone), listing.as_of) if opened else "",
+        "opened_at": _short_time(opened.astimezone(zone), listing.as_of) if opened else "",
         "breach": time_left(due, listing.as_of) if due else "",
     }
 
 
-def _briefly(moment: datetime, now: datetime) -> str:
+def _short_time(moment: datetime, now: datetime) -> str:
     today = now.astimezone(moment.tzinfo).date()
     pattern = "%d %b" if moment.year == today.year else "%b %Y"
     return moment.strftime("%H:%M" if moment.date() == today else pattern)

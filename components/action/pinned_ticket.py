@@ -8,11 +8,11 @@ import streamlit as st
 
 from components.action.ticket_buttons import draw_ticket_buttons, propose_values
 from components.shared.change_card import draw_change
-from components.shared.pin import pinned_identity, unpin
-from components.shared.problems import showing_errors
-from components.shared.recent_reads import recent_read
 from components.shared.safe_text import draw_html, draw_plain, label, link_html
+from components.shared.session_cache import cached_read
 from components.shared.similar_incidents import draw_similar_incidents
+from components.shared.status import showing_errors
+from components.shared.url_state import pinned_identity, unpin
 from services.changes.service import Changes
 from services.desk import Desk
 from services.servicenow.records import format_time
@@ -34,7 +34,7 @@ MAX_CHANGES = 20
 
 def load_ticket(desk: Desk, number: str) -> PinnedTicket:
     table, sys_id = pinned_identity(number)
-    return recent_read(
+    return cached_read(
         desk,
         "ticket",
         (number, sys_id),

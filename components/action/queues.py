@@ -8,10 +8,10 @@ import streamlit as st
 from components.action.grid import draw_record_grid
 from components.action.ticket_buttons import draw_new_button
 from components.shared.change_log import open_change_log
-from components.shared.pin import pin
-from components.shared.problems import showing_errors
-from components.shared.recent_reads import recent_read, refresh
 from components.shared.safe_text import label
+from components.shared.session_cache import cached_read, refresh
+from components.shared.status import showing_errors
+from components.shared.url_state import pin
 from services.changes.lookup import FieldOptions, choices_of
 from services.changes.model import Value
 from services.desk import Desk
@@ -26,7 +26,7 @@ def draw_queues(desk: Desk, pinned_id: str) -> None:
     view = _view()
     _draw_controls(desk, view)
     with showing_errors():
-        listing = recent_read(desk, "listing", view, lambda: list_tickets(desk.servicenow, view))
+        listing = cached_read(desk, "listing", view, lambda: list_tickets(desk.servicenow, view))
         with st.container():
             if listing.page.records:
                 draw_record_grid(
@@ -35,7 +35,7 @@ def draw_queues(desk: Desk, pinned_id: str) -> None:
                     desk.servicenow.zone,
                     pinned_id,
                     on_pick=lambda number, sys_id: pin(number, view.table, sys_id),
-                    on_sort=lambda sort, descending: _show(sort=sort, descending=descending),
+                    on_sort=lambda sort, descending: _update_view(sort=sort, descending=descending),
                 )
             else:
                 st.info(_why_empty(view), icon=":material/inbox:")
@@ -47,7 +47,7 @@ def _view() -> View:
     return view
 
 
-def _show(**parts: Any) -> None:
+def _update_view(**parts: Any) -> None:
     parts.setdefault("page", 0)
     st.session_state["view"] = replace(_view(), **parts)
 
@@ -58,13 +58,13 @@ def _control(part: str, value: object) -> dict[str, Any]:
     if st.session_state.get(key) != value:  # Else a rerun would wipe out what is being typed.
         st.session_state[key] = value
 
-    def take() -> None:
+    def update() -> None:
         chosen = st.session_state[key]
-        _show(**{part: tuple(chosen) if isinstance(chosen, list) else chosen})
+        _update_view(**{part: tuple(chosen) if isinstance(chosen, list) else chosen})
         if part == "table":
-            _show(states=())
+            _update_view(states=())
 
-    return {"key": key, "on_change": take}
+    return {"key": key, "on_change": update}
 
 
 def _draw_controls(desk: Desk, view: View) -> None:
@@ -144,7 +144,7 @@ def _draw_pager(desk: Desk, view: View, listing: Listing) -> None:
                 icon=f":material/{icon}:",
                 type="tertiary",
                 disabled=not possible,
-                on_click=_show,
+                on_click=_update_view,
                 kwargs={"page": view.page + step},
             )
 

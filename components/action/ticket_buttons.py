@@ -6,8 +6,11 @@ from functools import partial
 import streamlit as st
 
 from components.shared.change_card import draw_change
-from components.shared.pin import pin
 from components.shared.safe_text import label
+from components.shared.status import (
+    draw_error_text,
+)
+from components.shared.url_state import pin
 from services.changes.buttons import Button, ButtonCards, buttons_for
 from services.changes.service import Changes
 from services.desk import Desk
@@ -47,8 +50,7 @@ def propose_values(desk: Desk, ticket: Record, values: dict[str, str]) -> None:
 
 def draw_button_cards(desk: Desk, ticket: Record | None) -> None:
     cards = desk.service(ButtonCards)
-    if problem := st.session_state.pop("button-problem", ""):
-        st.error(label(problem), icon=":material/error:")
+    draw_error_text(st.session_state.pop("button-error", ""))
     with st.container(horizontal=True, gap="xsmall"):
         for change in cards.waiting_elsewhere(ticket):
             if target := change.target:
@@ -69,4 +71,4 @@ def _press(action: Callable[[], object]) -> None:
     try:
         action()
     except DeskhandError as error:
-        st.session_state["button-problem"] = str(error)
+        st.session_state["button-error"] = str(error)

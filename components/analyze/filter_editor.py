@@ -13,7 +13,7 @@ from services.servicenow.filter_wording import LIMIT_NAMES
 from services.servicenow.filters import Contains, During, Empty, Filter, Flag, OneOf, Range
 from services.text.periods import Dates, Relation
 
-MOST_OFFERED_VALUES = 2_000
+MAX_OPTIONS = 2_000
 HIDDEN: dict[str, Any] = {"label_visibility": "collapsed"}
 
 
@@ -73,7 +73,7 @@ def _draw_filter(field: Field, old: Filter | None, dataset: Dataset, key: str) -
     current = (
         old.texts if isinstance(old, Contains) else old.values if isinstance(old, OneOf) else []
     )
-    known = [] if is_searched else dataset.values(field)[:MOST_OFFERED_VALUES]
+    known = [] if is_searched else dataset.values(field)[:MAX_OPTIONS]
     options = list(
         dict.fromkeys([*(dataset.natural_order(field) or known if known else []), *current])
     )

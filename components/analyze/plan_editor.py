@@ -7,7 +7,7 @@ import streamlit as st
 from pydantic import ValidationError
 
 from components.analyze.filter_editor import draw_field_box, draw_filters
-from components.shared.problems import showing_errors
+from components.shared.status import showing_errors
 from services.analysis import wording
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError

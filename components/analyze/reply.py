@@ -7,7 +7,7 @@ import streamlit as st
 
 from components.analyze.chart import draw_chart, draw_ticket_table, draw_tickets, number_formats
 from components.analyze.plan_editor import draw_plan_editor
-from components.analyze.report_buttons import draw_downloads, draw_pin_button
+from components.analyze.report import draw_downloads, draw_pin_button
 from components.shared.chat import Chat
 from components.shared.safe_text import draw_plain, label
 from services.analysis.events import AnalysisReply

@@ -1,26 +1,30 @@
-"""The saved report, in a dialog that computes it afresh each time that it is opened."""
+"""The saved report, which a dialog computes afresh, and what replies and the page share with it."""
 
+from collections.abc import Callable
 from datetime import date
 from functools import partial
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
 
 from components.analyze.chart import draw_chart
-from components.analyze.overview import draw_overview
-from components.analyze.report_buttons import draw_downloads
-from components.shared.problems import draw_error
-from components.shared.progress import draw_progress
 from components.shared.safe_text import draw_plain, label
+from components.shared.status import (
+    draw_error,
+    poll_job,
+)
 from services.analysis.events import AnalysisReply
 from services.analysis.reports.html_file import as_html
+from services.analysis.reports.overview import Overview
 from services.analysis.reports.service import Report, Reports
+from services.analysis.reports.spreadsheets import as_csv, as_xlsx
 from services.analysis.service import Analysis
 from services.desk import Desk
-from services.events import Progress
+from services.events import Turn
 
-POLL_SECONDS = 0.4
 OPEN = "report-is-open"
+COLOURS: dict[int, Literal["normal", "inverse", "off"]] = {1: "normal", -1: "inverse", 0: "off"}
 
 
 def draw_report_button(desk: Desk) -> None:
@@ -41,20 +45,13 @@ def _close() -> None:
 def _draw_dialog(desk: Desk) -> None:
     reports = desk.service(Reports)
     if reports.job.running:
-        _follow(reports)
+        poll_job(reports.job, "Computing on fresh data")
     elif reports.job.error:
         draw_error(reports.job.error)
     elif report := reports.latest:
         pinned = reports.pinned
         kept = {key: reply for key, reply in report.replies.items() if key in pinned}
         _draw_report(desk, Report(report.basis, report.groups, report.overview, kept))
-
-
-@st.fragment(run_every=POLL_SECONDS)
-def _follow(reports: Reports) -> None:
-    if not reports.job.running:
-        st.rerun()
-    draw_progress(reports.job.progress or Progress(label="Computing on fresh data"))
 
 
 def _draw_report(desk: Desk, report: Report) -> None:
@@ -97,3 +94,50 @@ def _draw_pinned(desk: Desk, pin_id: str, reply: AnalysisReply) -> None:
         st.dataframe(table, hide_index=True, placeholder="")
     if reply.answered:
         st.caption(label(" ".join([f"Used {reply.rows_used:,} of {reply.basis}.", *reply.notes])))
+
+
+def draw_overview(overview: Overview | None, place: str = "page") -> None:
+    if overview is None:
+        return
+    with st.container(key=f"overview-{place}", gap="xxsmall"):
+        with st.container(horizontal=True, gap="xsmall"):
+            for headline in overview.headlines:
+                is_level = headline.value == headline.previous
+                st.metric(
+                    headline.name,
+                    headline.text,
+                    "No change" if is_level and headline.change else headline.change,
+                    delta_color="off" if is_level else COLOURS[headline.better],
+                    delta_arrow="off" if is_level else "auto",
+                    help=label(headline.definition),
+                    border=True,
+                )
+        st.caption(overview.caption)
+
+
+def draw_pin_button(reports: Reports, turn: Turn, reply: AnalysisReply) -> None:
+    is_pinned = turn.id in reports.pinned
+    pin = partial(reports.pin, turn.id, reply, turn.request)
+    st.button(
+        "Unpin" if is_pinned else "Pin to report",
+        key=f"pin-{turn.id}",
+        icon=":material/keep_off:" if is_pinned else ":material/keep:",
+        type="tertiary",
+        on_click=partial(reports.unpin, turn.id) if is_pinned else pin,
+    )
+
+
+def draw_downloads(analysis: Analysis, reply: AnalysisReply, key: str) -> None:
+    def content(write: Callable[[pd.DataFrame], bytes]) -> bytes:
+        return write(analysis.full_table(reply))
+
+    for kind, write in (("csv", as_csv), ("xlsx", as_xlsx)) if reply.table else ():
+        st.download_button(
+            kind.upper(),
+            partial(content, write),
+            file_name=f"table.{kind}",
+            key=f"{kind}-{key}",
+            icon=":material/download:",
+            type="tertiary",
+            on_click="ignore",
+        )

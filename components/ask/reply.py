@@ -6,7 +6,7 @@ from html import escape
 
 import streamlit as st
 
-from components.ask.answer_actions import draw_actions
+from components.ask.actions import draw_actions
 from components.shared.change_card import draw_change_card
 from components.shared.chat import Chat
 from components.shared.safe_text import draw_html, draw_link, draw_text, link_html, text_html
@@ -28,6 +28,8 @@ def draw_ask_reply(desk: Desk, chat: Chat, scope: Scope, turn: Turn) -> None:
                 draw_link(_name(source), source.url)
     elif found := turn.last(Sources):
         draw_html(cited_answer_html(turn.id, turn.text, found.sources))
+    else:
+        draw_text(turn.text)
     for proposed in turn.find(ChangeProposed):
         draw_change_card(desk, proposed.change_id)
     if turn.status == "done" and turn.last(Understood):

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from components.shared.problems import showing_errors
 from components.shared.safe_text import label
+from components.shared.status import showing_errors
 from services.desk import Desk
 from services.knowledge.scope import ARTICLES, USUAL_FIELDS, Scope, field_names
 from services.knowledge.service import Knowledge

@@ -2,27 +2,19 @@
 
 import streamlit as st
 
-from components.shared.problems import draw_error
-from components.shared.progress import draw_progress
+from components.shared.status import (
+    draw_retry,
+    poll_progress,
+)
 from services.desk import Desk
-from services.events import Progress
 from services.tickets.triage.results import Accuracy, BackTest, Band
 from services.tickets.triage.service import Triage
 
-POLL_SECONDS = 1
 
-
-def draw(desk: Desk) -> None:
+def draw_triage(desk: Desk) -> None:
     triage = desk.service(Triage)
     triage.start()
     version, learning = triage.version, triage.learning
-
-    @st.fragment(run_every=POLL_SECONDS)
-    def follow() -> None:
-        if triage.version != version or not triage.learning:
-            st.rerun()
-        draw_progress(triage.progress or Progress(label="Reading past incidents"))
-
     st.caption(
         "Suggestions are learnt from the incidents that you can read. To test them, Deskhand "
         "learns from the older ones and guesses the newer ones from their text alone."
@@ -33,10 +25,13 @@ def draw(desk: Desk) -> None:
             with column:
                 _draw_accuracy(result)
     if learning:
-        follow()
+        poll_progress(
+            lambda: triage.learning and triage.version == version,
+            lambda: triage.progress,
+            "Reading past incidents",
+        )
     elif triage.error:
-        draw_error(triage.error)
-        st.button("Try again", key="triage-retry", on_click=lambda: triage.start(force=True))
+        draw_retry(triage.error, lambda: triage.start(force=True))
 
 
 def _draw_accuracy(result: Accuracy) -> None:

@@ -2,7 +2,7 @@
 
 Every edit is saved at once as a new revision. A revision that holds only what the user typed counts
 as seen. Any other, such as a name that was looked up or an edit in another tab, starts a new
-`look`. That replaces the Confirm button, so a click which is already on its way does nothing.
+`generation`. That replaces the Confirm button, so a click that is already on its way does nothing.
 """
 
 import threading
@@ -13,7 +13,7 @@ from typing import Self
 
 import streamlit as st
 
-from components.shared.recent_reads import refresh
+from components.shared.session_cache import refresh
 from services.changes.fields import squeezed
 from services.changes.model import CardChanged, Change, FieldChange, Value
 from services.changes.service import Changes
@@ -33,20 +33,20 @@ class ChangeForm:
     changes: Changes
     key: str
     seen: Change
-    look: int = 0
+    generation: int = 0
     error: str = ""
     _inputs: dict[str, _Input] = field(default_factory=dict)
     # A click starts a new run while the run that saves the text typed before it is still going.
-    _busy: threading.Lock = field(default_factory=threading.Lock)
+    _lock: threading.Lock = field(default_factory=threading.Lock)
 
     @classmethod
-    def of(cls, desk: Desk, change: Change, place: str) -> Self:
-        key = f"{place}-{change.id}"
+    def of(cls, desk: Desk, change: Change, location: str) -> Self:
+        key = f"{location}-{change.id}"
         form: Self = st.session_state.setdefault(
             f"form-{key}", cls(desk.service(Changes), key, change)
         )
         if form.seen.revision != change.revision:
-            form.look += 1
+            form.generation += 1
         form.seen = change
         return form
 
@@ -65,29 +65,29 @@ class ChangeForm:
         return key
 
     def save(self) -> None:
-        with self._reporting():
+        with self._catching_errors():
             self._save()
 
-    def confirm(self, look: int) -> None:
-        with self._reporting():
+    def confirm(self, generation: int) -> None:
+        with self._catching_errors():
             self._save()
-            if look == self.look:
+            if generation == self.generation:
                 self.changes.confirm(self.seen.id, self.seen.revision)
                 refresh()
             elif not self.seen.questions:
                 raise CardChanged
 
     def fill_in(self, values: dict[str, str]) -> None:
-        with self._reporting():
+        with self._catching_errors():
             self._save()
             self.changes.edit(self.seen.id, self.seen.revision, values)
 
     def discard(self) -> None:
-        with self._reporting():
+        with self._catching_errors():
             self.changes.discard(self.seen.id)
 
     def undo(self) -> None:
-        with self._reporting():
+        with self._catching_errors():
             self.changes.undo(self.seen.id)
 
     def _save(self) -> None:
@@ -104,14 +104,14 @@ class ChangeForm:
         }
         edited = self.changes.edit(self.seen.id, self.seen.revision, values)
         if not _is_as_entered(self.seen, edited, values):
-            self.look += 1
+            self.generation += 1
         self.seen = edited
         for name, text in entered.items():
             self._inputs[name] = _Input(self._inputs[name].key, text, self._inputs[name].offered)
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        with self._busy:
+    def _catching_errors(self) -> Iterator[None]:
+        with self._lock:
             self.error = ""
             try:
                 yield

@@ -8,17 +8,17 @@ from services.changes.service import Changes
 from services.desk import Desk
 from services.servicenow.records import format_time
 
-ROWS_AT_A_TIME = 200
+PAGE_SIZE = 200
 RESULTS = {"applying": "Sending", "applied": "Made"}
 
 
-def draw(desk: Desk) -> None:
+def draw_change_log(desk: Desk) -> None:
     changes = desk.service(Changes)
     if changes.read_only:
         st.info("Deskhand is set to read-only.", icon=":material/visibility:")
     can_see_others = desk.is_admin and desk.installation.settings.sign_in
     everyone = bool(can_see_others) and st.toggle("Everyone's changes", value=True)
-    limit = st.session_state.get("log-rows", ROWS_AT_A_TIME)
+    limit = st.session_state.get("log-rows", PAGE_SIZE)
     log = changes.log(everyone=everyone, limit=limit + 1)
     if not log:
         st.caption("Nothing has been changed yet. Each change that is confirmed is recorded here.")
@@ -38,17 +38,17 @@ def draw(desk: Desk) -> None:
 
 @st.dialog("Change log", width="large")
 def open_change_log(desk: Desk) -> None:
-    draw(desk)
+    draw_change_log(desk)
 
 
 def _row(desk: Desk, change: Change) -> dict[str, str | None]:
-    told = [*wording.not_kept(change), *change.remarks, change.problem]
+    remarks = [*wording.not_kept(change), *change.remarks, change.problem]
     return {
         "Approved": format_time(change.approved_at or change.proposed_at, desk.servicenow.zone),
         "By": change.approved_by,
         "Record": change.number or "",
         "Action": "Undo" if change.undoes else change.action.capitalize(),
         "Change": "; ".join(wording.rows(change)),
-        "Result": ". ".join(filter(None, [RESULTS.get(change.status, "Failed"), *told])),
+        "Result": ". ".join(filter(None, [RESULTS.get(change.status, "Failed"), *remarks])),
         "Link": change.url,
     }

@@ -1,31 +1,23 @@
 """The chat that all three modes share. It starts turns and draws what they have recorded."""
 
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 import streamlit as st
 
-from components.shared.open_conversation import keep_open, open_conversation
-from components.shared.problems import draw_failure, showing_errors
-from components.shared.progress import draw_progress
-from components.shared.safe_text import draw_plain, draw_text, label
-from components.shared.sources import draw_sources
-from components.shared.steps import draw_steps
+from components.shared.safe_text import draw_plain, label
+from components.shared.status import draw_failure, draw_progress, showing_errors
+from components.shared.url_state import keep_open, open_conversation
 from services.desk import Desk
 from services.errors import DeskhandError
-from services.events import Failure, Notice, Progress, Sources, Turn, Usage
+from services.events import Failure, Notice, Progress, Step, Turn, Usage
 from services.turns import Work, checked_request
 
 DrawReply = Callable[[Turn], None]
 
 POLL_SECONDS = 0.4
-TURNS_AT_A_TIME = 12
-ENDINGS = {"stopped": "Stopped.", "interrupted": "Deskhand was shut down during this reply."}
-
-
-def draw_sources_and_text(turn: Turn) -> None:
-    if found := turn.last(Sources):
-        draw_sources(found.sources)
-    draw_text(turn.text)
+PAGE_SIZE = 12
+STATUS_NOTES = {"stopped": "Stopped.", "interrupted": "Deskhand was shut down during this reply."}
 
 
 class Chat:
@@ -41,9 +33,9 @@ class Chat:
 
     def send(self, request: str, work: Work) -> None:
         """Start a turn. Call it from a widget's callback, or before `draw`."""
-        self._started(request, work)
+        self._start(request, work)
 
-    def _started(self, request: str, work: Work) -> bool:
+    def _start(self, request: str, work: Work) -> bool:
         try:
             request = checked_request(request)
             conversations = self._desk.conversations
@@ -64,26 +56,25 @@ class Chat:
         *,
         examples: Sequence[str] = (),
         placeholder: str = "Ask a question",
-        draw_reply: DrawReply | None = None,
+        draw_reply: DrawReply,
         intro: str = "",
         height: int | None = None,
     ) -> None:
         """`intro` is shown while the chat is empty. With `height`, it scrolls in its own box."""
-        draw_reply = draw_reply or draw_sources_and_text
-        shown = st.session_state.get(f"shown-{self._key}", TURNS_AT_A_TIME)
+        shown = st.session_state.get(f"shown-{self._key}", PAGE_SIZE)
         turns = self._turns.of(self.conversation, last=shown + 1) if self.conversation else []
         with st.container(height=height or "content", border=False, autoscroll=bool(turns)):
             if not turns:
                 self._draw_empty(work, intro, examples)
             if len(turns) > shown:
-                more = {f"shown-{self._key}": shown + TURNS_AT_A_TIME}
+                more = {f"shown-{self._key}": shown + PAGE_SIZE}
                 st.button("Show earlier", on_click=st.session_state.update, args=(more,))
             for turn in turns[-shown:]:
                 with st.chat_message("user", avatar=":material/person:"):
                     draw_plain(turn.request)
                 with st.chat_message("assistant", avatar=":material/support_agent:"):
                     if turn.status == "running":
-                        self._follow(draw_reply)
+                        self._poll(draw_reply)
                     else:
                         self._draw_turn(turn, draw_reply)
         st.chat_input(placeholder, key=f"input-{self._key}", on_submit=self._submit, args=(work,))
@@ -91,7 +82,7 @@ class Chat:
     def _submit(self, work: Work) -> None:
         key = f"input-{self._key}"
         typed = st.session_state[key]
-        if not self._started(typed, work):
+        if not self._start(typed, work):
             st.session_state[key] = typed
 
     def _draw_empty(self, work: Work, intro: str, examples: Sequence[str]) -> None:
@@ -109,7 +100,7 @@ class Chat:
                     args=(example, work),
                 )
 
-    def _follow(self, draw_reply: DrawReply) -> None:
+    def _poll(self, draw_reply: DrawReply) -> None:
         @st.fragment(run_every=POLL_SECONDS)
         def running_turn() -> None:
             latest = self._turns.of(self.conversation, last=1) if self.conversation else []
@@ -122,7 +113,7 @@ class Chat:
     def _draw_turn(self, turn: Turn, draw_reply: DrawReply) -> None:
         # Fixed containers keep each part in its place, and open, while the parts above it grow.
         with st.container():
-            draw_steps(turn)
+            _draw_steps(turn)
         with st.container(), showing_errors():
             for text in dict.fromkeys(notice.text for notice in turn.find(Notice)):
                 st.caption(f":material/info: {label(text)}")
@@ -144,9 +135,34 @@ class Chat:
 
 
 def _details(turn: Turn) -> str:
-    parts = [ENDINGS.get(turn.status, ""), f"{turn.seconds:.1f} s"]
+    parts = [STATUS_NOTES.get(turn.status, ""), f"{turn.seconds:.1f} s"]
     if calls := turn.find(Usage):
         read = sum(call.input_tokens for call in calls)
         written = sum(call.output_tokens for call in calls)
         parts.append(f"· {read:,} tokens read, {written:,} written")
     return " ".join(parts).strip()
+
+
+def _draw_steps(turn: Turn) -> None:
+    steps = turn.steps
+    if not steps:
+        return
+    running = turn.status == "running"
+    title = f"{len(steps)} step{'s' * (len(steps) != 1)}"
+    with st.expander(title, expanded=running, type="compact"):
+        for step in steps:
+            _draw_step(step, running)
+
+
+def _draw_step(step: Step, turn_is_running: bool) -> None:
+    state: Literal["running", "complete", "error"] = "complete"
+    if step.status != "done":
+        state = "running" if step.status == "running" and turn_is_running else "error"
+    # Leaving a status's own `with` block would mark it complete, hence the container.
+    with st.status(label(step.title), type="step", state=state).container(gap="xsmall"):
+        for heading, text in (("Why", step.reason), ("Input", step.input), ("Output", step.output)):
+            if text:
+                st.caption(heading)
+                draw_plain(text)
+        if not (step.reason or step.input or step.output):
+            st.caption("No details.")

@@ -6,9 +6,9 @@ from html import escape
 
 import streamlit as st
 
-from components.shared.progress import draw_progress
-from components.shared.recent_reads import recent_read
 from components.shared.safe_text import draw_html, label, link_html
+from components.shared.session_cache import cached_read
+from components.shared.status import draw_progress
 from services.agent.ticket_text import clipped
 from services.changes.duplicates import title_and_description
 from services.changes.model import Change
@@ -21,27 +21,27 @@ from services.tickets.triage.service import Triage
 POLL_SECONDS = 1
 RESOLUTION_CHARACTERS = 400
 
-Use = Callable[[dict[str, str]], None]
+OnUse = Callable[[dict[str, str]], None]
 
 
-def draw_similar_incidents(desk: Desk, ticket: Record, use: Use | None) -> None:
-    """`use` is given a suggested field and value to propose."""
+def draw_similar_incidents(desk: Desk, ticket: Record, on_use: OnUse | None) -> None:
+    """`on_use` is given a suggested field and value to propose."""
     triage = desk.service(Triage)
     if not triage.ready:
-        _follow(triage)
+        _poll(triage)
         return
     text = f"{ticket.title}\n{ticket.value('description')}"
     if ticket.table == "incident":
         suggestion = _suggestion(desk, "ticket", text, ticket.sys_id)
         for name, guess in _guesses(suggestion).items():
-            _draw_guess(name, guess, use if guess.value != ticket.label(name) else None)
+            _draw_guess(name, guess, on_use if guess.value != ticket.label(name) else None)
         st.caption(label(suggestion.note))
     find = partial(triage.similar, text, exclude=ticket.sys_id)
-    found = recent_read(desk, "similar", (ticket.sys_id, text, triage.version), find)
+    found = cached_read(desk, "similar", (ticket.sys_id, text, triage.version), find)
     draw_html("".join(map(_incident_html, found)) or "<p>No incident resembles this one.</p>")
 
 
-def draw_suggested_group(desk: Desk, change: Change, key: str, use: Use) -> None:
+def draw_suggested_group(desk: Desk, change: Change, key: str, on_use: OnUse) -> None:
     """For the card of a new incident that has no group yet."""
     text = title_and_description(change)
     is_new = (change.table, change.action) == ("incident", "create")
@@ -55,15 +55,15 @@ def draw_suggested_group(desk: Desk, change: Change, key: str, use: Use) -> None
             type="tertiary",
             icon=":material/lightbulb:",
             help=label(f"{_evidence(guess)} {suggestion.note}"),
-            on_click=use,
+            on_click=on_use,
             args=({"assignment_group": guess.value},),
         )
 
 
-def _suggestion(desk: Desk, place: str, text: str, exclude: str | None) -> Suggestion:
+def _suggestion(desk: Desk, location: str, text: str, exclude: str | None) -> Suggestion:
     triage = desk.service(Triage)
     suggest = partial(triage.suggest, text, exclude)
-    return recent_read(desk, f"suggestion-{place}", (text, exclude, triage.version), suggest)
+    return cached_read(desk, f"suggestion-{location}", (text, exclude, triage.version), suggest)
 
 
 def _guesses(suggestion: Suggestion) -> dict[str, Guess]:
@@ -71,7 +71,7 @@ def _guesses(suggestion: Suggestion) -> dict[str, Guess]:
     return {name: guess for name, guess in both.items() if guess}
 
 
-def _draw_guess(name: str, guess: Guess, use: Use | None) -> None:
+def _draw_guess(name: str, guess: Guess, on_use: OnUse | None) -> None:
     what = "category" if name == "category" else "group"
     with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
         st.markdown(
@@ -79,8 +79,10 @@ def _draw_guess(name: str, guess: Guess, use: Use | None) -> None:
             f":gray[:small[{label(_evidence(guess))}]]",
             width="stretch",
         )
-        if use:
-            st.button(f"Use this {what}", size="small", on_click=use, args=({name: guess.value},))
+        if on_use:
+            st.button(
+                f"Use this {what}", size="small", on_click=on_use, args=({name: guess.value},)
+            )
 
 
 def _with_confidence(guess: Guess) -> str:
@@ -104,7 +106,7 @@ def _incident_html(incident: SimilarIncident) -> str:
 
 
 @st.fragment(run_every=POLL_SECONDS)
-def _follow(triage: Triage) -> None:
+def _poll(triage: Triage) -> None:
     if triage.ready:
         st.rerun()
     if triage.error:

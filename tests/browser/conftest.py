@@ -6,8 +6,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.app import App
 
-PATIENCE_MS = 45_000
-expect.set_options(timeout=PATIENCE_MS)
+TIMEOUT_MS = 45_000
+expect.set_options(timeout=TIMEOUT_MS)
 
 
 @pytest.fixture(scope="session")
@@ -35,7 +35,7 @@ def new_page(browser, tmp_path):
 
     def make(**options):
         context = browser.new_context(viewport={"width": 1366, "height": 768}, **options)
-        context.set_default_timeout(PATIENCE_MS)
+        context.set_default_timeout(TIMEOUT_MS)
         pages.append(context.new_page())
         return pages[-1]
 

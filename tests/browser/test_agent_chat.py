@@ -5,17 +5,9 @@ import re
 from playwright.sync_api import expect
 
 from demo.accounts import SENIOR
-from tests.support.app import ended_turns, say, settled
+from tests.support.app import press, say
 from tests.support.outside_services import OutsideServices
 from tests.support.scripted_model import Call, prompt_of
-
-
-def press(page, name):
-    before = ended_turns(page).count()
-    page.get_by_role("button", name=name, exact=True).click()
-    expect(ended_turns(page)).to_have_count(before + 1)
-    settled(page)
-    return page.get_by_test_id("stChatMessage").last
 
 
 def test_an_incident_is_created_once_and_a_query_waits_through_a_restart(

@@ -1,19 +1,11 @@
 from playwright.sync_api import expect
 
-from tests.support.app import ended_turns, say, settled
+from tests.support.app import press, say
 
 EMAIL = (
     "You are a customer service agent. "
     "Draft an email to a customer on how to use the SmartView Camera."
 )
-
-
-def press(page, name):
-    settled(page)
-    before = ended_turns(page).count()
-    page.get_by_role("button", name=name).last.click()
-    expect(ended_turns(page)).to_have_count(before + 1)
-    return page.get_by_test_id("stChatMessage").last
 
 
 def test_an_email_is_drafted_cited_shortened_and_copied(make_app, new_page, model, demo):

@@ -8,7 +8,9 @@ def page(desk):
     from components.shared.chat import Chat
     from services.events import Text
 
-    Chat(desk, "ask").draw(lambda request, history: [Text(text=request)])
+    Chat(desk, "ask").draw(
+        lambda request, history: [Text(text=request)], draw_reply=lambda turn: None
+    )
 
 
 def test_a_request_to_a_chat_that_was_deleted_elsewhere_starts_a_new_one(desk):

@@ -13,9 +13,9 @@ def demo(tmp_path):
 
 
 def script(desk):
-    from components.settings.triage import draw
+    from components.settings.triage import draw_triage
 
-    draw(desk)
+    draw_triage(desk)
 
 
 def test_the_panel_shows_the_back_test_or_why_there_is_none(demo, desk):

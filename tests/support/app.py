@@ -1,6 +1,7 @@
 """The app as a real process, and what a person does in its chat."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -87,5 +88,15 @@ def say(page, text, timeout=90_000):
     before = ended_turns(page).count()
     send(page, text)
     expect(ended_turns(page)).to_have_count(before + 1, timeout=timeout)
+    settled(page)
+    return page.get_by_test_id("stChatMessage").last
+
+
+def press(page, name):
+    """Press the last button of this name, which starts a turn, and give the reply's locator."""
+    settled(page)
+    before = ended_turns(page).count()
+    page.get_by_role("button", name=re.compile(rf"(^| ){re.escape(name)}$")).last.click()
+    expect(ended_turns(page)).to_have_count(before + 1)
     settled(page)
     return page.get_by_test_id("stChatMessage").last

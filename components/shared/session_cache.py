@@ -16,17 +16,17 @@ REFRESH_SECONDS = 120
 
 
 @dataclass(frozen=True)
-class _Read:
-    about: Hashable
+class _Entry:
+    key: Hashable
     value: object
 
 
-def recent_read(desk: Desk, name: str, about: Hashable, read: Callable[[], T]) -> T:
-    """Read again when `about` differs, after a refresh, and once a change has been applied."""
-    about = (about, desk.service(Changes).store.count_applied())
+def cached_read(desk: Desk, name: str, key: Hashable, read: Callable[[], T]) -> T:
+    """Read again when `key` differs, after a refresh, and once a change has been applied."""
+    key = (key, desk.service(Changes).store.count_applied())
     reads = st.session_state.setdefault("reads", {})
-    if name not in reads or reads[name].about != about:
-        reads[name] = _Read(about, read())
+    if name not in reads or reads[name].key != key:
+        reads[name] = _Entry(key, read())
     return cast(T, reads[name].value)
 
 
@@ -36,7 +36,7 @@ def refresh() -> None:
 
 
 @st.fragment(run_every=REFRESH_SECONDS / 4)
-def keep_fresh() -> None:
+def auto_refresh() -> None:
     if (
         time.monotonic() - st.session_state.setdefault("refreshed", time.monotonic())
         > REFRESH_SECONDS

@@ -1,20 +1,23 @@
-"""The bar on top of Analyze: which data, which period and groups, and how many rows that is."""
+"""The bar on top of Analyze: the data, its period and groups, uploads and the code agent."""
 
 import streamlit as st
+from streamlit.typing import UploadedFile
 
-from components.analyze.upload import draw_upload_button
-from components.shared.problems import draw_error
-from components.shared.progress import draw_progress
 from components.shared.safe_text import label
+from components.shared.status import (
+    draw_retry,
+    poll_job,
+    showing_errors,
+)
 from services.analysis.dataset import Dataset
 from services.analysis.plan import Scope
 from services.analysis.scope import rows_in_scope
 from services.analysis.service import Analysis
 from services.desk import Desk
-from services.events import Progress
+from services.exports.errors import AmbiguousDates, DateOrder
+from services.exports.limits import FILE_TYPES, MAX_MEGABYTES
 from services.text.periods import Calendar, Period, Recent
 
-POLL_SECONDS = 0.5
 PERIODS: dict[str, Period | None] = {
     "All time": None,
     "Last 7 days": Recent(unit="day", count=7),
@@ -28,9 +31,13 @@ PERIODS: dict[str, Period | None] = {
     "Last quarter": Calendar(unit="quarter", ago=1),
     "This year": Calendar(unit="year"),
 }
+CODE_AGENT_HELP = (
+    "On: the model writes pandas code, which runs in a confined process. "
+    "Off: the question is read into a checked plan, which is safer with a small model."
+)
 
 
-def draw_analysis_bar(desk: Desk) -> tuple[Scope, Dataset | None]:
+def draw_toolbar(desk: Desk) -> tuple[Scope, Dataset | None]:
     """The dataset is None until the first sync has ended."""
     analysis = desk.service(Analysis)
     scope, sources = analysis.chosen_scope, analysis.sources
@@ -42,17 +49,16 @@ def draw_analysis_bar(desk: Desk) -> tuple[Scope, Dataset | None]:
         names = {"": "Demo instance" if desk.installation.is_demo else "ServiceNow"}
         _draw_source(analysis, scope, names | {u.id: u.name for u in sources.uploads.all()})
         choices = st.container(horizontal=True)
-        draw_upload_button(analysis)
+        _draw_upload_button(analysis)
     dataset = sources.dataset(scope.source, fresh=False) if is_ready else None
     if dataset:
         with choices:
             _draw_period_and_groups(analysis, scope, dataset)
     with st.container():
         if not scope.source and sources.refresh.running:
-            _follow_refresh(analysis)
+            poll_job(sources.refresh, "Reading the incidents")
         elif not scope.source and sources.refresh.error:
-            draw_error(sources.refresh.error)
-            st.button("Try again", on_click=sources.refresh.start)
+            draw_retry(sources.refresh.error, sources.refresh.start)
     return scope, dataset
 
 
@@ -107,9 +113,56 @@ def _draw_period_and_groups(analysis: Analysis, scope: Scope, dataset: Dataset) 
     )
 
 
-@st.fragment(run_every=POLL_SECONDS)
-def _follow_refresh(analysis: Analysis) -> None:
-    job = analysis.sources.refresh
-    if not job.running:
-        st.rerun()
-    draw_progress(job.progress or Progress(label="Reading the incidents"))
+def draw_code_agent_toggle(analysis: Analysis) -> bool:
+    if reason := analysis.why_no_code:
+        st.caption(label(f"The code agent is off. {reason}"), width="content")
+        return False
+    return st.toggle(
+        "Code agent",
+        analysis.prefers_code,
+        key="use-code",
+        help=CODE_AGENT_HELP,
+        persist_state="session",
+    )
+
+
+def _draw_upload_button(analysis: Analysis) -> None:
+    if st.button("Upload", icon=":material/upload_file:", key="open-upload"):
+        _upload_dialog(analysis)
+
+
+@st.dialog("Analyze a file")
+def _upload_dialog(analysis: Analysis) -> None:
+    file = st.file_uploader(
+        "A ServiceNow export, or any other table. Only you can see it.",
+        type=FILE_TYPES,
+        max_upload_size=MAX_MEGABYTES,
+    )
+    with showing_errors():
+        if file:
+            _upload(analysis, file)
+    for upload in analysis.sources.uploads.all():
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(label(upload.name), width="stretch")
+            if st.button(
+                "Remove", key=f"remove-{upload.id}", icon=":material/delete:", type="tertiary"
+            ):
+                analysis.sources.uploads.delete(upload.id)
+                st.rerun()
+
+
+def _upload(analysis: Analysis, file: UploadedFile) -> None:
+    key = f"date-order-{file.file_id}"
+    order: DateOrder | None = st.session_state.get(key)
+    try:
+        with st.spinner("Reading the file"):
+            file.seek(0)
+            upload = analysis.sources.upload(file.name, file, order)
+    except AmbiguousDates as error:
+        st.info(label(error.cause), icon=":material/event:")
+        with st.container(horizontal=True):
+            for option, reading in error.readings.items():
+                st.button(label(reading), on_click=st.session_state.update, args=({key: option},))
+        return
+    analysis.choose_scope(Scope(source=upload.id))
+    st.rerun()
