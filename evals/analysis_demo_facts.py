@@ -68,7 +68,9 @@ def counts(labels: Iterable[str], top: int | None = None) -> Expect:
 
 
 def leader(labels: Iterable[str]) -> Expect:
-    return {"first": Counter(filter(None, labels)).most_common(1)[0][0]}
+    """Early on the first day of a period there may be no tickets, and so no leader."""
+    top = Counter(filter(None, labels)).most_common(1)
+    return {"first": top[0][0]} if top else {"pairs": {}}
 
 
 def per(

@@ -43,7 +43,7 @@ def _edit(analysis: Analysis, reply: AnalysisReply, send: Send) -> None:
         changes = {"filters": filters, "measure": measure, **_draw_shape(plan, measure, dataset)}
         if st.button("Run", type="primary"):
             try:
-                corrected = plan.but(**changes)
+                corrected = plan.replace(**changes)
             except ValidationError as error:
                 raise PlanError("The plan is not complete.", "Fill in every box.") from error
             check_plan(corrected, dataset)

@@ -15,10 +15,9 @@ from components.shared.status import (
     poll_job,
 )
 from services.analysis.events import AnalysisReply
-from services.analysis.reports.html_file import as_html
+from services.analysis.reports.downloads import as_csv, as_html, as_xlsx
 from services.analysis.reports.overview import Overview
 from services.analysis.reports.service import Report, Reports
-from services.analysis.reports.spreadsheets import as_csv, as_xlsx
 from services.analysis.service import Analysis
 from services.desk import Desk
 from services.events import Turn

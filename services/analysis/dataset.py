@@ -71,7 +71,7 @@ class Dataset:
         self.notes = notes
         self.me = me
         self._clock = clock
-        self._kept: dict[object, object] = {}
+        self._cache: dict[object, object] = {}
         self.is_zoned = any(isinstance(dtype, pd.DatetimeTZDtype) for dtype in self.frame.dtypes)
 
         role_of = {column: role for role, column in find_roles(self.frame.columns).items()}
@@ -154,11 +154,11 @@ class Dataset:
         moment = self.as_of.astimezone(self.zone)
         return f"{count}, as of {moment.day} {moment:%b %H:%M %Z}"
 
-    def keep(self, key: object, make: Callable[[], T]) -> T:
+    def cached(self, key: object, make: Callable[[], T]) -> T:
         """`make()`, computed once for this data."""
-        if key not in self._kept:
-            self._kept[key] = make()
-        return cast(T, self._kept[key])
+        if key not in self._cache:
+            self._cache[key] = make()
+        return cast(T, self._cache[key])
 
     def series(self, field: Field) -> "pd.Series[Any]":
         return self.evaluate(field.code("df"))
@@ -172,12 +172,12 @@ class Dataset:
         """A field's distinct values, the most frequent first."""
         if field.levels and field.kind == "category":
             return list(field.levels)
-        return self.keep(
+        return self.cached(
             ("values", field.name), lambda: self.series(field).value_counts().index.tolist()
         )
 
     def empties(self, field: Field) -> int:
-        return self.keep(("empties", field.name), lambda: int(self.series(field).isna().sum()))
+        return self.cached(("empties", field.name), lambda: int(self.series(field).isna().sum()))
 
     def natural_order(self, field: Field) -> list[str] | None:
         """The order of priorities, states and weekdays. None where values have no order."""
@@ -207,7 +207,7 @@ class Dataset:
                 return None
             return first.tz_localize(None).to_pydatetime(), last.tz_localize(None).to_pydatetime()
 
-        return self.keep(("span", field.name), find)
+        return self.cached(("span", field.name), find)
 
     def _column(self, name: str, role: str) -> Field:
         label = spaced(name)

@@ -7,7 +7,7 @@ from pydantic import Field
 from services.analysis.plan import Plan, Scope
 from services.events import Event
 
-MOST_STORED_ROWS = 500
+MAX_STORED_ROWS = 500
 Row = dict[str, str | int | float | bool | None]
 
 
@@ -36,7 +36,7 @@ class AnalysisReply(Event):
     scope: Scope = Scope()
 
     def bounded(self) -> "AnalysisReply":
-        left_out = self.rows_left_out + max(len(self.table) - MOST_STORED_ROWS, 0)
+        left_out = self.rows_left_out + max(len(self.table) - MAX_STORED_ROWS, 0)
         return self.model_copy(
-            update={"table": self.table[:MOST_STORED_ROWS], "rows_left_out": left_out}
+            update={"table": self.table[:MAX_STORED_ROWS], "rows_left_out": left_out}
         )

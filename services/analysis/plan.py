@@ -57,7 +57,7 @@ class Plan(PlanOptions):
     filters: list[Filter] = Field(default_factory=list)
     measure: Measure = Measure()
 
-    def but(self, **changes: Any) -> Self:
+    def replace(self, **changes: Any) -> Self:
         return self.model_validate({**dict(self), **changes})
 
     @property

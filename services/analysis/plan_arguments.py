@@ -19,7 +19,7 @@ from services.text.periods import Calendar, Dates, Interval, Period, Recent, Rel
 
 
 class Condition(Limits):
-    """A field and one test: one_of, contains, flag, empty, periods, or limits in the field's unit."""
+    """One test: one_of, contains, flag, empty, periods, or limits in the field's unit."""
 
     field: str
     one_of: list[str] | None = Field(None, description="Exact values.")

@@ -20,7 +20,7 @@ Count, measure and chart the rows by a checked plan. Prefer it to code whenever 
 it uses the desk's own definitions, shows empty periods as zero, and draws the chart.
 The fields are:
 {fields}"""
-MOST_VALUES_SHOWN, MOST_ROWS_SHOWN = 12, 40
+MAX_VALUES_SHOWN, MAX_ROWS_SHOWN = 12, 40
 
 
 def plan_tool(dataset: Dataset) -> BaseTool:
@@ -34,7 +34,7 @@ def plan_tool(dataset: Dataset) -> BaseTool:
             reply = run_plan(plan, dataset)
         except (PlanError, BadPeriod, ValidationError) as error:
             raise ToolException(str(error)) from error
-        rows = json.dumps(reply.table[:MOST_ROWS_SHOWN], ensure_ascii=False)
+        rows = json.dumps(reply.table[:MAX_ROWS_SHOWN], ensure_ascii=False)
         return "\n".join([reply.sentence, *reply.notes, rows]), reply
 
     fields = "\n".join(_describe(field, dataset) for field in dataset.offered())
@@ -51,6 +51,6 @@ def plan_tool(dataset: Dataset) -> BaseTool:
 def _describe(field: Field, dataset: Dataset) -> str:
     # Sorted, since an order by frequency would change with each sync and spoil the prompt cache.
     values = sorted(dataset.values(field)) if field.kind == "category" else []
-    shown = json.dumps(values, ensure_ascii=False) if 0 < len(values) <= MOST_VALUES_SHOWN else ""
+    shown = json.dumps(values, ensure_ascii=False) if 0 < len(values) <= MAX_VALUES_SHOWN else ""
     kind = f"{field.kind}, in {field.unit}" if field.unit else field.kind
     return f"- {field.name} ({kind}) {field.definition or shown}".strip()

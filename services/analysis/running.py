@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any
 
@@ -9,17 +10,18 @@ import pandas as pd
 
 from services.analysis import summary, wording
 from services.analysis.compiler.chart import ChartCode
-from services.analysis.compiler.keys import axis_spans
+from services.analysis.compiler.keys import axis_spans, keys_of
 from services.analysis.compiler.table import TableCode
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError
-from services.analysis.events import MOST_STORED_ROWS, AnalysisReply
+from services.analysis.events import MAX_STORED_ROWS, AnalysisReply
 from services.analysis.frames import figure_json, table_rows
-from services.analysis.plan import Plan
+from services.analysis.plan import STATISTICS, Measure, Plan
 from services.analysis.validation import check_plan
+from services.servicenow.filters import During, Empty, Filter
 from services.text.periods import LENGTHS
 
-MOST_CELLS = 2_000_000
+MAX_CELLS = 2_000_000
 
 
 def run_plan(plan: Plan, dataset: Dataset) -> AnalysisReply:
@@ -34,8 +36,8 @@ def run_plan(plan: Plan, dataset: Dataset) -> AnalysisReply:
     return AnalysisReply(
         sentence=summary.sentence(source, table, rows_used),
         title=wording.title(plan, dataset),
-        table=table_rows(table.head(MOST_STORED_ROWS)),
-        rows_left_out=max(len(table) - MOST_STORED_ROWS, 0),
+        table=table_rows(table.head(MAX_STORED_ROWS)),
+        rows_left_out=max(len(table) - MAX_STORED_ROWS, 0),
         figures=figures,
         reading=wording.reading(plan, dataset),
         notes=notes,
@@ -74,9 +76,9 @@ def _check_size(source: TableCode) -> None:
     )
     keys = source.grouped_by[-len(plan.groups) :]
     groups = math.prod(len(key.order or dataset.values(key.field)) for key in keys)
-    if periods * min(groups, len(dataset.frame)) > MOST_CELLS:
+    if periods * min(groups, len(dataset.frame)) > MAX_CELLS:
         raise PlanError(
-            f"That table could have more than {MOST_CELLS:,} rows.",
+            f"That table could have more than {MAX_CELLS:,} rows.",
             "Use a longer time bucket, a shorter period or a coarser grouping.",
         )
 
@@ -91,3 +93,29 @@ def _rows_used(source: TableCode, names: dict[str, Any]) -> int:
         needed.append(source.value)
     known = [data[name].notna() for name in needed]
     return int(reduce(operator.and_, known).sum()) if known else len(data)
+
+
+def tickets_plan(plan: Plan, labels: Sequence[str], dataset: Dataset) -> Plan:
+    """Lists the tickets behind one row of a result, given its label cells in order, if any."""
+    keys = keys_of(plan, dataset)
+    if plan.across:
+        keys = keys[1:] if plan.bucket else keys[:-1]
+    filters: list[Filter] = [*plan.filters, *plan.measure.where]
+    for key, label in zip(keys, labels, strict=True):
+        if key.unit or key.field.kind != "time":
+            filters.append(key.filter_for(label))
+        elif label == key.field.label:  # The second of two compared dates was picked.
+            moved = plan.replace(filters=filters).axis_filters
+            update = {"field": key.field.name}
+            filters = [f.model_copy(update=update) if f in moved else f for f in filters]
+    if plan.measure.kind == "backlog" and keys and keys[0].unit:
+        *asked, period = plan.replace(filters=filters).axis_filters
+        filters = [condition for condition in filters if condition not in (*asked, period)]
+        filters.append(During(field=period.field, periods=period.periods, relation="until"))
+        filters.append(
+            During(field="left_backlog", periods=period.periods, relation="until", negate=True)
+        )
+    by = plan.measure.field if plan.measure.kind in STATISTICS else None
+    if by:
+        filters.append(Empty(field=by, negate=True))
+    return Plan(filters=filters, measure=Measure(kind="list", field=by), sort="descending")

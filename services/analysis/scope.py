@@ -25,7 +25,7 @@ def with_scope(plan: Plan, scope: Scope, dataset: Dataset) -> Plan:
         elif not any(isinstance(other, During) for other in plan.filters):
             time = plan.bucket.field if plan.bucket else condition.field
             added.append(condition.model_copy(update={"field": time}))
-    return plan.but(filters=[*plan.filters, *added])
+    return plan.replace(filters=[*plan.filters, *added])
 
 
 def without_scope(plan: Plan, scope: Scope) -> Plan:
@@ -44,7 +44,7 @@ def without_scope(plan: Plan, scope: Scope) -> Plan:
             and not condition.negate
         )
 
-    return plan.but(filters=[f for f in plan.filters if not is_from_scope(f)])
+    return plan.replace(filters=[f for f in plan.filters if not is_from_scope(f)])
 
 
 def narrowed(dataset: Dataset, scope: Scope) -> Dataset:

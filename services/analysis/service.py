@@ -11,12 +11,11 @@ from services.analysis.errors import PlanError, Unclear
 from services.analysis.events import AnalysisReply
 from services.analysis.parsing.reader import read_question
 from services.analysis.plan import Plan, Scope
-from services.analysis.running import plan_table, run_plan
+from services.analysis.running import plan_table, run_plan, tickets_plan
 from services.analysis.sandbox.service import Sandbox
 from services.analysis.sandbox.session import WorkerEnded
 from services.analysis.scope import narrowed, scope_filters, with_scope, without_scope
 from services.analysis.sources import Sources
-from services.analysis.tickets import tickets_plan
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.events import Event, Step, Turn

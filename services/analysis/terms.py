@@ -18,7 +18,7 @@ BACKLOG = (
     "Backlog: the incidents opened, and not yet resolved, closed or cancelled, at the end of each "
     "period. A reopened incident counts as open throughout."
 )
-MOST_TIME_COLUMNS_PAIRED = 8
+MAX_TIME_COLUMNS_PAIRED = 8
 
 
 def desk_terms(roles: Roles, states: Sequence[str], own_open: Field | None) -> Iterator[Field]:
@@ -97,7 +97,7 @@ def time_fields(times: Sequence[Field], main: Field | None) -> Iterator[Field]:
             flag_clauses=(f"{time.noun} at a weekend", f"{time.noun} from Monday to Friday"),
             offered=time is main,
         )
-    for start, end in permutations(times[:MOST_TIME_COLUMNS_PAIRED], 2):
+    for start, end in permutations(times[:MAX_TIME_COLUMNS_PAIRED], 2):
         label = f"Time from {start.noun} to {end.noun}"
         yield replace(_duration(between(start, end), label, start, end, "days"), offered=False)
 

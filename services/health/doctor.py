@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from services.analysis.sandbox.checks import check_sandbox
+from services.analysis.sandbox.service import check_sandbox
 from services.checks import Check
 from services.control import BackgroundJob
 from services.desk import Desk

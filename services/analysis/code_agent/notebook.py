@@ -11,7 +11,7 @@ from services.analysis.code_agent.sentence import sentence_from
 from services.analysis.code_agent.tidy import tidy_figure, tidy_table
 from services.analysis.dataset import Dataset
 from services.analysis.events import AnalysisReply, Row
-from services.analysis.sandbox.messages import MOST_FIGURES
+from services.analysis.sandbox.messages import MAX_FIGURES
 from services.analysis.sandbox.session import Session
 from services.errors import DeskhandError
 
@@ -55,7 +55,7 @@ class Notebook:
         self.runs.append(code)
         # A figure with an earlier one's title is its correction.
         titled = {f"{f['layout'].get('title')} {place}": f for place, f in enumerate(figures)}
-        self.figures = dict(list((self.figures | titled).items())[-MOST_FIGURES:])
+        self.figures = dict(list((self.figures | titled).items())[-MAX_FIGURES:])
         told = [outcome.printed.strip(), f"Figures shown: {len(figures)}" if figures else ""]
         if figures and outcome.table is None:
             self.table = None  # An earlier run's table would pass for this chart's.

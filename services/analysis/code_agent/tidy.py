@@ -8,7 +8,7 @@ import pandas as pd
 
 from services.analysis.code_agent.figures import Figure
 from services.analysis.compiler.colours import BY_SEVERITY, PALETTE
-from services.analysis.compiler.keys import MOST_BUCKETS
+from services.analysis.compiler.keys import MAX_BUCKETS
 from services.analysis.dataset import Dataset
 from services.analysis.events import Row
 
@@ -96,7 +96,7 @@ def _every_period(labels: Sequence[Any]) -> list[str] | None:
     else:
         step = "7D" if days.dayofweek.nunique() == 1 else "D"
     periods = pd.date_range(days[0], days[-1], freq=step)
-    if len(periods) > MOST_BUCKETS or not days.isin(periods).all():
+    if len(periods) > MAX_BUCKETS or not days.isin(periods).all():
         return None
     return list(periods.strftime("%Y-%m" if len(labels[0]) == len("2026-01") else "%Y-%m-%d"))
 

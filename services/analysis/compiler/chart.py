@@ -11,10 +11,10 @@ from services.analysis.compiler.keys import Key
 from services.analysis.compiler.table import TableCode
 from services.analysis.fields import literal
 
-MOST_BARS, MOST_SERIES, MOST_PANELS = 25, len(PALETTE), 6
-MOST_TIME_BARS, MOST_UPRIGHT_LETTERS, SUBTITLE_WIDTH = 36, 70, 100
+MAX_BARS, MAX_SERIES, MAX_PANELS = 25, len(PALETTE), 6
+MAX_TIME_BARS, MAX_UPRIGHT_LETTERS, SUBTITLE_WIDTH = 36, 70, 100
 TICKS = {"month": "%b %Y", "quarter": "Q%q %Y", "year": "%Y"}
-MOST_TICKS, A_MONDAY = 13, "2024-01-01"
+MAX_TICKS, A_MONDAY = 13, "2024-01-01"
 MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 
@@ -61,13 +61,13 @@ class ChartCode:
             return kind
         if not first.unit or (self._plan.is_ranked and not self._plan.groups):
             return "bar"
-        is_short = self._table[first.label].nunique() <= MOST_TIME_BARS
+        is_short = self._table[first.label].nunique() <= MAX_TIME_BARS
         return (
             "bar" if is_short and self._adds_up and self._plan.measure.kind != "backlog" else "line"
         )
 
     def _limit(self) -> None:
-        limits = (MOST_BARS, MOST_BARS if self._kind == "heatmap" else MOST_SERIES, MOST_PANELS)
+        limits = (MAX_BARS, MAX_BARS if self._kind == "heatmap" else MAX_SERIES, MAX_PANELS)
         for key, limit in zip(self._keys, limits, strict=False):
             count = self._table[key.label].nunique()
             # A pie of only some parts would misstate every share.
@@ -176,7 +176,7 @@ class ChartCode:
         value, labels, is_bar = self._source.value, self._labels(first), self._kind == "bar"
         is_timeline = self._is_timeline(first)
         is_sideways = is_bar and not is_timeline and not (first.order and not self._plan.is_ranked)
-        is_sideways &= max(map(len, labels)) * len(labels) > MOST_UPRIGHT_LETTERS
+        is_sideways &= max(map(len, labels)) * len(labels) > MAX_UPRIGHT_LETTERS
         along, up = "yx" if is_sideways else "xy"
         arguments: dict[str, object] = {along: first.label, up: value}
         if others or (is_bar and has_meaningful_colours(first, self._dataset)):
@@ -195,7 +195,7 @@ class ChartCode:
         else:
             arguments["markers"] = len(labels) <= 100
         self._draw(self._kind, **arguments)
-        if is_bar and not others and len(labels) <= MOST_BARS:
+        if is_bar and not others and len(labels) <= MAX_BARS:
             text = f"%{{{up}:{self._number}}}"
             self._call(
                 "fig.update_traces", texttemplate=text, textposition="outside", cliponaxis=False
@@ -208,7 +208,7 @@ class ChartCode:
 
 
 def _time_axis(key: Key, count: int) -> dict[str, object]:
-    every = -(-count // MOST_TICKS)
+    every = -(-count // MAX_TICKS)
     if key.unit in MONTHS_IN:
         step = f"M{MONTHS_IN[key.unit] * every}"
         return {"type": "date", "tickformat": TICKS[key.unit], "dtick": step}

@@ -22,8 +22,8 @@ DURATION_EDGES: dict[str, list[float]] = {
     "hours": [1, 4, 8, 24, 48, 72, 168, 720],
     "days": [1, 3, 7, 14, 30, 90],
 }
-MOST_DISTINCT_NUMBERS = 40
-MOST_BUCKETS = 5_000
+MAX_DISTINCT_NUMBERS = 40
+MAX_BUCKETS = 5_000
 SERIES = "Event"
 
 
@@ -116,9 +116,9 @@ def _bucket_key(plan: Plan, dataset: Dataset) -> Key:
     ranges = []
     for start, end in axis_spans(plan, dataset):
         first, last = start_of(unit, start), (end - timedelta(seconds=1)).date()
-        if (end - first) / (first + LENGTHS[unit] - first) > MOST_BUCKETS:
+        if (end - first) / (first + LENGTHS[unit] - first) > MAX_BUCKETS:
             raise PlanError(
-                f"That would be more than {MOST_BUCKETS:,} {unit}s, from {first:%Y} to {last:%Y}.",
+                f"That would be more than {MAX_BUCKETS:,} {unit}s, from {first:%Y} to {last:%Y}.",
                 "Name a period, or use a longer bucket.",
             )
         edges = f"{literal(first.date().isoformat())}, {literal(last.isoformat())}"
@@ -167,7 +167,7 @@ def _number_key(key: Key, dataset: Dataset, fill: bool) -> Key:
     name = key.field.name
     filters: dict[str, Filter]
     if key.field.levels or (
-        not key.field.unit and len(dataset.values(key.field)) <= MOST_DISTINCT_NUMBERS
+        not key.field.unit and len(dataset.values(key.field)) <= MAX_DISTINCT_NUMBERS
     ):
         is_hour = bool(key.field.levels)
         numbers = list(range(24)) if is_hour else sorted(dataset.values(key.field))

@@ -4,9 +4,15 @@ Names and values enter only through `literal`, and comments are fixed text, so n
 a model or the data wrote can become code.
 """
 
-from services.analysis.compiler.conditions import all_of, condition_code, limits_code
+from services.analysis.compiler.conditions import (
+    all_of,
+    condition_code,
+    frame_code,
+    limits_code,
+    listing,
+    selection,
+)
 from services.analysis.compiler.keys import Key, keys_of, period_code, unused
-from services.analysis.compiler.rows import frame_code, listing, selection
 from services.analysis.dataset import Dataset
 from services.analysis.fields import EMPTY_LABEL, literal
 from services.analysis.plan import HOURS_IN, Plan
@@ -36,8 +42,8 @@ class TableCode:
         if plan.measure.kind == "list":
             self._add(*listing(plan, dataset))
             return
-        rest = plan.but(filters=plan.row_filters)
-        self._add(*selection(rest, dataset, fields_of(plan.but(filters=[]), dataset)))
+        rest = plan.replace(filters=plan.row_filters)
+        self._add(*selection(rest, dataset, fields_of(plan.replace(filters=[]), dataset)))
         if plan.has_two_times:
             self._count_at_two_times()
         else:

@@ -41,7 +41,7 @@ def read_limits(question: Question) -> None:
         is_pair = other.is_a(Kind.LIMIT) and not limit.limits.keys() & other.limits.keys()
         is_pair &= joiner.is_a(Kind.AND) and limit.unit in ("", other.unit)
         if is_pair and not _number_named(question, question.after(other)):
-            both = other.but(limits=limit.limits | other.limits)
+            both = other.replace(limits=limit.limits | other.limits)
             limit = question.merge([limit, joiner, other], both)
         _apply_limit(question, limit)
     is_averaged = question.has(Kind.STATISTIC, "mean") and not question.first(*NAME_A_COUNT)

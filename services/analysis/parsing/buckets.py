@@ -10,7 +10,7 @@ from services.analysis.plan import Bucket
 from services.servicenow.filters import During, Flag
 from services.text.periods import Unit, calendar_unit
 
-LONGEST_SPANS: dict[Unit, timedelta] = {
+MAX_SPANS: dict[Unit, timedelta] = {
     "day": timedelta(days=45),
     "week": timedelta(days=150),
     "month": timedelta(days=5 * 366),
@@ -95,7 +95,7 @@ def _fitting_unit(question: Question, whole: bool) -> Unit:
             return unit
         first = first if asked.relation in ("before", "until") else min(bounds)[0]
         last = last if asked.relation in ("since", "after") else max(bounds)[1]
-    return next((unit for unit, most in LONGEST_SPANS.items() if last - first <= most), "year")
+    return next((unit for unit, most in MAX_SPANS.items() if last - first <= most), "year")
 
 
 def _two_events(question: Question) -> tuple[Mention, Mention] | None:

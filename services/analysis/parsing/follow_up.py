@@ -67,7 +67,9 @@ def read_removals(question: Question) -> None:
         question.remove(*question.each(Kind.NOT), *dates)
         names = names or (set() if question.first(*NAMES) else filtered)
     question.remove(*question.each(Kind.CLEAR))
-    question.previous = previous.but(filters=[f for f in previous.filters if f.field not in names])
+    question.previous = previous.replace(
+        filters=[f for f in previous.filters if f.field not in names]
+    )
 
 
 def refined(question: Question, plan: Plan, keys: Keys, parts: dict[str, Any]) -> Plan:
@@ -75,17 +77,17 @@ def refined(question: Question, plan: Plan, keys: Keys, parts: dict[str, Any]) -
     if measure := parts.get("measure"):
         plan = _with_measure(question, plan, keys, measure)
     elif plan.measure.kind == "list" and (keys.groups or keys.bucket):
-        plan = plan.but(measure=Measure(), **UNRANKED)
+        plan = plan.replace(measure=Measure(), **UNRANKED)
     for new in question.filters:
         part = plan.measure.where
         if not measure and any(old.field == new.field for old in part):
             part = [new if old.field == new.field else old for old in part]
-            plan = plan.but(measure=Measure(kind="share", where=part))
+            plan = plan.replace(measure=Measure(kind="share", where=part))
         else:
-            plan = plan.but(filters=_with_filter(question, plan.filters, new))
+            plan = plan.replace(filters=_with_filter(question, plan.filters, new))
     if keys.groups or keys.bucket:
         plan = _with_keys(question, plan, keys)
-    return plan.but(**parts | {"measure": plan.measure})
+    return plan.replace(**parts | {"measure": plan.measure})
 
 
 def _is_lone_condition(question: Question) -> bool:
@@ -103,21 +105,23 @@ def _fields_named(mention: Mention) -> set[str]:
 
 def _with_measure(question: Question, plan: Plan, keys: Keys, measure: Measure) -> Plan:
     if measure.kind in ("count", "list"):  # "How many is that?" counts the part of a share.
-        plan = plan.but(filters=[*plan.filters, *plan.measure.where])
+        plan = plan.replace(filters=[*plan.filters, *plan.measure.where])
     if measure == Measure(kind="share") and plan.filters and not question.is_split(keys):
         # "As a percentage", of a count: its last condition becomes the part.
         undated = [f for f in plan.filters if not isinstance(f, During)]
         part = (undated or plan.filters)[-1]
-        plan = plan.but(filters=[f for f in plan.filters if f != part])
+        plan = plan.replace(filters=[f for f in plan.filters if f != part])
         measure = Measure(kind="share", where=[part])
     if plan.measure.kind == "list":
-        plan = plan.but(**UNRANKED)
+        plan = plan.replace(**UNRANKED)
     is_total = question.has(Kind.COUNT, "how many") or "total" in question.text.lower()
     if measure.kind == "list" or (measure.kind == "count" and is_total and not plan.is_ranked):
-        plan = plan.but(groups=[], bucket=None, having=None, across=None, chart="auto", **UNRANKED)
+        plan = plan.replace(
+            groups=[], bucket=None, having=None, across=None, chart="auto", **UNRANKED
+        )
     if measure.kind != plan.measure.kind:
-        plan = plan.but(across=None, having=None)
-    return plan.but(measure=measure)
+        plan = plan.replace(across=None, having=None)
+    return plan.replace(measure=measure)
 
 
 def _with_filter(question: Question, filters: list[Filter], new: Filter) -> list[Filter]:
@@ -160,6 +164,6 @@ def _with_keys(question: Question, plan: Plan, keys: Keys) -> Plan:
     if keys.bucket and plan.bucket and keys.bucket.field == plan.bucket.field:
         bucket = plan.bucket.model_copy(update={"unit": keys.bucket.unit})
     if not groups or groups[0] not in plan.groups[:1]:
-        plan = plan.but(having=None, **UNRANKED)
+        plan = plan.replace(having=None, **UNRANKED)
     still_fits = (plan.chart in ("line", "area")) == bool(bucket) and plan.chart != "heatmap"
-    return plan.but(groups=groups, bucket=bucket, chart=plan.chart if still_fits else "auto")
+    return plan.replace(groups=groups, bucket=bucket, chart=plan.chart if still_fits else "auto")

@@ -7,9 +7,9 @@ from services.analysis.parsing.mentions import Kind, Mention, Question
 from services.analysis.parsing.vocabulary import vocabulary_of
 from services.servicenow.filter_wording import listed
 
-MOST_COLUMNS_NAMED = 12
-MOST_WORDS_GUESSED = 3
-MOST_VALUES_COMPARED = 5_000
+MAX_COLUMNS_NAMED = 12
+MAX_WORDS_GUESSED = 3
+MAX_VALUES_COMPARED = 5_000
 NO_COLUMN, NO_MEANING = "something that no column holds", "nothing: it does not affect the result"
 NEED_NO_RULE: tuple[Kind, ...] = (
     Kind.SUBJECT,
@@ -26,7 +26,7 @@ NEED_NO_RULE += (Kind.FILTER, Kind.CHART, Kind.TREND, Kind.FILLER)
 def guess_unknown_words(question: Question) -> None:
     """For a strong model only. A small one finds a column for any word."""
     fields = {field.label: field for field in question.dataset.offered()}
-    for word in list(question.each(Kind.UNKNOWN))[:MOST_WORDS_GUESSED]:
+    for word in list(question.each(Kind.UNKNOWN))[:MAX_WORDS_GUESSED]:
         options = [NO_COLUMN, NO_MEANING, *fields]
         picked = question.choose(question.text, f"What does “{word.text}” refer to?", options)
         if picked == NO_COLUMN:
@@ -45,8 +45,8 @@ def refuse_unknown_words(question: Question) -> None:
         return
     vocabulary = vocabulary_of(question.dataset)
     names = [phrase for phrase, m in vocabulary.meanings.items() if m.fields or m.filter]
-    known = map(" ".join, [*names, *list(vocabulary.values)[:MOST_VALUES_COMPARED]])
-    columns = question.dataset.offered("category", "number")[:MOST_COLUMNS_NAMED]
+    known = map(" ".join, [*names, *list(vocabulary.values)[:MAX_VALUES_COMPARED]])
+    columns = question.dataset.offered("category", "number")[:MAX_COLUMNS_NAMED]
     advice = f"You can ask about {listed([*(column.noun for column in columns), 'more'])}."
     for near in difflib.get_close_matches(unknown[0].text.lower(), known, n=1, cutoff=0.8):
         advice = f"Did you mean “{near}”?"

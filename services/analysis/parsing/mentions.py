@@ -83,7 +83,7 @@ class Mention:
     filter: Filter | None = None
     is_spent: bool = False  # A verb that has said which time is meant needs no other reading.
 
-    def but(self, **changes: Any) -> "Mention":
+    def replace(self, **changes: Any) -> "Mention":
         return replace(self, **changes)
 
     def is_a(self, *kinds: Kind) -> bool:
@@ -173,7 +173,7 @@ class Question:
         """Put one mention where the first of `parts` was."""
         parts = sorted(parts, key=self.place)
         words = [parts[0].text, *(word for part in parts[1:] for word in (*part.lead, part.text))]
-        merged = into.but(text=" ".join(words), lead=parts[0].lead)
+        merged = into.replace(text=" ".join(words), lead=parts[0].lead)
         self.mentions[self.place(parts[0])] = merged
         self.remove(*parts)
         return merged

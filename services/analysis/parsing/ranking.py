@@ -75,7 +75,7 @@ def read_having(question: Question, plan: Plan) -> dict[str, Any]:
     limit = question.first(Kind.HAVING)
     if not limit:
         return {"having": Limits(above=0)} if plan.across == "count" and not plan.having else {}
-    unit = unit_of(plan.but(across=None), question.dataset)
+    unit = unit_of(plan.replace(across=None), question.dataset)
     if limit.unit in HOURS and unit in HOURS_IN:
         scale = HOURS[limit.unit] / HOURS_IN[unit]
     elif limit.unit in ("", unit):

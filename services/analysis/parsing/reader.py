@@ -31,7 +31,7 @@ from services.analysis.parsing.scanner import Scanner
 from services.analysis.plan import Measure, Plan
 from services.analysis.validation import check_plan
 
-MOST_CHARACTERS = 500
+MAX_CHARACTERS = 500
 SAY_NOTHING = (Kind.WHICH, Kind.LIST, Kind.AND, Kind.FOLLOW, Kind.BY)
 
 # The order matters: "3 days" must be a limit before "days" can be taken for a time bucket.
@@ -74,8 +74,8 @@ def read_question(
     guess: bool = False,
 ) -> Reading:
     """Raises `Unclear`. With `guess`, the model may say which column a strange word means."""
-    if len(text) > MOST_CHARACTERS:
-        raise Unclear(f"That is over {MOST_CHARACTERS} characters.", "Ask one thing at a time.")
+    if len(text) > MAX_CHARACTERS:
+        raise Unclear(f"That is over {MAX_CHARACTERS} characters.", "Ask one thing at a time.")
     try:
         scanner = Scanner(text, dataset)
         question = Question(text, scanner.mentions(), dataset, choose, remarks=scanner.remarks)
@@ -117,7 +117,7 @@ def _read(question: Question) -> Plan:
     if not buckets.read_backlog(question, keys):
         parts = measures.read_measure(question, keys)
     parts |= ranking.read_ranking(question, keys, parts.get("measure", base.measure))
-    parts |= ranking.read_having(question, base.but(**parts)) | _chart(question, keys)
+    parts |= ranking.read_having(question, base.replace(**parts)) | _chart(question, keys)
     leftovers.refuse_leftovers(question)
     if question.previous:
         return follow_up.refined(question, question.previous, keys, parts)

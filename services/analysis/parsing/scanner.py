@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from services.analysis.dataset import Dataset
 from services.analysis.errors import Unclear
-from services.analysis.parsing.asides import ASIDE
 from services.analysis.parsing.desk_words import PEOPLE
 from services.analysis.parsing.lexicon import PLAIN_NOUNS
 from services.analysis.parsing.mentions import NOTHING, Kind, Mention
@@ -17,6 +16,8 @@ from services.text.period_reader import PeriodMatch, PeriodReader
 from services.text.periods import BadPeriod
 from services.text.tokens import fold_letters
 
+# Its words could otherwise be read as a time of day or a column.
+GREETING = re.compile(r"(?:good )?(?:morning|afternoon|evening)[,!]|(?:hi|hey|hello) \w+[,!.]")
 QUOTED = re.compile(r"\"([^\"]+)\"|(?<!\w)'([^']+)'(?!\w)")
 CLOCK = re.compile(r"(\d\d?)(?:(?::00)? ?([ap])\.?m\b|:00\b)|noon\b|midnight\b")
 REPEATS = {"once": 1, "twice": 2, "thrice": 3}
@@ -46,14 +47,12 @@ class Scanner:
 
     def mentions(self) -> list[Mention]:
         scanned: list[Mention] = []
-        at = 0
+        greeting = GREETING.match(self._folded)
+        at = self._word_after(greeting.end()) if greeting else 0
         while at < len(self._words):
-            if aside := ASIDE.match(self._folded, self._words[at].start):
-                at = self._word_after(aside.end())
-                continue
             end, mention = self._at(at)
             text = self._text[self._words[at].start : self._words[end - 1].end]
-            scanned.append(mention.but(text=mention.text or text))
+            scanned.append(mention.replace(text=mention.text or text))
             at = end
         found: list[Mention] = []
         lead: tuple[str, ...] = ()
@@ -65,7 +64,7 @@ class Scanner:
             elif mention.is_a(Kind.UNKNOWN) and found and found[-1].is_a(Kind.UNKNOWN) and not lead:
                 found[-1].text += f" {mention.text}"
             else:
-                found.append(mention.but(lead=lead))
+                found.append(mention.replace(lead=lead))
                 lead = ()
         return [self._partial_name(mention) for mention in found]
 
@@ -168,14 +167,16 @@ class Scanner:
         if meaning is None:
             return Mention(Kind.VALUE, values=values)
         if not values or meaning.kind in GRAMMAR:
-            return meaning.but(values=meaning.values or values)
+            return meaning.replace(values=meaning.values or values)
         # A value that is also an everyday word ("IT", "Request") counts where it is written so.
         is_as_written = at > 0 and typed != "I" and any(typed in found for found in values.values())
         is_content = meaning.is_a(Kind.FILLER) and meaning.sense
         if is_content or (is_as_written and not typed.islower()):
             return Mention(Kind.VALUE, values=values)
         return (
-            meaning if phrase[0] in ("a", "an", "the", "in", "is") else meaning.but(values=values)
+            meaning
+            if phrase[0] in ("a", "an", "the", "in", "is")
+            else meaning.replace(values=values)
         )
 
     def _amount(self, at: int) -> tuple[int, Mention] | None:
@@ -245,7 +246,7 @@ class Scanner:
             for name, values in readings.items() if words.issubset(phrase) else ():
                 if is_proper or name in people:
                     fitting[name] = list(dict.fromkeys([*fitting.get(name, []), *values]))
-        return mention.but(values=fitting)
+        return mention.replace(values=fitting)
 
     def _word_after(self, position: int) -> int:
         return sum(word.start < position for word in self._words)

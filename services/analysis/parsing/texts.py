@@ -8,7 +8,7 @@ from services.analysis.parsing.words import singular, stems
 from services.servicenow.filter_wording import listed
 from services.servicenow.filters import Contains
 
-MOST_NAMED = 8
+MAX_NAMED = 8
 # "Escalated incidents" and "critical incidents" are not about those words.
 ADJECTIVE = re.compile(r"(ed|ing|ly|al|ent|ive|ous|able|ic|est|ate|eat|jor|nor)$")
 
@@ -22,7 +22,7 @@ def read_texts(question: Question) -> None:
         if target.is_a(Kind.TEXT, Kind.UNKNOWN) or (is_word and question.kind_of(target) != "text"):
             _search(question, cue, target)
         elif target.is_a(Kind.VALUE, Kind.FIELD, Kind.ABOUT):
-            merged = question.merge([cue, target], target.but(sense="about"))
+            merged = question.merge([cue, target], target.replace(sense="about"))
             merged.lead += ("linked", *target.lead)
     for quoted in question.each(Kind.TEXT):
         if quoted.values or quoted.fields:
@@ -35,7 +35,7 @@ def read_texts(question: Question) -> None:
             names = sorted({stems(value): value for value in reversed(spellings)}.values())
             if len(names) > 1:
                 raise Unclear(
-                    f"Which “{word.text}” do you mean: {listed(names[:MOST_NAMED], 'or')}?"
+                    f"Which “{word.text}” do you mean: {listed(names[:MAX_NAMED], 'or')}?"
                 )
             question.remarks.append(f"“{word.text}” was taken as {names[0]}.")
             word.kind = Kind.VALUE

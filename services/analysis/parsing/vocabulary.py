@@ -9,15 +9,15 @@ from services.analysis.dataset import Dataset
 from services.analysis.fields import Field
 from services.analysis.parsing import desk_words as desk
 from services.analysis.parsing.lexicon import CUES, FILLER, LINKING_VERBS, PLAIN_NOUNS
-from services.analysis.parsing.mentions import Kind, Mention
+from services.analysis.parsing.mentions import ARTICLES, Kind, Mention
 from services.analysis.parsing.words import Word, stems
 from services.analysis.roles import ROLES, phrases, spaced
 from services.servicenow.filters import Empty, Flag, OneOf
 
 Phrase = tuple[str, ...]
 
-MOST_INDEXED_VALUES = 50_000
-SKIPPABLE = frozenset(["a", "an", "the", "their", "its", "our", "is", "are", "was", "were", "been"])
+MAX_INDEXED_VALUES = 50_000
+SKIPPABLE = ARTICLES | {"their", "its", "our", "is", "are", "was", "were", "been"}
 RANK_PREFIX = re.compile(r"^(?:p|sev ?)?\d+ ?[-.:] ?(?=\D)", re.I)
 TIME_AFFIXES = frozenset({"at", "on", "date", "time", "timestamp", "datetime", "dt"})
 NAME_SUFFIXES = frozenset({"id", "name", "count", "no", "number", "code", "flag", "amount"})
@@ -94,7 +94,7 @@ class Vocabulary:
         weekdays = [f for f in dataset.offered("category") if f.levels]
         for field in [*columns, *weekdays]:
             values = dataset.values(field) if field.kind == "category" else []
-            for value in values if len(values) <= MOST_INDEXED_VALUES else []:
+            for value in values if len(values) <= MAX_INDEXED_VALUES else []:
                 for name in {value, RANK_PREFIX.sub("", value)}:
                     phrase = stems(name)
                     if any(word.isalpha() for word in phrase):
@@ -182,7 +182,7 @@ class Vocabulary:
 
 
 def vocabulary_of(dataset: Dataset) -> Vocabulary:
-    return dataset.keep("vocabulary", lambda: Vocabulary(dataset))
+    return dataset.cached("vocabulary", lambda: Vocabulary(dataset))
 
 
 def _filter(condition: Flag | Empty | OneOf) -> Mention:

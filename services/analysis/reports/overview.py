@@ -12,7 +12,7 @@ from services.analysis.plan import Scope
 from services.analysis.scope import narrowed
 from services.text.periods import LENGTHS, ONE_DAY, Bounds, Calendar, Recent
 
-USUAL_PERIOD = Recent(unit="day", count=30)
+DEFAULT_PERIOD = Recent(unit="day", count=30)
 
 
 @dataclass(frozen=True)
@@ -74,12 +74,12 @@ def overview(dataset: Dataset, scope: Scope) -> Overview | None:
         rows = narrowed(dataset, Scope(groups=scope.groups))
         return Overview(period, previous, _Measures(rows).headlines(period, previous))
 
-    return dataset.keep(("overview", tuple(scope.groups), period, previous), compute)
+    return dataset.cached(("overview", tuple(scope.groups), period, previous), compute)
 
 
 def _periods(scope: Scope, until: datetime) -> tuple[Bounds, Bounds]:
     """A period that is still running is compared with as much of the one before."""
-    chosen = scope.period or USUAL_PERIOD
+    chosen = scope.period or DEFAULT_PERIOD
     start, end = chosen.bounds(until)
     earlier = start - (LENGTHS[chosen.unit] if isinstance(chosen, Calendar) else end - start)
     if end <= until:

@@ -16,7 +16,7 @@ from pathlib import Path
 import nono_py
 import pyseccomp
 
-from services.analysis.sandbox.messages import Start
+from services.analysis.sandbox.messages import WorkerSetup
 
 ALLOWED_CALLS = """
     read readv pread64 write writev lseek close fstat newfstatat statx stat lstat getdents64
@@ -50,7 +50,7 @@ class Confinement:
         # A filter cannot see clone3's flags. Told that it is missing, the C library uses clone.
         self._calls.add_rule(pyseccomp.ERRNO(errno.ENOSYS), "clone3")
 
-    def apply(self, start: Start) -> None:
+    def apply(self, start: WorkerSetup) -> None:
         mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
         allowed = start.limits.extra_megabytes * 2**20 + COPIES_OF_THE_FRAME * start.frame_bytes
         for limit, most in (

@@ -8,24 +8,24 @@ from pydantic import BaseModel
 from services.analysis.events import Row
 
 LENGTH = struct.Struct("!Q")
-MOST_PRINTED = 4_000
-MOST_ROWS = 100_000
-MOST_FIGURES = 8
-MOST_REPLY_BYTES = 32 * 2**20
+MAX_PRINTED = 4_000
+MAX_ROWS = 100_000
+MAX_FIGURES = 8
+MAX_REPLY_BYTES = 32 * 2**20
 
 
-class Limits(BaseModel):
+class ResourceLimits(BaseModel):
     seconds: float = 60
     extra_megabytes: int = 2048
     """Beyond the libraries and a few copies of the frame."""
 
 
-class Start(BaseModel):
-    limits: Limits
+class WorkerSetup(BaseModel):
+    limits: ResourceLimits
     frame_bytes: int
 
 
-class Outcome(BaseModel):
+class RunResult(BaseModel):
     """A worker's reply. Its code may have forged it, so it is checked like any other input."""
 
     printed: str = ""

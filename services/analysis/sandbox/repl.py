@@ -13,7 +13,7 @@ import plotly.graph_objects as go
 import plotly.io as pio
 
 from services.analysis.frames import figure_json, table_rows
-from services.analysis.sandbox.messages import MOST_FIGURES, MOST_PRINTED, MOST_ROWS, Outcome
+from services.analysis.sandbox.messages import MAX_FIGURES, MAX_PRINTED, MAX_ROWS, RunResult
 from services.analysis.sandbox.tables import as_table, table_of_figure
 
 with warnings.catch_warnings(action="ignore"):  # It announces that it is being sunset.
@@ -27,9 +27,9 @@ FINISHED = object()
 pio.templates.default = "none"
 
 
-class _Screen(io.StringIO):
+class _Output(io.StringIO):
     def write(self, text: str) -> int:
-        super().write(text[: max(MOST_PRINTED + 1 - self.tell(), 0)])
+        super().write(text[: max(MAX_PRINTED + 1 - self.tell(), 0)])
         return len(text)
 
 
@@ -46,27 +46,27 @@ class Repl:
         self._tool.globals = self._tool.locals = self._names
         pio.show = lambda figure, *_, **__: self._shown.append(figure)
 
-    def run(self, code: str) -> Outcome:
-        before, screen = dict(self._names), _Screen()
+    def run(self, code: str) -> RunResult:
+        before, output = dict(self._names), _Output()
         self._shown.clear()
         try:
-            with redirect_stdout(screen):
+            with redirect_stdout(output):
                 ending = self._tool._run(_keeping_last_value(code))
                 if ending is FINISHED:
-                    return self._outcome(before, screen)
+                    return self._outcome(before, output)
         except (Exception, SystemExit) as error:
             ending = f"{type(error).__name__}: {error}"
         # The reply shows only the code that worked, so the rest must leave no names behind.
         self._names.clear()
         self._names.update(before)
-        return Outcome(printed=_text_of(screen), error=str(ending)[:MOST_PRINTED])
+        return RunResult(printed=_text_of(output), error=str(ending)[:MAX_PRINTED])
 
     def _print(self, *values: object, **options: Any) -> None:
         self._shown += values
         del self._shown[:-100]
         print(*(value for value in values if not isinstance(value, go.Figure)), **options)
 
-    def _outcome(self, before: dict[str, Any], screen: _Screen) -> Outcome:
+    def _outcome(self, before: dict[str, Any], output: _Output) -> RunResult:
         last = self._names.pop(LAST_VALUE, None)
         made = {name: value for name, value in self._names.items() if before.get(name) is not value}
         seen = [*self._shown, *made.values(), *(last if isinstance(last, list | tuple) else [last])]
@@ -78,12 +78,12 @@ class Repl:
         table = next((found for found in map(as_table, values) if found is not None), None)
         if table is None and figures:
             table = table_of_figure(figures[0])
-        if table is not None and len(table) > MOST_ROWS:
-            raise ValueError(f"the result has over {MOST_ROWS:,} rows; summarise or filter it")
-        if len(figures) > MOST_FIGURES:
-            raise ValueError(f"there are over {MOST_FIGURES} figures")
-        return Outcome(
-            printed=_text_of(screen),
+        if table is not None and len(table) > MAX_ROWS:
+            raise ValueError(f"the result has over {MAX_ROWS:,} rows; summarise or filter it")
+        if len(figures) > MAX_FIGURES:
+            raise ValueError(f"there are over {MAX_FIGURES} figures")
+        return RunResult(
+            printed=_text_of(output),
             table=None if table is None else table_rows(table),
             figures=[figure_json(figure) for figure in figures],
         )
@@ -97,6 +97,6 @@ def _keeping_last_value(code: str) -> str:
     return f"{ast.unparse(tree)}\n_finished"
 
 
-def _text_of(screen: _Screen) -> str:
-    text = screen.getvalue().encode(errors="replace").decode()
-    return text if len(text) <= MOST_PRINTED else f"{text[:MOST_PRINTED]}\n(cut here)"
+def _text_of(output: _Output) -> str:
+    text = output.getvalue().encode(errors="replace").decode()
+    return text if len(text) <= MAX_PRINTED else f"{text[:MAX_PRINTED]}\n(cut here)"

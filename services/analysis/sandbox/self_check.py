@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from services.analysis.sandbox.messages import Outcome
+from services.analysis.sandbox.messages import RunResult
 
 ATTEMPT = """
 import os, socket, resource
@@ -17,7 +17,7 @@ except (OSError, MemoryError, ValueError):
 """
 
 
-def what_gets_through(run: Callable[[str], Outcome], home: Path) -> list[str]:
+def what_gets_through(run: Callable[[str], RunResult], home: Path) -> list[str]:
     """Every attempt is harmless, and aimed at a file or a socket made for it here."""
     with (
         tempfile.TemporaryDirectory(dir=home) as folder,

@@ -11,14 +11,15 @@ from contextlib import closing, contextmanager
 
 import pandas as pd
 
-from services.analysis.sandbox.messages import Limits
+from services.analysis.sandbox.messages import ResourceLimits
 from services.analysis.sandbox.self_check import what_gets_through
 from services.analysis.sandbox.session import Session, WorkerEnded
+from services.checks import Check
 from services.control import BackgroundJob
 from services.desk import Installation
 from services.errors import DeskhandError
 
-USUAL_LIMITS = Limits()
+DEFAULT_LIMITS = ResourceLimits()
 STARTING_SECONDS = 180
 START = (
     "import sys; sys.path[:] = sys.argv[2:]; "
@@ -58,7 +59,9 @@ class Sandbox:
         return ""
 
     @contextmanager
-    def session(self, frame: pd.DataFrame, limits: Limits = USUAL_LIMITS) -> Iterator[Session]:
+    def session(
+        self, frame: pd.DataFrame, limits: ResourceLimits = DEFAULT_LIMITS
+    ) -> Iterator[Session]:
         self._check.wait()
         with closing(self._new_session(limits)) as session:
             session.load(frame)
@@ -68,7 +71,7 @@ class Sandbox:
         if sys.platform != "linux":
             raise SandboxOff("Generated code can be confined only on Linux.")
         try:
-            with closing(self._new_session(USUAL_LIMITS)) as session:
+            with closing(self._new_session(DEFAULT_LIMITS)) as session:
                 session.load(pd.DataFrame({"number": [1]}))
                 allowed = what_gets_through(session.run, self._home)
         except WorkerEnded as error:
@@ -76,13 +79,13 @@ class Sandbox:
         if allowed:
             raise SandboxOff(f"On this system, generated code could {', '.join(allowed)}.")
 
-    def _new_session(self, limits: Limits) -> Session:
-        (channel, far_channel), (leash, far_leash) = socket.socketpair(), socket.socketpair()
-        with self._guard, far_channel, far_leash:
+    def _new_session(self, limits: ResourceLimits) -> Session:
+        (channel, far_channel), (lifeline, far_lifeline) = socket.socketpair(), socket.socketpair()
+        with self._guard, far_channel, far_lifeline:
             if self._process is None or self._process.poll() is not None:
                 self._start()
-            socket.send_fds(self._control, [b"."], [far_channel.fileno(), far_leash.fileno()])
-        return Session(channel, leash, limits)
+            socket.send_fds(self._control, [b"."], [far_channel.fileno(), far_lifeline.fileno()])
+        return Session(channel, lifeline, limits)
 
     def _start(self) -> None:
         self._control, far_end = socket.socketpair()
@@ -103,3 +106,13 @@ class Sandbox:
         if (reply := self._control.recv(1000)) != b"\n":
             reason = reply.decode().strip() or "its process did not start; it needs libseccomp"
             raise SandboxOff(f"Generated code cannot be confined here: {reason}.")
+
+
+def check_sandbox(installation: Installation) -> list[Check]:
+    """The sandbox's line in `deskhand doctor`."""
+    if reason := installation.service(Sandbox).why_off(wait=True):
+        fix = (
+            "The checked plan still works. The code agent needs Linux 5.13 or later with Landlock."
+        )
+        return [Check("Sandbox", "warning", f"The code agent is off. {reason}", fix)]
+    return [Check("Sandbox", "ok", "Generated code cannot reach files, the network or programs.")]

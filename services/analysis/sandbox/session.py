@@ -8,11 +8,17 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import ValidationError
 
-from services.analysis.sandbox.messages import LENGTH, MOST_REPLY_BYTES, Limits, Outcome, Start
+from services.analysis.sandbox.messages import (
+    LENGTH,
+    MAX_REPLY_BYTES,
+    ResourceLimits,
+    RunResult,
+    WorkerSetup,
+)
 from services.control import check_stop
 from services.errors import DeskhandError
 
-LOOK_FOR_STOP_SECONDS = 0.2
+STOP_POLL_SECONDS = 0.2
 LOADING_SECONDS = 120
 
 
@@ -33,24 +39,26 @@ def as_arrow(frame: pd.DataFrame) -> Any:
 class Session:
     """Variables last from one `run` to the next. `close` kills the worker."""
 
-    def __init__(self, channel: socket.socket, leash: socket.socket, limits: Limits) -> None:
+    def __init__(
+        self, channel: socket.socket, lifeline: socket.socket, limits: ResourceLimits
+    ) -> None:
         self._channel = channel
-        self._leash = leash
+        self._lifeline = lifeline
         self._limits = limits
 
     def load(self, frame: pd.DataFrame) -> None:
         data = as_arrow(frame)
-        start = Start(limits=self._limits, frame_bytes=len(data))
+        start = WorkerSetup(limits=self._limits, frame_bytes=len(data))
         self._exchange(LOADING_SECONDS, start.model_dump_json().encode(), data)
 
-    def run(self, code: str) -> Outcome:
+    def run(self, code: str) -> RunResult:
         return self._exchange(self._limits.seconds, code.encode(errors="replace"))
 
     def close(self) -> None:
-        self._leash.close()
+        self._lifeline.close()
         self._channel.close()
 
-    def _exchange(self, seconds: float, *messages: bytes) -> Outcome:
+    def _exchange(self, seconds: float, *messages: bytes) -> RunResult:
         deadline = time.monotonic() + seconds
         try:
             self._channel.settimeout(seconds)
@@ -58,9 +66,9 @@ class Session:
                 self._channel.sendall(LENGTH.pack(len(message)))
                 self._channel.sendall(message)
             (size,) = LENGTH.unpack(self._read(LENGTH.size, deadline))
-            if size > MOST_REPLY_BYTES:
-                raise WorkerEnded(f"The code's result is over {MOST_REPLY_BYTES >> 20} MB.")
-            return Outcome.model_validate_json(self._read(size, deadline))
+            if size > MAX_REPLY_BYTES:
+                raise WorkerEnded(f"The code's result is over {MAX_REPLY_BYTES >> 20} MB.")
+            return RunResult.model_validate_json(self._read(size, deadline))
         except TimeoutError:
             raise WorkerEnded(f"The code was stopped after {seconds:g} seconds.") from None
         except (OSError, ValidationError):
@@ -68,7 +76,7 @@ class Session:
 
     def _read(self, size: int, deadline: float) -> bytearray:
         data = bytearray()
-        self._channel.settimeout(LOOK_FOR_STOP_SECONDS)
+        self._channel.settimeout(STOP_POLL_SECONDS)
         while len(data) < size:
             check_stop()
             if time.monotonic() > deadline:

@@ -1,10 +1,11 @@
 """Imports pandas and Plotly once, then forks a worker for each question. It never sees any data.
 
-The app sends two sockets for each: the worker's channel, and a leash. When the app lets go of the
-leash, by choice or by dying, the worker is killed.
+The app sends two sockets for each: the worker's channel, and a lifeline. When the app closes the
+lifeline, by choice or by dying, the worker is killed.
 """
 
 import gc
+import io
 import os
 import selectors
 import signal
@@ -13,8 +14,8 @@ import socket
 import pandas as pd
 import pyarrow as pa
 
-from services.analysis.sandbox import worker
 from services.analysis.sandbox.confinement import Confinement
+from services.analysis.sandbox.messages import LENGTH, RunResult, WorkerSetup
 from services.analysis.sandbox.repl import Repl
 
 # Plotly loads each kind of chart on first use, which takes longer than drawing it.
@@ -50,8 +51,8 @@ def _fork_on_request(control: socket.socket, confinement: Confinement) -> None:
                 waiting.unregister(key.fd)
                 os.close(key.fd)
             elif descriptors := socket.recv_fds(control, 1, 2)[1]:
-                channel, leash = descriptors
-                waiting.register(leash, selectors.EVENT_READ, _fork(channel, confinement))
+                channel, lifeline = descriptors
+                waiting.register(lifeline, selectors.EVENT_READ, _fork(channel, confinement))
                 os.close(channel)
             else:
                 waiting.unregister(control)
@@ -61,6 +62,29 @@ def _fork(channel: int, confinement: Confinement) -> int:
     if child := os.fork():
         return child
     try:
-        worker.serve(channel, confinement)
+        _serve(channel, confinement)
     finally:
         os._exit(1)
+
+
+def _serve(channel: int, confinement: Confinement) -> None:
+    """One question's worker: it confines itself, takes the frame, and runs code until killed."""
+    # The other descriptors lead to the warm process and to other people's workers.
+    os.closerange(3, channel)
+    os.closerange(channel + 1, os.sysconf("SC_OPEN_MAX"))
+    stream = io.BufferedRWPair(io.FileIO(channel, "r"), io.FileIO(channel, "w", closefd=False))
+
+    def receive() -> bytes:
+        return stream.read(LENGTH.unpack(stream.read(LENGTH.size))[0])
+
+    def send(outcome: RunResult) -> None:
+        data = outcome.model_dump_json().encode()
+        stream.write(LENGTH.pack(len(data)) + data)
+        stream.flush()
+
+    start = WorkerSetup.model_validate_json(receive())
+    confinement.apply(start)
+    repl = Repl(pa.ipc.open_stream(receive()).read_all().to_pandas(use_threads=False))
+    send(RunResult())
+    while True:
+        send(repl.run(receive().decode()))

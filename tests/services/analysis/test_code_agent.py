@@ -17,7 +17,7 @@ from services.analysis.code_agent.sentence import checked_sentence
 from services.analysis.events import AnalysisReply
 from services.analysis.plan import Scope
 from services.analysis.sandbox import service as sandbox_service
-from services.analysis.sandbox.messages import Limits
+from services.analysis.sandbox.messages import ResourceLimits
 from services.analysis.sandbox.service import Sandbox
 from services.analysis.sandbox.session import WorkerEnded
 from services.analysis.service import Analysis
@@ -195,7 +195,7 @@ def test_one_persons_variables_never_reach_another(sandbox):
 
 def test_endless_code_is_killed_by_the_limit_and_by_stop(sandbox):
     with pytest.raises(WorkerEnded, match=r"0\.3 seconds"):  # noqa: SIM117
-        with sandbox.session(FRAME, Limits(seconds=0.3)) as session:
+        with sandbox.session(FRAME, ResourceLimits(seconds=0.3)) as session:
             session.run("while True: pass")
     control = Control()
     with pytest.raises(Stopped), sandbox.session(FRAME) as session, controlled_by(control):

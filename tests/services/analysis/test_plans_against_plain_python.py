@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 
 from services.analysis.frames import table_rows
 from services.analysis.plan import Bucket, Measure, Plan
-from services.analysis.running import plan_table
-from services.analysis.tickets import tickets_plan
+from services.analysis.running import plan_table, tickets_plan
 from services.servicenow.filters import Contains, During, Empty, Flag, OneOf, Range
 from services.text.periods import Calendar, Dates, Recent
 from tests.support.incident_table import GROUPS, NOW, PRIORITIES, ZONE, dataset_of, incident_rows
@@ -194,10 +193,10 @@ def test_a_plan_gives_what_plain_python_gives(plan):
 @settings(max_examples=40)
 @given(plans, st.integers(1, 4), some("ascending", "descending"))
 def test_a_ranking_keeps_the_best_groups_and_leaves_out_the_empty_one(plan, top, sort):
-    plan = plan.but(groups=["category"], bucket=None, top=top, sort=sort)
+    plan = plan.replace(groups=["category"], bucket=None, top=top, sort=sort)
     groups = grouped(plan)
     if sort == "ascending":  # A category that no row is left in can have the fewest.
-        own = plan.but(filters=[test for test in plan.filters if test.field == "category"])
+        own = plan.replace(filters=[test for test in plan.filters if test.field == "category"])
         groups = {key: groups.get(key, []) for key in grouped(own)}
     every = [measured(rows, plan.measure) for key, rows in groups.items() if key != ("(empty)",)]
     expected = sorted((n for n in every if n is not None), reverse=sort == "descending")[:top]
@@ -232,7 +231,7 @@ def test_the_backlog_is_what_was_open_at_the_end_of_each_period(unit, period, gr
 @settings(max_examples=40)
 @given(plans, st.data())
 def test_the_tickets_behind_a_row_are_those_that_it_counts(plan, data):
-    plan = plan.but(measure=Measure())
+    plan = plan.replace(measure=Measure())
     for labels, rows in data.draw(st.permutations(list(grouped(plan).items())))[:1]:
         tickets = plan_table(tickets_plan(plan, labels, DATASET), DATASET)
         assert sorted(tickets["Number"]) == [row["number"] for row in rows]

@@ -9,10 +9,9 @@ from openpyxl import load_workbook
 from demo.accounts import SENIOR
 from services.analysis.dataset import Dataset
 from services.analysis.plan import Plan, Scope
-from services.analysis.reports.html_file import as_html
+from services.analysis.reports.downloads import as_csv, as_html, as_xlsx
 from services.analysis.reports.overview import overview
 from services.analysis.reports.service import Reports
-from services.analysis.reports.spreadsheets import as_csv, as_xlsx
 from services.analysis.service import Analysis
 from services.servicenow.filters import OneOf
 from services.text.periods import Calendar

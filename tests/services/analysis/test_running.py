@@ -14,8 +14,7 @@ from services.analysis.fields import literal
 from services.analysis.frames import table_rows
 from services.analysis.parsing.reader import read_question
 from services.analysis.plan import Bucket, Plan
-from services.analysis.running import plan_table, run_plan
-from services.analysis.tickets import tickets_plan
+from services.analysis.running import plan_table, run_plan, tickets_plan
 from services.servicenow.filters import Contains, OneOf
 from tests.support.incident_table import PRIORITIES, dataset_of, incident_rows
 

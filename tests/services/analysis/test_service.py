@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from demo.accounts import SENIOR
-from services.analysis.events import MOST_STORED_ROWS, AnalysisReply
+from services.analysis.events import MAX_STORED_ROWS, AnalysisReply
 from services.analysis.plan import Scope
 from services.analysis.service import Analysis
 from services.changes.service import Changes
@@ -96,7 +96,7 @@ def test_an_upload_is_private_and_is_there_for_another_process(make_desk, either
 
 
 def test_the_command_prints_a_whole_table_and_one_reply_for_each_line(cli, tmp_path):
-    count = MOST_STORED_ROWS + 20
+    count = MAX_STORED_ROWS + 20
     file = tmp_path / "callers.csv"
     file.write_text("caller_id,priority\n" + "".join(f"User {n},4 - Low\n" for n in range(count)))
 

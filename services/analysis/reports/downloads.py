@@ -1,11 +1,18 @@
-"""A table as CSV or XLSX, in which no text can become a formula."""
+"""A table as CSV or XLSX, in which no text can become a formula, and a report as HTML."""
 
 import io
+from pathlib import Path
+from typing import Any
 
 import pandas as pd
+from jinja2 import Environment, FileSystemLoader
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from plotly.io import templates
+from plotly.offline import get_plotlyjs
+
+from services.analysis.reports.service import Report
 
 ROWS_IN_A_SHEET = 1_048_575  # Excel's limit, less the header.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -51,3 +58,23 @@ def _cell(sheet: object, value: object) -> object:
     cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", value))
     cell.data_type = "s"
     return cell
+
+
+def as_html(report: Report) -> bytes:
+    """One file that needs no network."""
+    pages = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
+    pages.filters |= {"cell": _html_cell, "on_paper": _on_paper}
+    page = pages.get_template("report.html").render(report=report, plotly=get_plotlyjs())
+    return page.encode()
+
+
+def _on_paper(figure: dict[str, Any]) -> dict[str, Any]:
+    """In the app, Streamlit supplies a chart's look."""
+    look = {"template": templates["plotly_white"].to_plotly_json()}
+    return figure | {"layout": figure.get("layout", {}) | look}
+
+
+def _html_cell(value: object) -> str:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return f"{value:,.2f}".rstrip("0").rstrip(".")
+    return "" if value is None else str(value)
