@@ -96,13 +96,8 @@ def read_period(text: str, now: datetime, latest: date | None = None) -> PeriodM
     phrase = " ".join(text.replace("_", " ").split())
     if ".." in phrase:
         first, _, last = (end.strip() for end in phrase.partition(".."))
-        phrase = (
-            f"{first} to {last}"
-            if first and last
-            else f"since {first}"
-            if first
-            else f"until {last}"
-        )
+        open_ended = f"since {first}" if first else f"until {last}"
+        phrase = f"{first} to {last}" if first and last else open_ended
     for each in (phrase, f"in {phrase}"):  # A year alone needs its preposition.
         match = PeriodReader(each, now, latest).any_at(0)
         if match and match.end == len(each):

@@ -20,6 +20,7 @@ from services.servicenow.settings import InstanceSettings
 from services.servicenow.sync.snapshot import Snapshot
 from services.text.period_reader import read_period
 from services.text.periods import Calendar, Dates, Interval, Recent
+from services.tickets.queues import View, list_tickets
 
 NOW = datetime.now(UTC).replace(microsecond=0)
 LABELLED = ["state", "priority", "category", "assignment_group", "assigned_to", "problem_id"]
@@ -152,6 +153,24 @@ def test_loosely_named_choices_become_labels(seeded, field, said, values):
 def test_a_filter_that_the_instance_would_drop_is_refused(seeded, condition, cause):
     with pytest.raises(BadQuery, match=cause):
         to_query(seeded[0], "incident", [condition], NOW)
+
+
+def test_a_listing_counts_what_analyze_counts(seeded):
+    servicenow, dataset = seeded
+    match = read_period(f"{NOW - timedelta(days=20):%Y-%m-%dT%H:%MZ}..", dataset.moment)
+    filters = [f.OPEN, f.During(field="opened_at", periods=[match.period], relation=match.relation)]
+    page = list_tickets(servicenow, View(filters=tuple(filters), rows=2, fields=None)).page
+    assert page.total == len(by_pandas(dataset, filters)) > len(page.records) == 2
+
+
+def test_near_breach_combines_with_other_filters(instance, servicenow):
+    for name, state in (("a", "2"), ("b", "6"), ("c", "2")):
+        instance.insert("incident", [{"sys_id": name * 32, "state": state}])
+    due = f"{NOW + timedelta(hours=1):%Y-%m-%d %H:%M:%S}"
+    sla = {"stage": "in_progress", "has_breached": "false", "planned_end_time": due}
+    instance.insert("task_sla", [sla | {"task": name * 32} for name in "ab"])
+    page = list_tickets(servicenow, View(filters=(f.NEAR_BREACH, f.OPEN))).page
+    assert [record.sys_id for record in page.records] == ["a" * 32]
 
 
 def test_filters_are_put_in_words():
