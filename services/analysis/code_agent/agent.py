@@ -18,6 +18,7 @@ from services.analysis.plan_tool import plan_tool
 from services.control import emit
 from services.events import Step, Turn, new_id
 from services.models.catalog import Models
+from services.models.errors import EmptyReply
 
 REPL = "python_repl_ast"
 MOST_RUNS, MOST_RUNS_IF_SMALL = 6, 3
@@ -68,7 +69,12 @@ class CodeAgent:
             return AIMessage("")
         if self.models.small:
             request = request.override(tool_choice=REPL)
-        reply = call_model(request).result[-1]
+        try:
+            reply = call_model(request).result[-1]
+        except EmptyReply:
+            if not has_worked:
+                raise
+            return AIMessage("")  # Code can put a result into words.
         assert isinstance(reply, AIMessage)
         if not (reply.tool_calls or has_worked) and (code := fenced_code(reply.text)):
             return AIMessage(
@@ -91,8 +97,9 @@ class CodeAgent:
             return _declined(f"The model's code did not work ({error}). {TRY_THE_PLAN}")
         if isinstance(last.artifact, AnalysisReply):
             return last.artifact
-        if not (self.notebook.has_result and self.notebook.has_read_the_data()):
-            return _declined(f"The model's code gave no result from the data. {TRY_THE_PLAN}")
+        if not self.notebook.has_result:
+            why = f": {self.notebook.flaw}" if self.notebook.flaw else ""
+            return _declined(f"The model's code gave no result from the data{why}. {TRY_THE_PLAN}")
         return self.notebook.reply(checked_sentence(written, self.notebook.table, question))
 
 

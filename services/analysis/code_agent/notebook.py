@@ -7,6 +7,7 @@ import textwrap
 from dataclasses import dataclass, field
 
 from services.analysis.code_agent.figures import Figure, safe_figure
+from services.analysis.code_agent.provenance import Origin, Provenance
 from services.analysis.code_agent.sentence import sentence_from
 from services.analysis.code_agent.tidy import tidy_figure, tidy_table
 from services.analysis.dataset import Dataset
@@ -19,6 +20,10 @@ FENCED = re.compile(r"```[ \t]*(?:python3?|py)?[ \t]*\n?(.*?)(?:```|\Z)", re.DOT
 NEXT_RUN = "\n\n# Next run\n"
 ROWS_SHOWN_TO_MODEL = 40
 MOST_CODE = 20_000
+FLAWS = {
+    Origin.LITERAL: "it is not computed from `df`",
+    Origin.COMPUTED_FROM_SAMPLE: "it is computed from only a few rows of `df`",
+}
 
 
 class CodeFailed(Exception):
@@ -36,15 +41,18 @@ class Notebook:
     runs: list[str] = field(default_factory=list)
     table: list[Row] | None = None
     figures: dict[str, Figure] = field(default_factory=dict)
+    flaw: str = ""
+    """Why the newest result cannot be the answer."""
+    origins: dict[str, Origin] = field(default_factory=lambda: {"df": Origin.ROWS})
 
     @property
     def has_result(self) -> bool:
-        return self.table is not None or bool(self.figures)
+        return not self.flaw and (self.table is not None or bool(self.figures))
 
     def run(self, query: str) -> str:
         """What the model is told of the run. Raises `CodeFailed`."""
         code = fenced_code(query) or textwrap.dedent(query).strip().strip("`")
-        self._check(code)
+        provenance = self._traced(code)
         outcome = self.session.run(code)
         if outcome.error:
             raise CodeFailed(f"{outcome.printed}{outcome.error}")
@@ -53,6 +61,12 @@ class Notebook:
         except (ValueError, TypeError) as error:
             raise CodeFailed(f"The figure cannot be shown: {error}. Run it all again.") from error
         self.runs.append(code)
+        self.origins = provenance.names
+        if figures or outcome.table is not None:
+            self.flaw = next((FLAWS[each] for each in FLAWS if each in provenance.results), "")
+            if self.flaw:
+                self.table = None
+                return f"This cannot be the answer: {self.flaw}. Compute it from all of `df`."
         # A figure with an earlier one's title is its correction.
         titled = {f"{f['layout'].get('title')} {place}": f for place, f in enumerate(figures)}
         self.figures = dict(list((self.figures | titled).items())[-MAX_FIGURES:])
@@ -72,6 +86,8 @@ class Notebook:
                 self.run(run)
         except CodeFailed as failure:
             raise DeskhandError(f"The code no longer runs: {failure}", "Ask again.") from failure
+        if self.flaw:
+            raise DeskhandError(f"The code's result cannot be used: {self.flaw}.", "Ask again.")
         return self.reply(sentence_from(self.table))
 
     def reply(self, sentence: str) -> AnalysisReply:
@@ -96,24 +112,13 @@ class Notebook:
             code=code,
         )
 
-    def _check(self, code: str) -> None:
-        """Against invented data. It is the sandbox, not this, that makes code safe."""
+    def _traced(self, code: str) -> Provenance:
         if not code or len(code) > MOST_CODE:
             raise CodeFailed(f"Give Python code of at most {MOST_CODE:,} characters.")
         try:
-            tree = ast.parse(code)
+            provenance = Provenance(ast.parse(code), self.origins)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
             raise CodeFailed(f"SyntaxError: {error}") from error
-        for step in tree.body:
-            if _names_df(step, ast.Load) or self.has_read_the_data():
-                break
-            if _names_df(step, ast.Store):
-                raise CodeFailed("`df` already holds the real data. Do not make your own.")
-
-    def has_read_the_data(self) -> bool:
-        return any(_names_df(ast.parse(code), ast.Load) for code in self.runs)
-
-
-def _names_df(tree: ast.AST, use: type[ast.expr_context]) -> bool:
-    names = (node for node in ast.walk(tree) if isinstance(node, ast.Name))
-    return any(name.id == "df" and isinstance(name.ctx, use) for name in names)
+        if provenance.names["df"] == Origin.LITERAL:
+            raise CodeFailed("`df` already holds the real data. Do not make your own.")
+        return provenance

@@ -144,6 +144,12 @@ def test_a_chart_never_gets_the_table_of_an_earlier_look_at_the_data(ask):
     assert ask(code("df.head()"), code("px.box(df, y='opened_at')"), "Done.").table == []
 
 
+def test_a_count_of_a_few_rows_is_sent_back_and_can_be_corrected(ask, model):
+    reply = ask(code("len(df[:2])"), code("len(df)"), "")
+    assert "only a few rows" in prompt_of(model.requests[-2])
+    assert reply.sentence == "The result is 4."
+
+
 def test_the_model_may_choose_the_checked_plan(ask):
     reply = ask(Call("run_plan", groups=["priority"]), "Done.", groups=["Hardware"])
     assert (reply.plan.groups, reply.rows_used, reply.rows_read) == (["priority"], 1, 4)
@@ -157,6 +163,9 @@ def test_the_model_may_choose_the_checked_plan(ask):
         ([code("df[")] * 6, "SyntaxError"),
         ([code("df = pd.DataFrame({'a': [1]})\nlen(df)"), "1"], "Do not make your own"),
         ([code("12"), "12"], "no result from the data"),
+        ([code("print(df.dtypes)\nmine = pd.Series([3, 4])\nmine.sum()"), "7"], "not computed"),
+        ([code("df.dtypes"), code("px.bar(x=['a'], y=[9])"), "Here."], "not computed"),
+        ([code("df.tail(2).groupby('priority').size()"), "Here."], "only a few rows"),
         ([code("import os; os._exit(len(df))")], "crashed"),
         ([code("px.scatter_geo(df)"), "Here."], "cannot be shown"),
     ],
