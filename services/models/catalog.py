@@ -72,6 +72,7 @@ class Models:
         It trims long prompts with a `Notice`, emits `Usage`, and obeys Stop and the deadline.
         Calls take `max_tokens` and `stop`. With `quiet_cut_off=True`, reaching `max_tokens` gives
         no `Notice`. An empty reply is an error, unless `stop` or `quiet_cut_off` may explain it.
+        With `shorten=False`, a prompt that the service refuses as too long is not tried again.
 
         Only when `local`: `compose=f` runs `f` on a `Draft`, on the model's thread, and replies
         with the draft's text. A last message that is an `AIMessage` is continued, and only the

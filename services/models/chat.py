@@ -144,7 +144,11 @@ class DeskChat(BaseChatModel):
                 yield from self._fitted(in_words, **options)
 
     def _fitted(
-        self, messages: list[BaseMessage], max_tokens: int | None = None, **options: Any
+        self,
+        messages: list[BaseMessage],
+        max_tokens: int | None = None,
+        shorten: bool = True,
+        **options: Any,
     ) -> Stream:
         """Fit the prompt and the token limit to the window, which a refusal may show is less."""
         model, window, wanted = self.model, self.window, max_tokens or self.max_tokens
@@ -176,7 +180,7 @@ class DeskChat(BaseChatModel):
             except RequestRefused as refusal:
                 if attempts_left and limit > RESERVED_TOKENS and str(limit) in refusal.cause:
                     ceiling = max(limit // 3, RESERVED_TOKENS)
-                elif attempts_left and isinstance(refusal, PromptTooLong):
+                elif attempts_left and shorten and isinstance(refusal, PromptTooLong):
                     budget = size // 2
                 else:
                     raise

@@ -37,6 +37,7 @@ class PromptTooLong(RequestRefused):
             f"The request is too long for the model, even when shortened. {reason}".strip(),
             "Start a new conversation, or choose a model with a larger window.",
         )
+        self.reason = reason
 
 
 class SchemaRefused(RequestRefused):

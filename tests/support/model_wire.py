@@ -33,6 +33,8 @@ class Refused:
     message: str
     code: str = "error"
     param: str | None = None
+    in_a_list: bool = False
+    """As Gemini sends its errors."""
 
 
 class Silence:
@@ -180,7 +182,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _refuse(self, refused):
         error = {"code": refused.code, "message": refused.message, "param": refused.param}
         ibm = {"errors": [error], "trace": "0", "status_code": refused.status}
-        self._json(refused.status, ibm if self.watsonx else {"error": error})
+        body = ibm if self.watsonx else {"error": error}
+        self._json(refused.status, [body] if refused.in_a_list else body)
 
     def _json(self, status, body):
         data = json.dumps(body).encode()

@@ -25,6 +25,13 @@ class Call:
         self.wire = {"index": 0, "id": uuid4().hex, "type": "function", "function": function}
 
 
+class Delta:
+    """A streamed chunk exactly as given, for a server that has fields or habits of its own."""
+
+    def __init__(self, **fields):
+        self.wire = fields
+
+
 @dataclass
 class Refusal:
     status: int
@@ -49,6 +56,7 @@ class ScriptedModel:
     def __init__(self):
         self.requests = []
         self.embedded = []
+        self.usage = lambda request: USAGE
         self.reply = lambda request: "A scripted reply."
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -97,6 +105,8 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(reply, Refusal):
             error = {"message": reply.message, "type": "invalid_request_error", "code": reply.code}
             return self._send({"error": error}, reply.status)
+        if isinstance(reply, Delta):
+            return self._complete(request, [reply])
         if isinstance(reply, dict):
             reply = json.dumps(reply)
         if isinstance(reply, str):
@@ -125,9 +135,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         send({"role": "assistant", "content": ""})
         for piece in [reply] if is_call else reply:
-            send({"tool_calls": [piece.wire]} if is_call else {"content": piece})
+            if isinstance(piece, Delta):
+                send(piece.wire)
+            else:
+                send({"tool_calls": [piece.wire]} if is_call else {"content": piece})
         send({}, finish)
-        send({}, choices=[], usage=USAGE)
+        send({}, choices=[], usage=self.server.model.usage(request))
         self.wfile.write(b"data: [DONE]\n\n")
 
     def _send(self, body, status=200):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,6 +18,9 @@ from services.models.streams import REASONING_FIELDS
 
 MIN_OUTPUT_TOKENS = 16  # The Responses API refuses a lower limit.
 _OPENAI_MODEL = re.compile(r"(gpt-|o)\d")
+
+# Arguments that come as an object are put right below. The client's warning would print them.
+warnings.filterwarnings("ignore", r"(?s)Pydantic serializer warnings.*field_name='arguments'")
 
 
 class Responses(ChatOpenAI):

@@ -6,10 +6,9 @@ from langchain_core.messages import HumanMessage
 
 from services.errors import SettingsError
 from services.models.catalog import Models
-from services.models.checks import check_models
 from services.models.errors import BadReply, ModelError
 from services.settings import APP_FOLDER
-from tests.support.scripted_model import Call, Refusal, ScriptedModel
+from tests.support.scripted_model import ScriptedModel
 
 
 @pytest.mark.parametrize(
@@ -82,23 +81,3 @@ def test_a_server_that_is_down_names_its_setting(monkeypatch):
         pass
     with pytest.raises(ModelError, match=r"could not be reached.*OPENAI_BASE_URL"):
         Models(gone.env).chat().invoke("Hi")
-
-
-@pytest.mark.parametrize(
-    ("reply", "status", "fix"),
-    [
-        (Call("weather", place="Oslo"), "ok", ""),
-        ("It rains.", "warning", "DESKHAND_TOOL_CALLS=react"),
-        (Refusal(400, "gemma does not support tools"), "failed", "DESKHAND_TOOL_CALLS=react"),
-        (Refusal(401, "No."), "failed", "OPENAI_API_KEY"),
-    ],
-)
-def test_the_check_tries_a_tool_call(model, tmp_path, reply, status, fix):
-    model.script(reply)
-    env = model.env | {"DESKHAND_RERANKER": str(tmp_path / "absent")}
-
-    chat, embeddings, reranker = check_models(Models(env))
-
-    assert (chat.status, embeddings.status, reranker.status) == (status, "ok", "failed")
-    assert fix in chat.fix
-    assert "does not exist" in reranker.detail

@@ -3,17 +3,21 @@
 import json
 import threading
 from importlib.util import find_spec
+from itertools import repeat
 
 import pytest
 from langchain.agents import create_agent
+from langchain.agents.middleware import HumanInTheLoopMiddleware
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.types import Command
 from pydantic import BaseModel
 
 from services.errors import Stopped
 from services.events import Notice, Usage
 from services.models.catalog import Models
-from services.models.errors import BadReply, ModelError, PromptTooLong
-from tests.support.model_wire import KEY, Refused, Silence, Streamed, Wire
+from services.models.errors import BadReply, DeadlinePassed, EmptyReply, ModelError, PromptTooLong
+from tests.support.model_wire import KEY, KeepAlives, Refused, Silence, Streamed, Wire
 
 WATSONX = pytest.param(
     "watsonx",
@@ -271,3 +275,125 @@ def test_the_responses_api_calls_tools_and_stores_nothing(connect, wire):
 
     assert (reply.text, reply.tool_calls[0]["args"]) == ("Looking.", {"place": "Oslo"})
     assert (wire.paths, wire.bodies[0]["store"]) == (["/v1/responses"], False)
+
+
+@pytest.mark.parametrize("provider", ["openai", "azure", "compatible"])
+def test_reasoning_and_signatures_come_back_after_a_stored_pause(connect, wire, tmp_path):
+    calls = [("weather", '{"place": "Oslo"}')] * 2
+    wire.script(Streamed(["Looking."], calls=calls, thought="sealed"), Streamed(["Rain."]))
+    edit = {"type": "edit", "edited_action": {"name": "weather", "args": {"place": "Bergen"}}}
+    pause = [HumanInTheLoopMiddleware({"weather": True})]
+
+    for start in ({"messages": "Weather?"}, Command(resume={"decisions": [edit]})):
+        with SqliteSaver.from_conn_string(str(tmp_path / "runs.db")) as saver:
+            agent = create_agent(connect().chat(), [weather], middleware=pause, checkpointer=saver)
+            state = agent.invoke(start, {"configurable": {"thread_id": "1"}})
+
+    assert [m.content for m in state["messages"] if m.type == "ai"] == ["Looking.", "Rain."]
+    body = wire.bodies[1]
+    if "input" in body:
+        _, thought, text, call, result = body["input"]
+        assert (thought["id"], thought["encrypted_content"]) == ("rs_1", "sealed")
+        assert text["content"][0]["text"] == "Looking."
+        assert (call["id"], call["call_id"], result["call_id"]) == ("fc_0", "call_0", "call_0")
+        assert (body["store"], body["include"]) == (False, ["reasoning.encrypted_content"])
+    else:
+        asked = body["messages"][1]
+        (call,) = asked["tool_calls"]
+        assert (call["id"], asked["reasoning_content"]) == ("call_0", "sealed")
+        assert call["extra_content"] == {"google": {"thought_signature": "delaes"}}
+    assert "Rain in Bergen" in json.dumps(prompt_in(body)[-1])
+
+
+@pytest.mark.parametrize("provider", ["azure"])
+def test_a_deployment_that_does_not_reason_is_asked_for_no_reasoning(connect, wire):
+    refusal = Refused(400, "Encrypted content is not supported with this model.", param="include")
+    wire.script(refusal, Streamed(["Done."]))
+    models = connect()
+    assert [models.chat().invoke("Hi").text for _ in range(2)] == ["Done.", "Done."]
+    assert ["include" in body for body in wire.bodies] == [True, False, False]
+
+
+def test_identical_calls_count_once(connect, wire):
+    same = [("weather", '{"place": "Oslo", "days": 2}'), ("weather", '{"days":2,"place":"Oslo"}')]
+    wire.script(Streamed(calls=[*same * 10, ("weather", '{"place": "Rome"}')]))
+    calls = connect().chat().bind_tools([weather]).invoke("Hi").tool_calls
+    assert [(call["id"], call["args"]["place"]) for call in calls] == [
+        ("call_0", "Oslo"),
+        ("call_20", "Rome"),
+    ]
+
+
+def test_an_id_that_the_server_used_before_is_replaced(connect, wire):
+    wire.script(Streamed(calls=[("weather", '{"place": "Oslo"}')]))
+    chat = connect().chat().bind_tools([weather])
+    first = chat.invoke("Hi")
+    second = chat.invoke([HumanMessage("Hi"), first, ("human", "Again")])
+    assert first.tool_calls[0]["id"] == "call_0" != second.tool_calls[0]["id"]
+
+
+def test_a_call_with_no_limit_of_its_own_still_has_one(connect, provider, wire):
+    connect().chat().invoke("Hi")
+    name = {"compatible": "max_tokens", "watsonx": "max_completion_tokens"}
+    assert wire.bodies[0][name.get(provider, "max_output_tokens")] == limit_in(wire.bodies[0])
+    assert 1000 < limit_in(wire.bodies[0]) < 20_000
+
+
+def test_a_limit_that_the_service_refuses_is_lowered_and_the_prompt_kept(connect, wire, watched):
+    chat = connect(DESKHAND_MODEL_REASONING_TOKENS="0").chat(3210)
+    wire.script(Refused(400, "3210 is too large for a context length of 2048."), Streamed(["Yes."]))
+    assert chat.invoke("log line " * 200).text == "Yes."
+    assert limit_in(wire.bodies[1]) < 2048 and not watched.find(Notice)
+
+
+def test_reasoning_gets_room_beyond_the_limit(connect, wire):
+    spent = Streamed(thought="Let me see.", finish="length")
+    wire.script(Streamed(["Yes."]))
+    models = connect(DESKHAND_MODEL_REASONING_TOKENS="900")
+    if not getattr(models.chat().model, "use_responses_api", False):
+        wire.script(spent, Streamed(["Yes."]))
+
+    assert models.chat(50).invoke("Hi").text == "Yes."
+    assert limit_in(wire.bodies[-1]) == 950
+
+    wire.script(spent)
+    with pytest.raises(EmptyReply, match="DESKHAND_MODEL_REASONING_TOKENS"):
+        models.chat(50).invoke("Hi")
+
+
+def test_an_empty_reply_is_an_error(connect, wire):
+    wire.script(Streamed([" "]))
+    with pytest.raises(EmptyReply):
+        connect().chat().invoke("Hi")
+
+
+def test_keep_alives_end_at_the_deadline_and_the_connection_with_them(connect, wire):
+    wire.script(KeepAlives())
+    with pytest.raises(DeadlinePassed, match="DESKHAND_MODEL_DEADLINE"):
+        connect(DESKHAND_MODEL_DEADLINE="2").chat().invoke("Hi")
+    assert wire.hung_up.wait(30)
+
+
+def test_a_stream_that_ignores_its_limit_is_ended(connect, wire):
+    wire.script(Streamed(repeat("And again. " * 100)))
+    with pytest.raises(BadReply, match="kept writing past its limit"):
+        connect().chat(10).invoke("Hi")
+    assert wire.hung_up.wait(30)
+
+
+@pytest.mark.parametrize("in_a_list", [False, True])
+def test_a_refusal_gives_the_servers_reason_without_secrets(connect, wire, in_a_list):
+    reason = f"Region is closed to {KEY}, sk-ab****yz and https://ann:pw@proxy.example"
+    wire.script(Refused(400, reason, in_a_list=in_a_list))
+    with pytest.raises(ModelError) as raised:
+        connect().chat().invoke("Hi")
+    assert raised.value.cause.endswith(
+        "refused the request: Region is closed to [hidden], [hidden] and "
+        "https://[hidden]@proxy.example."
+    )
+
+
+def test_a_filtered_reply_is_not_taken_for_an_answer(connect, wire):
+    wire.script(Streamed(["Well"], finish="content_filter"))
+    with pytest.raises(ModelError, match="declined"):
+        connect().chat().invoke("Hi")
