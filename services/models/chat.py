@@ -170,9 +170,11 @@ class DeskChat(BaseChatModel):
                     if isinstance(piece, str):
                         has_text = True
                     elif self.service and is_cut_off(piece) and not (has_text or had_room):
-                        # Reasoning that nothing had told of has used up the limit.
-                        self.reasoning.expected = True
-                        if attempts_left:
+                        # Reasoning, shown or hidden, has used up a limit with no room for it.
+                        self.reasoning.expected |= not (
+                            piece.tool_calls or piece.invalid_tool_calls
+                        )
+                        if attempts_left and self.reasoning.expected:
                             break
                     yield piece
                 else:
