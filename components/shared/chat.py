@@ -10,7 +10,7 @@ from components.shared.status import draw_failure, draw_progress, showing_errors
 from components.shared.url_state import keep_open, open_conversation
 from services.desk import Desk
 from services.errors import DeskhandError
-from services.events import Failure, Notice, Progress, Step, Turn, Usage
+from services.events import Failure, Notice, Progress, Step, Text, Turn, Usage
 from services.turns import Work, checked_request
 
 DrawReply = Callable[[Turn], None]
@@ -121,8 +121,9 @@ class Chat:
             for failure in turn.find(Failure):
                 draw_failure(failure)
         if turn.status == "running":
-            with st.container(horizontal=True, vertical_alignment="center"):
-                draw_progress(turn.progress or Progress(label=f"Working, {turn.seconds:.0f} s"))
+            with st.container(horizontal=True, vertical_alignment="center", key="running"):
+                activity = Progress(label=f"{_activity(turn)}, {turn.seconds:.0f} s")
+                draw_progress(turn.progress or activity)
                 st.button(
                     "Stop",
                     key=f"stop-{turn.id}",
@@ -132,6 +133,15 @@ class Chat:
                 )
         else:
             st.container(key=f"ended-{turn.id}").caption(_details(turn))
+
+
+def _activity(turn: Turn) -> str:
+    """What a turn is doing when it reports no progress, as a model service does not."""
+    if running := [step for step in turn.steps if step.status == "running"]:
+        return running[-1].title
+    if turn.events and isinstance(turn.events[-1], Text):
+        return "Writing the reply"
+    return "Reading what was found" if turn.steps else "Reading the request"
 
 
 def _details(turn: Turn) -> str:
