@@ -42,13 +42,17 @@ class PlanArguments(PlanOptions):
 
 
 class _Compact(GenerateJsonSchema):
-    """Leaves out what tells a model nothing: titles, and that an optional key may be null."""
+    """Leaves out titles and empty defaults, and says in a word that a key may be null."""
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
 
     def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
-        return self.generate_inner(schema["schema"])
+        # A service in strict mode makes the model write every key, so null must stay possible.
+        inner = self.generate_inner(schema["schema"])
+        if "type" not in inner or "enum" in inner:
+            return super().nullable_schema(schema)
+        return inner | {"type": [inner["type"], "null"]}
 
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> JsonSchemaValue:
         if isinstance(schema.get("default"), str):

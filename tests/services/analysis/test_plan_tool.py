@@ -36,7 +36,7 @@ def later(frame, **time):
 
 def test_the_schema_that_is_sent_is_small():
     schema = convert_to_openai_tool(plan_tool(INCIDENTS))["function"]["parameters"]
-    assert len(json.dumps(schema)) < 3000
+    assert len(json.dumps(schema)) < 3500
     assert schema["properties"].keys() == Plan.model_fields.keys()
 
 
@@ -51,6 +51,15 @@ def test_what_is_sent_changes_only_in_its_last_line_and_only_once_a_day(brief):
     tomorrow = sent(later(frame, days=1), brief)
     assert tomorrow != first
     assert tomorrow.splitlines()[:-1] == first.splitlines()[:-1]
+
+
+def test_a_model_that_must_write_every_key_can_leave_tests_null():
+    schema = convert_to_openai_tool(plan_tool(INCIDENTS))["function"]["parameters"]
+    keys = schema["properties"]["filters"]["items"]["properties"]
+    nulls = {name: None for name, kind in keys.items() if '"null"' in json.dumps(kind)}
+    assert keys.keys() - nulls.keys() == {"field", "negate", "part"}
+    message = call(filters=[nulls | {"field": "open", "flag": True}], bucket=None, top=None)
+    assert message.artifact.plan.filters == [Flag(field="open")]
 
 
 def test_the_tool_gives_a_finished_reply():
