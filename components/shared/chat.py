@@ -122,8 +122,7 @@ class Chat:
                 draw_failure(failure)
         if turn.status == "running":
             with st.container(horizontal=True, vertical_alignment="center", key="running"):
-                activity = Progress(label=f"{_activity(turn)}, {turn.seconds:.0f} s")
-                draw_progress(turn.progress or activity)
+                draw_progress(_progress(turn))
                 st.button(
                     "Stop",
                     key=f"stop-{turn.id}",
@@ -133,6 +132,13 @@ class Chat:
                 )
         else:
             st.container(key=f"ended-{turn.id}").caption(_details(turn))
+
+
+def _progress(turn: Turn) -> Progress:
+    # Finished work, such as a sync, stays the turn's progress until its next event.
+    if turn.progress and turn.progress.fraction != 1:
+        return turn.progress
+    return Progress(label=f"{_activity(turn)}, {turn.seconds:.0f} s")
 
 
 def _activity(turn: Turn) -> str:

@@ -19,7 +19,7 @@ POLL_SECONDS = 0.5
 
 def draw_progress(progress: Progress) -> None:
     if progress.fraction is None:
-        st.caption(f":shimmer[{label(progress.label)}]")
+        st.markdown(f":small[:shimmer[{label(progress.label)}]]")
     else:
         st.progress(progress.fraction, label(progress.label))
 
