@@ -19,7 +19,7 @@ POLL_SECONDS = 0.5
 
 def draw_progress(progress: Progress) -> None:
     if progress.fraction is None:
-        st.markdown(f":small[:shimmer[{label(progress.label)}]]")
+        st.markdown(f":small[:shimmer[{label(progress.label)}]]", width="stretch")
     else:
         st.progress(progress.fraction, label(progress.label))
 
