@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from services.control import BackgroundJob
 from services.errors import DeskhandError
 from services.events import Progress
-from services.models.local.reader import Reader
-from services.models.local.reranker import Reranker
+from services.models.local.cross_encoders import Reader, Reranker
 from services.models.settings import ModelSettings
 from services.settings import Environment, cache_folder
 

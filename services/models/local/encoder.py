@@ -49,8 +49,8 @@ class Encoder:
         return [results[at] for at in range(len(texts))]
 
     def _encode(self, parts: Sequence[str]) -> Any:
-        longest = self._max_tokens * CHARACTERS_PER_TOKEN
-        texts = [part[:longest].encode(errors="replace").decode() for part in parts]
+        limit = self._max_tokens * CHARACTERS_PER_TOKEN
+        texts = [part[:limit].encode(errors="replace").decode() for part in parts]
         return self._tokenizer.encode(
             texts if len(texts) > 1 else texts[0],
             encode_special_tokens=True,

@@ -1,4 +1,4 @@
-"""Judge whether a passage holds the answer to a question, with a model trained on SQuAD 2."""
+"""Models that read a question and a passage together: the reranker and the reader."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -9,12 +9,35 @@ if TYPE_CHECKING:
     from services.models.local.encoder import Encoder, Floats, Inputs
 
 MAX_TOKENS = 384
-LONGEST_ANSWER = 30
+MAX_ANSWER_TOKENS = 30
 SEPARATOR = 2
 NO_PASSAGE = -100.0
 
 
+class Reranker:
+    """Scores passages against a query with a cross-encoder."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+        self._encoder = Lazy("load-reranker", self._load)
+
+    def scores(self, query: str, passages: Sequence[str]) -> list[float]:
+        if not passages:
+            return []
+        pairs = [[query, passage] for passage in passages]
+        return [float(row[0]) for row in self._encoder.get().run(pairs, lambda logits, _: logits)]
+
+    def _load(self) -> "Encoder":
+        from services.models.local.bert import cross_encoder, weights_folder
+        from services.models.local.encoder import Encoder
+
+        folder = weights_folder(self._source)
+        return Encoder(cross_encoder(folder), folder, MAX_TOKENS)
+
+
 class Reader:
+    """Judges whether a passage holds a question's answer, with a model trained on SQuAD 2."""
+
     def __init__(self, source: str) -> None:
         self._source = source
         self._encoder = Lazy("load-reader", self._load)
@@ -47,7 +70,7 @@ def _margins(logits: "Floats", inputs: "Inputs") -> "Floats":
     length = starts.shape[1]
     spans = [
         (starts[:, : length - extent] + ends[:, extent:]).max(axis=1)
-        for extent in range(min(LONGEST_ANSWER + 1, length))
+        for extent in range(min(MAX_ANSWER_TOKENS + 1, length))
     ]
     margins: Floats = np.maximum(np.max(spans, axis=0) - logits[:, 0].sum(axis=1), NO_PASSAGE)
     return margins
