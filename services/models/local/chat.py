@@ -103,11 +103,14 @@ class LocalChat(BaseChatModel):
 
     def pending_setup(self) -> str | None:
         """What slow, one-time work the first request would start."""
-        from services.models.local.install import check_device, ready_folder
+        from services.models.local.install import check_room, ready_folder
+        from services.models.local.machine import check_device
 
-        check_device(self.settings.device.upper())
-        if ready_folder(self.source, self.folder):
+        device = self.settings.device.upper()
+        check_device(device)
+        if ready_folder(self.source, self.folder, device):
             return None
+        check_room(self.source, self.folder)
         return f"{self.model_name} has not been downloaded and converted yet."
 
     def warm(self, prompts: Sequence[Sequence[BaseMessage]]) -> None:
@@ -204,11 +207,12 @@ class LocalChat(BaseChatModel):
 
     def _load(self) -> "Engine":
         from services.models.local.engine import Engine
-        from services.models.local.install import check_device, installed
+        from services.models.local.install import installed
+        from services.models.local.machine import check_device
 
         device = self.settings.device.upper()
         check_device(device)
-        folder = installed(self.source, self.folder)
+        folder = installed(self.source, self.folder, device)
         emit(Progress(label=f"Loading {self.model_name}"))
         return Engine(folder, device, self.settings.window)
 

@@ -1,6 +1,7 @@
 """Convert a SmolLM model from safetensors to OpenVINO, without torch.
 
-Run as `python -m services.models.local.convert SOURCE TARGET`. It prints `done FRACTION` lines.
+Run as `python -m services.models.local.convert SOURCE TARGET FORM`.
+It prints `done FRACTION` lines.
 """
 
 import json
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from services.models.local.llama import language_model
+from services.models.local.matrices import FORMS
 from services.models.local.runtime import ov
 from services.models.local.weights import Weights
 
@@ -17,20 +19,26 @@ COPIED_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "chat_
 SHARE_OF_BUILDING = 0.9
 
 
-def convert(source: Path, target: Path) -> None:
+def convert(source: Path, target: Path, form: str) -> None:
+    convert_tokenizer(source, target)
+    config = json.loads((source / "config.json").read_bytes())
+    model = language_model(
+        config, Weights(source), FORMS[form], lambda done: _report(done * SHARE_OF_BUILDING)
+    )
+    ov.save_model(model, target / "openvino_model.xml", compress_to_fp16=False)
+
+
+def convert_tokenizer(source: Path, target: Path) -> None:
     for name in COPIED_FILES:
         if (source / name).exists():
             shutil.copyfile(source / name, target / name)
     detokenizer = _detokenizer(json.loads((source / "tokenizer.json").read_bytes()))
     ov.save_model(detokenizer, target / "openvino_detokenizer.xml", compress_to_fp16=False)
-    config = json.loads((source / "config.json").read_bytes())
-    model = language_model(config, Weights(source), lambda done: _report(done * SHARE_OF_BUILDING))
-    ov.save_model(model, target / "openvino_model.xml", compress_to_fp16=False)
 
 
 def _detokenizer(tokenizer: dict[str, Any]) -> Any:
     """Each token's bytes, which grammars are matched against. Encoding uses tokenizer.json."""
-    # Importing this patches OpenVINO's classes, which only the converting process should see.
+    # Imported late: after the runtime has switched telemetry off.
     from openvino_tokenizers import tokenizer_pipeline as steps
     from openvino_tokenizers.constants import UTF8ReplaceMode
     from openvino_tokenizers.utils import apply_unicode_to_bytes, change_inputs_type
@@ -56,4 +64,4 @@ def _report(fraction: float) -> None:
 
 
 if __name__ == "__main__":
-    convert(Path(sys.argv[1]), Path(sys.argv[2]))
+    convert(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3])

@@ -1,11 +1,13 @@
 """A loaded OpenVINO GenAI model: text in, text out."""
 
 import mmap
+import re
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +20,15 @@ from services.models.local.tokenizer import ChatTokenizer, read_json
 
 MAX_WINDOW = 8192
 NPU_WINDOW = 4096
-# The prefix cache holds a full window and this much more: 1 GB in all for the default model.
+# The prefix cache holds a full window and this much more: 0.4 GB in all for the default model.
 SPARE_CACHED_TOKENS = 1024
 TOKENS_PER_SLICE = 256
 REMEMBERED_PROMPTS = 32
 RELEASE_EVERY_SECONDS = 0.2
 MAX_LOOP_TOKENS = 120
 MIN_LOOP_RUN = 48
+_CLASS_OR_LITERAL = re.compile(r'\[(?:\\.|[^\]\\])*\]|("(?:\\.|[^"\\])*")')
+_BEFORE_HEX_DIGIT = re.compile(r"((?:\\u00..|[\x7f-\xff])(?=[0-9a-fA-F]))|\\.")
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,18 @@ class Engine:
     def _load(self, folder: Path, device: str) -> Any:
         with (folder / "openvino_model.bin").open("rb") as file:
             self._weights = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY)
+        # Loading repacks the weights. Unless let go, the file's pages double the memory.
+        with ThreadPoolExecutor(1) as pool:
+            loading = pool.submit(self._compile, folder, device)
+            while wait([loading], RELEASE_EVERY_SECONDS).not_done:
+                self._release_file_pages()
+        self._release_file_pages()
+        return loading.result()
+
+    def _compile(self, folder: Path, device: str) -> Any:
         defaults = folder / "generation_config.json"
-        pipeline = genai.LLMPipeline(
+        build = partial(
+            genai.LLMPipeline,
             (folder / "openvino_model.xml").read_text(encoding="utf-8"),
             ov.Tensor(np.frombuffer(self._weights, np.uint8), shared_memory=True),
             self.tokenizer.runtime,
@@ -65,14 +79,15 @@ class Engine:
             genai.GenerationConfig(defaults) if defaults.exists() else genai.GenerationConfig(),
             **_options(device, self.window),
         )
-        # The first run repacks the weights. Unless let go, the file's pages double the memory.
-        with ThreadPoolExecutor(1) as pool:
-            hello = ov.Tensor(np.array([self.encode("Hello")], np.int64))
-            first = pool.submit(pipeline.generate, hello, max_new_tokens=2)
-            while wait([first], RELEASE_EVERY_SECONDS).not_done:
-                self._release_file_pages()
-        first.result()
-        self._release_file_pages()
+        try:
+            pipeline = build(**(_prefix_cache(device, self.window) if self._caches else {}))
+        except RuntimeError as error:
+            # The cache rests on paged attention, which ARM without SVE lacks, as on Apple's chips.
+            if "PagedAttention" not in str(error):
+                raise
+            pipeline, self._caches = build(ATTENTION_BACKEND="SDPA"), False
+        # Some weights are repacked only at the first run.
+        pipeline.generate(ov.Tensor(np.array([self.encode("Hello")], np.int64)), max_new_tokens=2)
         return pipeline
 
     def _release_file_pages(self) -> None:
@@ -110,7 +125,8 @@ class Engine:
         config.max_new_tokens = min(max_tokens, self.window - len(ids))
         config.logprobs = int(scored)
         if grammar:
-            config.structured_output_config = genai.StructuredOutputConfig(grammar=grammar)
+            exact = _with_literals_split(grammar)
+            config.structured_output_config = genai.StructuredOutputConfig(grammar=exact)
         listener = _Listener(self.tokenizer, enough)
         try:
             result = self._pipeline.generate(ov.Tensor(np.array([ids], np.int64)), config, listener)
@@ -165,20 +181,29 @@ def is_looping(tokens: Sequence[int]) -> bool:
     return False
 
 
-def _options(device: str, window: int) -> dict[str, Any]:
-    if device == "NPU":
-        return {"MAX_PROMPT_LEN": window - window // 4, "MIN_RESPONSE_LEN": window // 4}
+def _with_literals_split(grammar: str) -> str:
+    r"""The runtime rewrites "éc" as "\xe9c" and reads that as one character. "é" "c" is safe."""
+
+    def split(match: re.Match[str]) -> str:
+        parts = _BEFORE_HEX_DIGIT.sub(lambda at: f'{at[1]}" "' if at[1] else at[0], match[0])
+        return f"({parts})" if match[1] and parts != match[0] else match[0]
+
+    return _CLASS_OR_LITERAL.sub(split, grammar)
+
+
+def _prefix_cache(device: str, window: int) -> dict[str, Any]:
     scheduler = genai.SchedulerConfig()
     scheduler.enable_prefix_caching = True
     scheduler.max_num_batched_tokens = TOKENS_PER_SLICE + 32
     tokens_per_block = 32 if device == "CPU" else 16
     scheduler.num_kv_blocks = (window + SPARE_CACHED_TOKENS) // tokens_per_block
+    return {"scheduler_config": scheduler}
+
+
+def _options(device: str, window: int) -> dict[str, Any]:
+    if device == "NPU":
+        return {"MAX_PROMPT_LEN": window - window // 4, "MIN_RESPONSE_LEN": window // 4}
     if device != "CPU":
-        return {"scheduler_config": scheduler}
+        return {}
     # Activations in 8-bit groups turn the matrix products into integer ones, which are faster.
-    return {
-        "scheduler_config": scheduler,
-        "INFERENCE_PRECISION_HINT": "f32",
-        "DYNAMIC_QUANTIZATION_GROUP_SIZE": 64,
-        **SHARED_CPU,
-    }
+    return {"INFERENCE_PRECISION_HINT": "f32", "DYNAMIC_QUANTIZATION_GROUP_SIZE": 64, **SHARED_CPU}

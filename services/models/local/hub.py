@@ -24,6 +24,10 @@ def short_name(source: str) -> str:
     return Path(source).name
 
 
+def download_folder() -> Path:
+    return Path(hub.constants.HF_HUB_CACHE)
+
+
 def given_folder(source: str) -> Path | None:
     folder = Path(source).expanduser()
     if folder.is_dir():

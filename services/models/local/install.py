@@ -13,12 +13,19 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from services.control import emit
-from services.errors import SettingsError
 from services.events import Progress
 from services.models.errors import ModelError
-from services.models.local.hub import cached_folder, fetch, given_folder, short_name, size_text
-from services.models.local.runtime import ov
-from services.models.local.weights import SHARD_INDEX, WEIGHTS, weight_files
+from services.models.local.hub import (
+    cached_folder,
+    download_folder,
+    fetch,
+    given_folder,
+    short_name,
+    size_text,
+)
+from services.models.local.machine import PARAMETERS, check_disk, check_memory
+from services.models.local.matrices import PORTABLE, best_form
+from services.models.local.weights import SHARD_INDEX, WEIGHTS, count_parameters, weight_files
 from services.settings import APP_FOLDER
 
 FORMAT = 1
@@ -31,15 +38,6 @@ DESCRIPTION_FILES = ("config.json", "tokenizer.json", "tokenizer_config.json")
 TEMPLATE = "chat_template.jinja"
 
 
-def check_device(device: str) -> None:
-    present = ov.Core().available_devices
-    if not any(device in {each, each.partition(".")[0]} for each in present):
-        raise SettingsError(
-            f"OpenVINO finds no device called {device}.",
-            f"Set DESKHAND_DEVICE to one of {', '.join(present)}, or install the device's driver.",
-        )
-
-
 def is_ready(folder: Path) -> bool:
     """A model exported by OpenVINO's tools has a tokenizer of their making. Ours has not."""
     if any(folder.glob("openvino_tokenizer.*")):
@@ -47,16 +45,29 @@ def is_ready(folder: Path) -> bool:
     return _holds(folder, [*MODEL_FILES, *DESCRIPTION_FILES])
 
 
-def ready_folder(source: str, cache: Path) -> Path | None:
+def ready_folder(source: str, cache: Path, device: str = "CPU") -> Path | None:
     """Where the model is, if there is nothing left to download or convert."""
-    folders = (_converted_folder(source, cache), cached_folder(source))
+    converted = (_converted_folder(source, cache, form) for form in (best_form(device), PORTABLE))
+    folders = (*converted, cached_folder(source))
     return next((folder for folder in folders if folder and is_ready(folder)), None)
 
 
-def installed(source: str, cache: Path) -> Path:
-    if folder := ready_folder(source, cache):
+def check_room(source: str, cache: Path) -> None:
+    """Raises if the model's size is known and the machine is too small. Uses no network."""
+    folder = cached_folder(source)
+    files = [file for file in weight_files(folder) if file.exists()] if folder else []
+    parameters = PARAMETERS.get(source) or sum(map(count_parameters, files))
+    if parameters:
+        missing = 2 * parameters - sum(file.stat().st_size for file in files)
+        download = {} if folder and _has_weights(folder) else {download_folder(): missing}
+        check_memory(source, parameters)
+        check_disk(source, download | {cache: parameters})
+
+
+def installed(source: str, cache: Path, device: str = "CPU") -> Path:
+    if folder := ready_folder(source, cache, device):
         return folder
-    target = _converted_folder(source, cache)
+    target = _converted_folder(source, cache, best_form(device))
     target.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(f"{target}.lock")
     try:
@@ -65,12 +76,17 @@ def installed(source: str, cache: Path) -> Path:
         emit(Progress(label=f"Waiting for another Deskhand to set up {short_name(source)}"))
         lock.acquire()
     try:
-        return ready_folder(source, cache) or _install(source, target)
+        return ready_folder(source, cache, device) or _install(source, cache, best_form(device))
     finally:
         lock.release()
 
 
-def _install(source: str, target: Path) -> Path:
+def _install(source: str, cache: Path, form: str) -> Path:
+    target = _converted_folder(source, cache, form)
+    # The folder gets its name only when it is whole, so an interrupted conversion starts afresh.
+    for leftover in target.parent.glob(f"{target.name}.partial*"):
+        shutil.rmtree(leftover, ignore_errors=True)
+    check_room(source, cache)
     folder = fetch(source, _ready_or_description, lambda each: is_ready(each) or _described(each))
     if is_ready(folder):
         return folder
@@ -80,12 +96,10 @@ def _install(source: str, target: Path) -> Path:
             "Choose a ready OpenVINO model, or export this one as docs/models.md describes.",
         )
     folder = fetch(source, _weights_and_description, _has_weights)
-    # The folder gets its name only when it is whole, so an interrupted conversion starts afresh.
-    for leftover in target.parent.glob(f"{target.name}.partial*"):
-        shutil.rmtree(leftover, ignore_errors=True)
+    check_room(source, cache)
     partial = Path(tempfile.mkdtemp(prefix=f"{target.name}.partial", dir=target.parent))
     try:
-        _convert(folder, partial, short_name(source))
+        _convert(folder, partial, short_name(source), form)
         shutil.rmtree(target, ignore_errors=True)
         partial.rename(target)
     finally:
@@ -93,13 +107,13 @@ def _install(source: str, target: Path) -> Path:
     return target
 
 
-def _convert(source: Path, target: Path, name: str) -> None:
+def _convert(source: Path, target: Path, name: str, form: str) -> None:
     """In a process of its own, which gives back the several GB that conversion needs."""
     size = sum(file.stat().st_size for file in weight_files(source))
     label = f"Converting {name} ({size_text(size)}, once)"
     emit(Progress(label=label, done=0, total=1))
     folders = [str(source.resolve()), str(target)]
-    command = [sys.executable, "-m", "services.models.local.convert", *folders]
+    command = [sys.executable, "-m", "services.models.local.convert", *folders, form]
     with subprocess.Popen(
         command, cwd=APP_FOLDER, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
     ) as process:
@@ -154,12 +168,13 @@ def _convertible(folder: Path) -> bool:
     )
 
 
-def _converted_folder(source: str, cache: Path) -> Path:
+def _converted_folder(source: str, cache: Path, form: str) -> Path:
     identity = source
     if (folder := given_folder(source)) and (weights := weight_files(folder)[0]).exists():
         identity = f"{weights.resolve()} {weights.stat().st_mtime_ns}"
     digest = hashlib.sha256(f"{FORMAT} {identity}".encode()).hexdigest()[:8]
-    return cache / "models" / f"{short_name(source)}-{digest}"
+    suffix = "" if form == PORTABLE else f"-{form}"
+    return cache / "models" / f"{short_name(source)}-{digest}{suffix}"
 
 
 def _holds(folder: Path, names: Sequence[str]) -> bool:

@@ -8,40 +8,30 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from services.models.local.matrices import Products, packed, unpacked
 from services.models.local.runtime import ops, ov
 from services.models.local.weights import Weights
 
-LEVELS = 255
 HEADS_FIRST = [0, 2, 1, 3]
 END = np.iinfo(np.int64).max
 
 
 def language_model(
-    config: dict[str, Any], weights: Weights, report: Callable[[float], None]
+    config: dict[str, Any], weights: Weights, products: Products, report: Callable[[float], None]
 ) -> Any:
     """Gives the logits of each token, and keeps earlier tokens' keys and values as its state."""
-    model = _Llama(config, weights).build(report)
+    model = _Llama(config, weights, products).build(report)
     # A GPU computes in 16 bits, which the largest activations would overflow.
     model.set_rt_info("8.0", ["runtime_options", "ACTIVATIONS_SCALE_FACTOR"])
     return model
 
 
-def quantized(rows: NDArray[np.float32]) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
-    """8-bit levels, with a zero and a scale for each row: far faster than for each 32 weights."""
-    low = rows.min(axis=1, keepdims=True, initial=0)
-    high = rows.max(axis=1, keepdims=True, initial=0)
-    scale = ((high - low) / LEVELS).clip(1e-7).astype(np.float16)
-    zero = np.rint(-low / scale).clip(0, LEVELS)
-    levels = (np.rint(rows / scale.astype(np.float32)) + zero).clip(0, LEVELS)
-    return levels.astype(np.uint8), zero.astype(np.uint8), scale
-
-
 class _Llama:
-    def __init__(self, config: dict[str, Any], weights: Weights) -> None:
+    def __init__(self, config: dict[str, Any], weights: Weights, products: Products) -> None:
         self._config = config
         self._weights = weights
+        self._products = products
         self._heads = config["num_attention_heads"]
         self._cached_heads = config.get("num_key_value_heads") or self._heads
         self._head_size = config.get("head_dim") or config["hidden_size"] // self._heads
@@ -57,13 +47,15 @@ class _Llama:
 
     def build(self, report: Callable[[float], None]) -> Any:
         table = self._matrix("model.embed_tokens")
-        states = ops.gather(_unpacked(*table), ops.convert(self._ids, np.int32), 0)
+        # Looked up before it is unpacked, or the runtime may keep the whole table as floats.
+        ids = ops.convert(self._ids, np.int32)
+        states = unpacked(*(ops.gather(part, ids, 0) for part in table))
         layers = self._config["num_hidden_layers"]
         for layer in range(layers):
             states = self._layer(layer, states)
             report((layer + 1) / layers)
         head = table if self._config.get("tie_word_embeddings") else self._matrix("lm_head")
-        logits = ops.matmul(self._norm("model.norm", states), _unpacked(*head), False, True)
+        logits = ops.matmul(self._norm("model.norm", states), unpacked(*head), False, True)
         logits.output(0).set_names({"logits"})
         inputs = [self._ids, self._mask, self._positions, self._beams]
         return ov.Model([ops.result(logits)], self._stores, inputs)
@@ -72,19 +64,18 @@ class _Llama:
         name = f"model.layers.{layer}"
         states = states + self._attention(layer, self._norm(f"{name}.input_layernorm", states))
         normal = self._norm(f"{name}.post_attention_layernorm", states)
-        gate, up = (self._dense(f"{name}.mlp.{part}_proj", normal) for part in ("gate", "up"))
-        return states + self._dense(f"{name}.mlp.down_proj", ops.swish(gate) * up)
+        gate, up = self._project(normal, f"{name}.mlp", "gate", "up")
+        return states + self._project(ops.swish(gate) * up, f"{name}.mlp", "down")[0]
 
     def _attention(self, layer: int, states: Any) -> Any:
         name = f"model.layers.{layer}.self_attn"
         query, key, value = (
-            ops.transpose(
-                ops.reshape(
-                    self._dense(f"{name}.{part}_proj", states), [0, 0, heads, self._head_size], True
-                ),
-                HEADS_FIRST,
+            ops.transpose(ops.reshape(part, [0, 0, heads, self._head_size], True), HEADS_FIRST)
+            for part, heads in zip(
+                self._project(states, name, "q", "k", "v"),
+                (self._heads, self._cached_heads, self._cached_heads),
+                strict=True,
             )
-            for part, heads in zip("qkv", (self._heads, *[self._cached_heads] * 2), strict=True)
         )
         # Despite its name, SmolLM3's list holds 1 for a layer that rotates.
         if "no_rope_layers" not in self._config or self._config["no_rope_layers"][layer]:
@@ -95,7 +86,7 @@ class _Llama:
         mixed = ops.reshape(
             ops.transpose(mixed, HEADS_FIRST), [0, 0, self._heads * self._head_size], True
         )
-        return self._dense(f"{name}.o_proj", mixed)
+        return self._project(mixed, name, "o")[0]
 
     def _with_past(self, name: str, new: Any) -> Any:
         info = ov.op.util.VariableInfo()
@@ -148,12 +139,12 @@ class _Llama:
         scale = ops.constant(self._weights.read(f"{name}.weight").reshape(1, 1, -1))
         return scale * (states * ops.divide(np.float32(1), root))
 
-    def _dense(self, name: str, states: Any) -> Any:
-        return ops.matmul(states, _unpacked(*self._matrix(name)), False, True)
+    def _project(self, states: Any, name: str, *parts: str) -> list[Any]:
+        matrices = [self._weights.blocks(f"{name}.{part}_proj.weight") for part in parts]
+        return self._products(states, matrices)
 
     def _matrix(self, name: str) -> list[Any]:
-        blocks = [quantized(rows) for rows in self._weights.blocks(f"{name}.weight")]
-        return [ops.constant(np.concatenate(parts)) for parts in zip(*blocks, strict=True)]
+        return packed(self._weights.blocks(f"{name}.weight"))
 
     def _shape(self, *after_batch: int) -> Any:
         return ops.concat([self._batch, ops.constant(np.array(after_batch, np.int64))], 0)
@@ -161,8 +152,3 @@ class _Llama:
 
 def _size(tensor: Any, axis: int) -> Any:
     return ops.gather(ops.shape_of(tensor), [axis], 0)
-
-
-def _unpacked(levels: Any, zero: Any, scale: Any) -> Any:
-    centred = ops.convert(levels, np.float16) - ops.convert(zero, np.float16)
-    return ops.convert(centred * scale, np.float32)

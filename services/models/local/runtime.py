@@ -8,6 +8,7 @@ from services.settings import switch_off_telemetry
 switch_off_telemetry()
 
 import huggingface_hub as hub  # noqa: E402
+import huggingface_hub.constants  # noqa: E402, F401
 import openvino as ov  # noqa: E402
 import openvino.opset13 as ops  # noqa: E402
 import openvino_genai as genai  # noqa: E402

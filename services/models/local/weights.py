@@ -9,9 +9,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from services.models.errors import ModelError
+
 WEIGHTS = "model.safetensors"
 SHARD_INDEX = "model.safetensors.index.json"
 STORED_AS = {"BF16": "<u2", "F16": "<f2", "F32": "<f4"}
+MAX_HEADER_BYTES = 100_000_000
 # Small enough to stay in the processor's cache while it is worked on.
 VALUES_PER_BLOCK = 1 << 18
 
@@ -32,19 +35,31 @@ class _Tensor:
     shape: list[int]
 
 
+def count_parameters(file: Path) -> int:
+    return sum(math.prod(tensor.shape) for _, tensor in _tensors(file))
+
+
+def _tensors(file: Path) -> list[tuple[str, _Tensor]]:
+    with file.open("rb") as stream:
+        length = int.from_bytes(stream.read(8), "little")
+        try:
+            header = json.loads(stream.read(min(length, MAX_HEADER_BYTES)))
+        except ValueError as error:
+            raise ModelError(
+                f"{file} is not a safetensors file.", "Delete it and download it again."
+            ) from error
+    header.pop("__metadata__", None)
+    return [
+        (name, _Tensor(file, 8 + length + each["data_offsets"][0], each["dtype"], each["shape"]))
+        for name, each in header.items()
+    ]
+
+
 class Weights:
     """The files are read, not mapped, so that they do not count as the process's memory."""
 
     def __init__(self, folder: Path) -> None:
-        self._tensors: dict[str, _Tensor] = {}
-        for file in weight_files(folder):
-            with file.open("rb") as stream:
-                length = int.from_bytes(stream.read(8), "little")
-                header = json.loads(stream.read(length))
-            header.pop("__metadata__", None)
-            for tensor, entry in header.items():
-                offset = 8 + length + entry["data_offsets"][0]
-                self._tensors[tensor] = _Tensor(file, offset, entry["dtype"], entry["shape"])
+        self._tensors = dict(item for file in weight_files(folder) for item in _tensors(file))
 
     def names(self) -> list[str]:
         return list(self._tensors)

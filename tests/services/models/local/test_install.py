@@ -20,6 +20,7 @@ from services.models.local.runtime import hub
 pytestmark = pytest.mark.real_model
 REPOSITORY = "desk/tiny"
 WIDTH = 64
+FIRST_SHARD, LAST_SHARD = (f"model-0000{at}-of-00002.safetensors" for at in (1, 2))
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +43,10 @@ def tiny(tmp_path_factory):
     shapes |= {f"layers.0.mlp.{name}_proj": (WIDTH, WIDTH) for name in ("gate", "up", "down")}
     random = np.random.default_rng(0).random
     weights = {f"model.{name}.weight": random(shape, np.float32) for name, shape in shapes.items()}
-    save_file(weights, folder / install.WEIGHTS)
+    shards = {name: LAST_SHARD if "embed" in name else FIRST_SHARD for name in weights}
+    for shard in (FIRST_SHARD, LAST_SHARD):
+        save_file({n: weights[n] for n in weights if shards[n] == shard}, folder / shard)
+    (folder / install.SHARD_INDEX).write_text(json.dumps({"weight_map": shards}))
     return folder
 
 
@@ -64,8 +68,8 @@ class Hub(BaseHTTPRequestHandler):
         self.send_header("X-Repo-Commit", "a" * 40)
         self.end_headers()
         if self.command == "GET":
-            self.server.sent.append(name)
-            cut = self.server.cuts_weights and name == install.WEIGHTS
+            self.server.sent += [] if "/api/" in self.path else [name]
+            cut = self.server.cuts_weights and name == LAST_SHARD
             self.wfile.write(data[:1000] if cut else data)
 
     do_HEAD = do_GET
@@ -94,6 +98,8 @@ def test_set_up_recovers_from_interruptions_and_happens_once(server, tmp_path, m
             install.installed(REPOSITORY, tmp_path)
     assert install.ready_folder(REPOSITORY, tmp_path) is None
     server.cuts_weights = False
+    assert FIRST_SHARD in server.sent
+    server.sent.clear()
 
     def interrupt(progress):
         if progress.label.startswith("Converting") and progress.done:
@@ -102,6 +108,7 @@ def test_set_up_recovers_from_interruptions_and_happens_once(server, tmp_path, m
     with pytest.raises(KeyboardInterrupt), controlled_by(Control(interrupt)):
         install.installed(REPOSITORY, tmp_path)
     assert install.ready_folder(REPOSITORY, tmp_path) is None
+    assert server.sent == [LAST_SHARD]
     server.sent.clear()
 
     def set_up(events):
@@ -139,4 +146,12 @@ def test_another_kind_of_model_is_refused_before_its_weights_come(server, tiny, 
     (server.folder / "config.json").write_text('{"model_type": "qwen3"}')
     with pytest.raises(ModelError, match="converts only SmolLM"):
         install.installed(REPOSITORY, tmp_path)
-    assert install.WEIGHTS not in server.sent
+    assert set(server.sent) == set(install.DESCRIPTION_FILES)
+
+
+def test_what_the_first_release_converted_is_used_with_no_download(server, tmp_path):
+    folder = tmp_path / "models" / "SmolLM2-1.7B-Instruct-2268b84a"
+    folder.mkdir(parents=True)
+    for name in (*install.READY_FILES, "config.json"):
+        (folder / name).touch()
+    assert install.installed("HuggingFaceTB/SmolLM2-1.7B-Instruct", tmp_path) == folder
