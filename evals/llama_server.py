@@ -21,10 +21,10 @@ def free_port() -> int:
 
 @contextmanager
 def llama_server(program: Path, source: str, cache: Path, *options: str) -> Iterator[str]:
-    """Serves the 8-bit GGUF file from which the downloaded model `source` is converted."""
+    """Serves the downloaded model `source` as an 8-bit GGUF file, which is written once."""
     weights = cache / f"{Path(source).name}.gguf"
     if not weights.exists() and (folder := cached_folder(source)):
-        write_gguf(folder, weights.with_suffix(".part"), lambda fraction: None)
+        write_gguf(folder, weights.with_suffix(".part"))
         weights.with_suffix(".part").rename(weights)
     port = free_port()
     command = [str(program), "-m", str(weights), "--port", str(port), *options]

@@ -1,26 +1,27 @@
-"""Whole turns on the local model, beside no prefix cache and beside llama.cpp's server.
+"""Whole turns on the local model, beside llama.cpp's server with the same weights and prompts.
 
     python -m evals.model_speed PATH_OF_LLAMA_SERVER
 
-Each turn runs in the product while its requests to the model are recorded. Straight afterwards
-they are replayed on both baselines. A baseline's turn is its model time plus the product's other
-time, so a busy machine slows all three alike.
+Each turn runs in the product while its work on the model is recorded. That work is then replayed
+on the server, whose cache is on and has read the same fixed prompts. The server's turn is its
+model time plus the product's other time. It gets the product's token ids, writes as many tokens,
+and is spared the grammars. There are two replays, each on a fresh server:
+
+- whole replies: one request for each reply, as a client of the server would make it
+- same calls: where code writes part of a reply, the server too only reads that part
 """
 
 import argparse
-import statistics
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import compress
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 from typing import Any
-from uuid import uuid4
+from unittest.mock import patch
 
 import requests
-from langchain_core.messages import BaseMessage, convert_to_openai_messages
-from langchain_core.outputs import ChatGenerationChunk
-from pydantic import Field
 
 from commands.score import demo_desk
 from evals.llama_server import llama_server
@@ -29,73 +30,69 @@ from services.agent.service import Agent
 from services.analysis.service import Analysis
 from services.desk import Desk
 from services.knowledge.service import Knowledge
-from services.models.catalog import Models
-from services.models.local.chat import LocalChat
-from services.models.local.grammar import one_of
+from services.models.local.draft import Draft
+from services.models.local.engine import Completion, Engine
 from services.scoring.run import get_ready
 from services.settings import cache_folder, load_environment
 
-TARGETS = {"no cache": 0.4, "llama.cpp": 0.8}
+TARGET = 0.35
+REPLAYS = ("whole replies", "same calls")
+# A slot for each fixed prompt, so that none pushes another out of the cache.
+SLOTS, TOKENS_PER_SLOT = 8, 4096
+
+
+@dataclass(frozen=True)
+class Call:
+    prompt: list[int]
+    written: int
 
 
 @dataclass
-class Recorded:
-    messages: list[BaseMessage]
-    options: dict[str, Any]
-    seconds: float
-    input_tokens: int
-    output_tokens: int
+class Recording:
+    seconds: float = 0
+    model_seconds: float = 0
+    calls: list[Call] = field(default_factory=list)
+    drafts: list[Draft] = field(default_factory=list)
+
+    def replay(self, kind: str) -> list[Call]:
+        if kind == "whole replies":
+            return [_whole_reply(draft) for draft in self.drafts]
+        # The product reads a long prompt in slices, which the server has no need of.
+        prompts = [_whole_reply(draft).prompt for draft in self.drafts]
+        return [call for call in self.calls if not _starts_any(call.prompt, prompts)]
 
 
-class Recorder(LocalChat):
-    calls: list[Recorded] = Field(default_factory=list)
-    warmed: list[Sequence[BaseMessage]] = Field(default_factory=list)
+def _whole_reply(draft: Draft) -> Call:
+    encode = draft._engine.encode
+    return Call(encode(draft._prompt), len(encode(draft.text)) or draft.generated_tokens)
 
-    def warm(self, prompts: Sequence[Sequence[BaseMessage]]) -> None:
-        self.warmed += prompts
-        super().warm(prompts)
 
-    def _stream(
-        self, messages: list[BaseMessage], *_: Any, **options: Any
-    ) -> Iterator[ChatGenerationChunk]:
-        """The model runs to its end first, so that its time holds none of the caller's work."""
+def _starts_any(start: list[int], prompts: list[list[int]]) -> bool:
+    return any(len(prompt) > len(start) and prompt[: len(start)] == start for prompt in prompts)
+
+
+@contextmanager
+def recorded() -> Iterator[Recording]:
+    recording, complete, begin = Recording(), Engine.complete, Draft.__init__
+
+    def timed_complete(engine: Engine, ids: list[int], *args: Any, **kwargs: Any) -> Completion:
         started = time.monotonic()
-        chunks = list(super()._stream(messages, **options))
-        seconds = time.monotonic() - started
-        usage = chunks[-1].message.model_dump()["usage_metadata"]
-        tokens = usage["input_tokens"], usage["output_tokens"]
-        self.calls.append(Recorded(messages, options, seconds, *tokens))
-        yield from chunks
+        completion = complete(engine, ids, *args, **kwargs)
+        recording.model_seconds += time.monotonic() - started
+        recording.calls.append(Call(ids, completion.tokens))
+        return completion
 
+    def noted_begin(draft: Draft, *args: Any, **kwargs: Any) -> None:
+        begin(draft, *args, **kwargs)
+        recording.drafts.append(draft)
 
-def no_longer(call: Recorded) -> tuple[list[BaseMessage], dict[str, Any]]:
-    """A baseline may write no more free text than the product did."""
-    is_text = not call.options.keys() & {"choices", "schema", "tools"}
-    return call.messages, call.options | ({"max_tokens": call.output_tokens} if is_text else {})
-
-
-def without_cache(model: LocalChat, messages: list[BaseMessage], options: dict[str, Any]) -> None:
-    """A fresh first word keeps any earlier request's prompt from being reused."""
-    first, *rest = messages
-    unseen = first.model_copy(update={"content": f"{uuid4().hex[:4]} {first.text}"})
-    model.invoke([unseen, *rest], **options)
-
-
-def on_llama(url: str, messages: Sequence[BaseMessage], options: dict[str, Any]) -> None:
-    body: dict[str, Any] = {
-        "messages": convert_to_openai_messages(list(messages)),
-        "max_tokens": options["max_tokens"],
-        "stop": options.get("stop") or [],
-        "temperature": 0,
-        "cache_prompt": True,
-    }
-    if "choices" in options:
-        body["grammar"] = f"root ::= {one_of(options['choices'])}"
-    elif "schema" in options:
-        body["json_schema"] = options["schema"]
-    elif "tools" in options:
-        body["tools"] = options["tools"]
-    requests.post(f"{url}/v1/chat/completions", json=body, timeout=600).raise_for_status()
+    started = time.monotonic()
+    with (
+        patch.object(Engine, "complete", timed_complete),
+        patch.object(Draft, "__init__", noted_begin),
+    ):
+        yield recording
+    recording.seconds = time.monotonic() - started
 
 
 def run_turn(desk: Desk, mode: str, text: str) -> None:
@@ -107,60 +104,53 @@ def run_turn(desk: Desk, mode: str, text: str) -> None:
         list(desk.service(Analysis).answer(text))
 
 
-def timed(work: Callable[..., None], *arguments: object) -> float:
-    started = time.monotonic()
-    work(*arguments)
-    return time.monotonic() - started
+def on_server(url: str, call: Call) -> int:
+    """Gives the number of prompt tokens that were not in its cache."""
+    body = {"prompt": call.prompt, "n_predict": max(call.written, 1), "ignore_eos": True}
+    body |= {"temperature": 0, "cache_prompt": True}
+    response = requests.post(f"{url}/completion", json=body, timeout=900)
+    response.raise_for_status()
+    return int(response.json()["timings"]["prompt_n"])
 
 
-def measure(desk: Desk, recorder: Recorder, url: str) -> dict[str, list[float]]:
-    uncached = Models(desk.env).local_model
-    assert uncached
-    uncached.warm([])
-    for prompt in recorder.warmed:
-        on_llama(url, prompt, {"max_tokens": 1})
-    times: dict[str, list[float]] = {"product": [], "no cache": [], "llama.cpp": []}
-    for mode, text in SCRIPT:
-        recorder.calls.clear()
-        seconds = timed(run_turn, desk, mode, text)
-        other = seconds - sum(call.seconds for call in recorder.calls)
-        replays = [no_longer(call) for call in recorder.calls]
-        times["product"].append(seconds)
-        times["no cache"].append(other + sum(timed(without_cache, uncached, *r) for r in replays))
-        times["llama.cpp"].append(other + sum(timed(on_llama, url, *r) for r in replays))
-        cells = "  ".join(f"{name} {each[-1]:5.1f} s" for name, each in times.items())
-        tokens = [(call.input_tokens, call.output_tokens) for call in recorder.calls]
-        print(f"{mode:8}{cells}  outside the model {other:.1f} s  tokens {tokens}", flush=True)
+def replay(url: str, kind: str, warming: Recording, turns: list[Recording]) -> list[float]:
+    prompts = [call.prompt for call in warming.calls]
+    for prompt in prompts:
+        if not _starts_any(prompt, prompts):
+            on_server(url, Call(prompt, 1))
+    times = []
+    for turn in turns:
+        calls, started = turn.replay(kind), time.monotonic()
+        read = sum(on_server(url, call) for call in calls)
+        times.append(time.monotonic() - started + turn.seconds - turn.model_seconds)
+        written = sum(call.written for call in calls)
+        print(f"  {times[-1]:5.1f} s: read {read} tokens, wrote {written}", flush=True)
     return times
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("llama_server", type=Path)
-    program = parser.parse_args().llama_server
+    parser.add_argument("--replay", choices=REPLAYS, help="only this one")
+    args = parser.parse_args()
+    turns = []
     with demo_desk(load_environment()) as desk:
         source, cache = desk.models.settings.chat_name.name, cache_folder(desk.env)
-        recorder = Recorder(source=source, folder=cache, settings=desk.models.settings)
-        desk.models._chat.connect = lambda: recorder
-        get_ready(desk)
-        with llama_server(program, source, cache, "-c", "16384", "-np", "4") as url:
-            times = measure(desk, recorder, url)
-    report(f"All turns on {recorder.model_name}", times)
-    # Code answers some turns alone, and those are the same on every side.
-    pairs = zip(times["product"], times["no cache"], strict=True)
-    used = [ours != theirs for ours, theirs in pairs]
-    report(
-        "Turns that called the model",
-        {name: list(compress(each, used)) for name, each in times.items()},
-    )
-
-
-def report(title: str, times: dict[str, list[float]]) -> None:
-    product = statistics.median(times["product"])
-    print(f"{title} ({len(times['product'])}): median {product:.2f} s")
-    for name, target in TARGETS.items():
-        median = statistics.median(times[name])
-        print(f"  {name}: {median:.2f} s, ratio {product / median:.2f} (target {target})")
+        with recorded() as warming:
+            get_ready(desk)
+        for mode, text in SCRIPT:
+            with recorded() as turn:
+                run_turn(desk, mode, text)
+            model = f"{turn.model_seconds:.1f} s in {len(turn.calls)} calls of the model"
+            print(f"{mode:8}{turn.seconds:5.1f} s, {model}", flush=True)
+            turns += [turn] if turn.calls else []
+    ours = median(turn.seconds for turn in turns)
+    print(f"{source}: median {ours:.1f} s over the {len(turns)} turns that called the model")
+    options = f"-c {SLOTS * TOKENS_PER_SLOT} -np {SLOTS}".split()
+    for kind in [args.replay] if args.replay else REPLAYS:
+        with llama_server(args.llama_server, source, cache, *options) as url:
+            theirs = median(replay(url, kind, warming, turns))
+        print(f"llama.cpp, {kind}: {theirs:.1f} s, ratio {ours / theirs:.2f} (target {TARGET})")
 
 
 if __name__ == "__main__":
