@@ -1,0 +1,1 @@
+"""How a small model calls tools. `reader.py` is the place to start."""

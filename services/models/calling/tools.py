@@ -1,0 +1,130 @@
+"""What the reader needs to know of a tool, and of the message that may call for it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Generic, Literal, TypeVar, get_args, get_origin
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from services.models.calling.syntax import Call, Example, parse_examples
+
+A = TypeVar("A", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class ValueFrom:
+    """Says where an argument's value must come from. Without it, the model writes the value."""
+
+    candidates: str | None = None
+    """A key of `Grounding.candidates`."""
+    quote: bool = False
+    """It may be any stretch of the user's words."""
+    several: bool = False
+    """It may be several candidates, with commas between."""
+    also: tuple[str, ...] = ()
+    """Words that it takes whatever the message is, such as "me"."""
+
+
+@dataclass(frozen=True)
+class Alias:
+    """What a small model calls the argument: one token, where that can say what it is for."""
+
+    name: str
+
+
+QUOTE = ValueFrom(quote=True)
+
+
+@dataclass(frozen=True)
+class Grounding:
+    """A message, and what code found that its words could mean."""
+
+    message: str
+    subjects: Sequence[str] = ()
+    later_subjects: Sequence[str] = ()
+    """Those that only a call after the first can have, as they stand for a result."""
+    candidates: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    earlier: str = ""
+    """What the user typed just before, which may be quoted too."""
+    earlier_calls: Sequence[Call] = ()
+    listed: Sequence[str] = ()
+    """The subjects that the last reply listed, in its order."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    alias: str
+    type: Any
+    source: ValueFrom | None
+    required: bool
+
+    @classmethod
+    def of(cls, name: str, info: FieldInfo) -> "Parameter":
+        source = next((each for each in info.metadata if isinstance(each, ValueFrom)), None)
+        alias = next((each.name for each in info.metadata if isinstance(each, Alias)), name)
+        return cls(name, alias, info.annotation, source, info.is_required())
+
+    @property
+    def is_list(self) -> bool:
+        return get_origin(self.type) is list
+
+    @property
+    def is_quotation(self) -> bool:
+        return self.source == QUOTE and not self.is_list
+
+    def candidates(self, grounding: Grounding) -> Sequence[str]:
+        if get_origin(self.type) is Literal:
+            return get_args(self.type)
+        if self.source is None:
+            return ()
+        return [*grounding.candidates.get(self.source.candidates or "", ()), *self.source.also]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolSpec(Generic[A]):
+    """A large model gets the purpose and the arguments' schema. A small one learns by example."""
+
+    name: str
+    purpose: str
+    arguments: type[A]
+    examples: str
+    """See `parse_examples`. A small model is shown those that are nearest to the message."""
+    standing: int = 1
+    """How many of the first examples it is always shown. They are cached, so they cost little."""
+
+    @cached_property
+    def parsed_examples(self) -> list[Example]:
+        return parse_examples(self.examples)
+
+    @property
+    def standing_examples(self) -> list[Example]:
+        return self.parsed_examples[: self.standing]
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        return {
+            name: Parameter.of(name, info) for name, info in self.arguments.model_fields.items()
+        }
+
+    def parameter_called(self, name: str) -> Parameter | None:
+        return next((it for it in self.parameters.values() if name in (it.alias, it.name)), None)
+
+    @cached_property
+    def shown_parameters(self) -> list[Parameter]:
+        """A small model is offered only what some example uses."""
+        used = {name for call in self._own_calls for name in call.arguments}
+        return [parameter for name, parameter in self.parameters.items() if name in used]
+
+    @cached_property
+    def subject(self) -> Literal["always", "or arguments", "never"]:
+        """Whether a call has a subject: always, in place of its arguments, or never."""
+        has = {call.subject is not None for call in self._own_calls}
+        return "or arguments" if len(has) == 2 else "always" if True in has else "never"
+
+    @property
+    def _own_calls(self) -> list[Call]:
+        calls = (call for example in self.parsed_examples for call in example.calls)
+        return [call for call in calls if call.name == self.name]
