@@ -36,6 +36,9 @@ class Responses(ChatOpenAI):
         messages = [_with_its_blocks(each) for each in self._convert_input(input_).to_messages()]
         payload = super()._get_request_payload(messages, stop=stop, **kwargs)
         payload["max_output_tokens"] = max(payload["max_output_tokens"], MIN_OUTPUT_TOKENS)
+        # Left unsaid, the service makes every argument required, and the model must invent them.
+        if tools := payload.get("tools"):
+            payload["tools"] = [tool | {"strict": False} for tool in tools]
         return payload
 
     def _stream(self, *args: Any, **kwargs: Any) -> Iterator[ChatGenerationChunk]:

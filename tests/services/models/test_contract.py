@@ -275,6 +275,7 @@ def test_the_responses_api_calls_tools_and_stores_nothing(connect, wire):
 
     assert (reply.text, reply.tool_calls[0]["args"]) == ("Looking.", {"place": "Oslo"})
     assert (wire.paths, wire.bodies[0]["store"]) == (["/v1/responses"], False)
+    assert wire.bodies[0]["tools"][0]["strict"] is False
 
 
 @pytest.mark.parametrize("provider", ["openai", "azure", "compatible"])
