@@ -20,8 +20,8 @@ from services.desk import Installation
 from services.errors import DeskhandError
 from services.settings import load_environment
 
-MOST_STEPS = 3
-MOST_TOKENS = 200
+MAX_STEPS = 3
+MAX_TOKENS = 200
 
 
 def score(installation: Installation, frame: pd.DataFrame, case: Case) -> Verdict:
@@ -39,10 +39,10 @@ def score(installation: Installation, frame: pd.DataFrame, case: Case) -> Verdic
             )
 
         agent = create_pandas_dataframe_agent(
-            installation.models.chat(MOST_TOKENS),
+            installation.models.chat(MAX_TOKENS),
             frame,
             allow_dangerous_code=True,
-            max_iterations=MOST_STEPS,
+            max_iterations=MAX_STEPS,
             agent_executor_kwargs={"handle_parsing_errors": True},
         )
         agent.tools = [Tool("python_repl_ast", run, "")]  # In place of the one that runs here.

@@ -9,24 +9,23 @@ import json
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from commands.startup import open_desk
-from services.agent.guided.extraction import TOPIC
-from services.agent.guided.likeness import wording
-from services.agent.guided.routing import NO_TOOL, all_examples
+from services.agent.playbooks.registry import PLAYBOOKS
+from services.agent.replies import DECLINE, REPLY
 from services.agent.service import Agent
-from services.agent.tools.calculator import EXPRESSION
-from services.agent.tools.create_incident import TITLE
 from services.agent.tools.registry import TOOLS
-from services.agent.tools.weather import CITIES
 from services.desk import Desk
 from services.settings import load_environment, switch_off_telemetry
 from services.text.record_numbers import RECORD_NUMBER
+from services.text.tokens import words
 
+NO_TOOL = "none"
 DEVELOPMENT_CASES = Path(__file__).with_name("tool_choice_development.jsonl")
 PARAPHRASE_COSINE = 0.8
 SHARED_WORDING = 1 / 3
@@ -48,11 +47,18 @@ def plain_choice(desk: Desk, request: str) -> str:
     return desk.models.choose(messages, [*TOOLS, NO_TOOL])
 
 
+def wording(text: str) -> set[str]:
+    said = ["^", *words(RECORD_NUMBER.sub("ticket ID", text))]
+    return {*said, *map(" ".join, pairwise(said))}
+
+
 def paraphrases(desk: Desk, cases: list[Case]) -> list[tuple[str, str]]:
     """Cases that mean the same as some example, or are worded like one for their own tool."""
-    by_tool = all_examples()
+    by_tool = {
+        name: [example.message for example in tool.parsed_examples]
+        for name, tool in (TOOLS | PLAYBOOKS | {NO_TOOL: REPLY, DECLINE.name: DECLINE}).items()
+    }
     examples = [text for texts in by_tool.values() for text in texts]
-    examples += [text for each in (TOPIC, TITLE, EXPRESSION, CITIES) for text in each.examples]
 
     def embed(texts: list[str]) -> list[list[float]]:
         plain = [RECORD_NUMBER.sub("ticket", text) for text in texts]

@@ -8,8 +8,9 @@ import streamlit as st
 from components.shared.change_card import draw_change_card
 from components.shared.chat import Chat
 from components.shared.safe_text import draw_html, draw_plain, draw_text, label, link_html
-from services.agent.events import ApprovalNeeded, Draft, TicketsSeen, ToolChosen, sources_of
+from services.agent.events import ApprovalNeeded, Draft, OptionsOffered, ToolChosen, sources_of
 from services.agent.playbooks.registry import PLAYBOOKS
+from services.agent.routing import STARTERS, TICKET_STARTERS
 from services.agent.service import Agent
 from services.changes.model import ChangeProposed
 from services.desk import Desk
@@ -18,18 +19,6 @@ from services.servicenow.records import Record
 
 HEIGHT = 470
 LINKS_SHOWN = 4
-EXAMPLES = (
-    "A customer has just called about a faulty laptop. "
-    "Create a ServiceNow incident for this issue.",
-    "Which of my tickets are on hold?",
-    "How did we fix printers going offline before?",
-    "What can you do?",
-)
-TICKET_EXAMPLES = (
-    "How do I fix this?",
-    "Add a work note: called the user, no answer",
-    "Has anyone had this before?",
-)
 USE_DRAFT = {"comments": "Send as a comment", "close_notes": "Resolve with these notes"}
 
 
@@ -47,13 +36,14 @@ class _AgentChat:
 
     def draw(self) -> None:
         with st.container(horizontal=True, gap="xsmall", key="playbooks"):
-            for title, playbook in PLAYBOOKS.items():
+            for playbook in PLAYBOOKS.values():
+                title = playbook.title
                 if playbook.needs_ticket == (self._pinned is not None):
                     st.button(title, help=playbook.purpose, on_click=self._send, args=(title,))
         about = self._pinned.number if self._pinned else "any ticket"
         self._chat.draw(
             self._work,
-            examples=TICKET_EXAMPLES if self._pinned else EXAMPLES,
+            examples=TICKET_STARTERS if self._pinned else STARTERS,
             placeholder=f"Ask about {about}, or say what to change",
             draw_reply=self._draw_reply,
             height=HEIGHT,
@@ -65,6 +55,10 @@ class _AgentChat:
     def _send(self, request: str) -> None:
         self._chat.send(request, self._work)
 
+    def _pick(self, asked: Turn, option: str) -> None:
+        """The button answers its own question, even if other turns have followed."""
+        self._chat.send(option, lambda request, history: self._work(request, [*history, asked]))
+
     def _draw_reply(self, turn: Turn) -> None:
         draw_text(turn.text)
         for proposed in turn.find(ChangeProposed):
@@ -73,11 +67,13 @@ class _AgentChat:
             return
         if approval := turn.last(ApprovalNeeded):
             self._draw_approval(approval)
-        if (seen := turn.last(TicketsSeen)) and seen.question_for:
+        if offered := turn.last(OptionsOffered):
             with st.container(horizontal=True, gap="xsmall"):
-                for ticket in seen.tickets:
-                    key = f"pick-{turn.id}-{ticket.number}"
-                    st.button(label(ticket.number), key, on_click=self._send, args=(ticket.number,))
+                for place, option in enumerate(offered.options):
+                    key = f"pick-{turn.id}-{place}"
+                    st.button(
+                        label(option.label), key, on_click=self._pick, args=(turn, option.label)
+                    )
         if draft := turn.last(Draft):
             st.button(
                 USE_DRAFT[draft.field],

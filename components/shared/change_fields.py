@@ -18,6 +18,7 @@ JOURNAL_BADGES = {
 }
 TEXT_HEIGHTS = {"text": 84, "journal": 130, "html": 240}
 MAX_BEFORE_IN_LINE = 60
+SUGGESTED = ":violet[:small[:material/lightbulb: Suggested]]"
 
 
 def draw_fields(desk: Desk, change: Change, form: ChangeForm) -> None:
@@ -67,6 +68,8 @@ def _draw_row(desk: Desk, change: Change, row: FieldChange, form: ChangeForm) ->
     else:
         hint = "Type a name" if row.kind == "reference" else None
         st.text_input(title, key=key, on_change=form.save, placeholder=hint, autocomplete="off")
+    if row.suggested:
+        st.markdown(SUGGESTED)
     if row.question:
         st.markdown(f":orange[:small[:material/help: {label(row.question)}]]")
     if change.action == "update" and row.kind != "journal":
@@ -77,6 +80,8 @@ def _draw_derived(row: FieldChange) -> None:
     before = f"{row.before.label} → " if row.differs and row.before.label else ""
     if row.after.label:
         st.markdown(f":small[{label(row.label)}: **{label(before + row.after.label)}**]")
+    if row.suggested:
+        st.markdown(SUGGESTED)
 
 
 def _draw_before(row: FieldChange) -> None:

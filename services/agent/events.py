@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from services.events import Event, Source, Sources, Turn
+from services.models.calling.syntax import Call
 
 
 class ToolChosen(Event):
@@ -50,11 +51,32 @@ class Mention(BaseModel):
 
 
 class TicketsSeen(Event):
-    """Lets a later request say "it". With `question_for`, the user was asked to pick one."""
+    """Lets a later request say "it"."""
 
     kind: Literal["tickets_seen"] = "tickets_seen"
     tickets: list[Mention]
     question_for: str = ""
+    """In older conversations, the request for which the user was asked to pick one."""
+
+
+class Option(BaseModel):
+    label: str
+    calls: list[Call]
+
+
+class OptionsOffered(Event):
+    """The user was asked what `request` meant. An option's label, typed or pressed, runs it."""
+
+    kind: Literal["options_offered"] = "options_offered"
+    request: str
+    options: list[Option]
+
+
+class RequestRead(Event):
+    """What a small model made of the request, as context for the next one."""
+
+    kind: Literal["request_read"] = "request_read"
+    calls: list[Call]
 
 
 class Draft(Event):

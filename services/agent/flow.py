@@ -13,7 +13,7 @@ from services.events import Event, Text
 
 
 @dataclass(frozen=True)
-class Call:
+class PlannedCall:
     tool: str
     values: Values
     reason: str
@@ -24,14 +24,14 @@ class Move:
     """Events to show, then calls to make. With no calls, the run ends."""
 
     events: Iterable[Event] = ()
-    calls: Sequence[Call] = ()
+    calls: Sequence[PlannedCall] = ()
 
 
 Flow = Callable[[Desk, Task, list[Result]], Move]
 
 
 def call(tool: str, reason: str, **values: object) -> Move:
-    return Move(calls=[Call(tool, values, reason)])
+    return Move(calls=[PlannedCall(tool, values, reason)])
 
 
 def say(*paragraphs: str) -> Move:

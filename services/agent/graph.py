@@ -13,8 +13,8 @@ from langchain_core.tools import StructuredTool
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 
+from services.agent.following import RouteFlow
 from services.agent.guards.middleware import Guards
-from services.agent.guided.flows import plan_for
 from services.agent.messages import verdict_on
 from services.agent.middleware import FollowFlow, Trail
 from services.agent.prompt import SYSTEM_PROMPT
@@ -22,6 +22,7 @@ from services.agent.settings import AgentSettings
 from services.agent.task import Task
 from services.agent.tools.base import Result, Tool, Values
 from services.agent.tools.registry import TOOLS, offered_tools
+from services.changes.service import Changes
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.servicenow.errors import SignInFailed, Unavailable
@@ -47,10 +48,10 @@ def build_graph(desk: Desk, task: Task, saver: BaseCheckpointSaver[Any] | None =
         HumanInTheLoopMiddleware({name: approval for name, tool in TOOLS.items() if tool.public}),
         ToolCallLimitMiddleware(thread_limit=settings.max_steps, exit_behavior="error"),
         Guards(desk, task),
-        Trail(settings.max_seconds),
+        Trail(desk.service(Changes), settings.max_seconds),
     ]
     if task.route:
-        middleware.append(FollowFlow(desk, task, plan_for(desk, task, task.route).flow))
+        middleware.append(FollowFlow(desk, task, RouteFlow(task.route)))
     return create_agent(
         desk.models.chat(),
         [as_langchain_tool(desk, tool) for tool in offered_tools(settings).values()],

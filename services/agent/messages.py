@@ -18,6 +18,8 @@ class Verdict(BaseModel):
     refusal: str = ""
     needs_approval: bool = False
     removed: list[str] = []
+    suggested: list[str] = []
+    """The arguments whose values were inferred, and are not in the user's words."""
 
 
 def set_verdict(message: AIMessage, call: ToolCall, verdict: Verdict) -> None:

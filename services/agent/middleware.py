@@ -20,6 +20,7 @@ from services.agent.task import Task
 from services.agent.tools.base import Result, Values
 from services.agent.tools.registry import TOOLS
 from services.changes.model import ChangeProposed
+from services.changes.service import Changes
 from services.control import check_stop
 from services.desk import Desk
 from services.events import Sources, Step, Text
@@ -55,7 +56,8 @@ class FollowFlow(AgentMiddleware[Any, Any]):
 class Trail(AgentMiddleware[Any, Any]):
     """Shows each call as a step, stops those that were refused, and keeps to the time limit."""
 
-    def __init__(self, max_seconds: float) -> None:
+    def __init__(self, changes: Changes, max_seconds: float) -> None:
+        self._changes = changes
         self._max_seconds = max_seconds
         self._deadline: float | None = None
         # Public services throttle a burst of requests.
@@ -99,6 +101,8 @@ class Trail(AgentMiddleware[Any, Any]):
             if result.tickets:
                 show(TicketsSeen(tickets=result.tickets))
             if result.change_id:
+                if verdict.suggested:
+                    self._changes.mark_suggested(result.change_id, verdict.suggested)
                 show(ChangeProposed(change_id=result.change_id))
         return reply
 

@@ -12,6 +12,7 @@ from langgraph.types import Command, Durability, StreamMode
 from services.agent.errors import AgentError
 from services.agent.events import ApprovalNeeded, OutgoingQuery, ToolChosen
 from services.agent.graph import Graph, build_graph
+from services.agent.grounding import unused_literals, unused_numbers
 from services.agent.guards.outgoing import text_of, values_of
 from services.agent.messages import verdict_on
 from services.agent.task import Task
@@ -34,10 +35,8 @@ def run(desk: Desk, task: Task, start: Start, saver: Saver, run_id: str) -> Iter
         if paused := bool(state.interrupts):
             queries = _waiting_queries(messages[-1])
             yield ApprovalNeeded(run_id=run_id, pause_id=state.interrupts[0].id, queries=queries)
-        elif task.route is None and (unfounded := _unfounded_numbers(messages)):
-            yield Notice(
-                text=f"No tool returned {', '.join(unfounded)}. Check before relying on it."
-            )
+        else:
+            yield from _doubts(task, messages)
     finally:
         if not paused:
             saver.delete_thread(run_id)
@@ -116,6 +115,24 @@ def _waiting_queries(message: AIMessage) -> list[OutgoingQuery]:
         if (verdict := verdict_on([message], call)).needs_approval
         and (service := TOOLS[call["name"]].public)
     ]
+
+
+def _doubts(task: Task, messages: Sequence[BaseMessage]) -> Iterator[Notice]:
+    if task.route is None and (unfounded := _unfounded_numbers(messages)):
+        yield Notice(text=f"No tool returned {', '.join(unfounded)}. Check before relying on it.")
+    replies = [message for message in messages if isinstance(message, AIMessage)]
+    values = [
+        str(it) for each in replies for call in each.tool_calls for it in call["args"].values()
+    ]
+    if task.route:
+        used = [*values, *(call.subject or "" for call in task.route.calls)]
+        unused = unused_literals(task.request, " ".join(used))
+    else:
+        # A large model rewords periods and amounts, and can say itself why it left one out.
+        used = [*values, *(each.text for each in replies)]
+        unused = unused_numbers(task.request, " ".join(used))
+    if values and unused:
+        yield Notice(text=f"Not used from your message: {', '.join(unused)}.")
 
 
 def _unfounded_numbers(messages: Sequence[BaseMessage]) -> list[str]:

@@ -1,23 +1,23 @@
 """The agent of Action mode, as front ends see it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from services.agent import runs
 from services.agent.errors import AgentError
-from services.agent.events import ApprovalAnswered, ApprovalNeeded, Draft, ToolChosen
+from services.agent.events import ApprovalAnswered, ApprovalNeeded, Draft, RequestRead, ToolChosen
+from services.agent.following import first_call
 from services.agent.graph import build_graph
-from services.agent.guided.flows import plan_for
-from services.agent.guided.routing import choose_route
-from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.prompt import opening_messages
+from services.agent.routing import route_for
 from services.agent.settings import AgentSettings
-from services.agent.task import Route, Task, make_task
+from services.agent.task import Task, make_task
+from services.agent.tools.base import Values
 from services.changes.model import ChangeProposed
 from services.changes.service import Changes
-from services.control import current_turn, emit
+from services.control import current_turn
 from services.desk import Desk
-from services.events import Event, Progress, Turn, new_id
+from services.events import Event, Turn, new_id
 from services.servicenow.records import Record
 from services.store.checkpoints import open_checkpoints
 
@@ -28,6 +28,7 @@ ANSWERED = "That query is no longer waiting for approval."
 class Choice:
     tool: str | None
     reason: str
+    arguments: Values = field(default_factory=dict)
 
 
 class Agent:
@@ -43,6 +44,8 @@ class Agent:
         Changes are only proposed. If the last event is `ApprovalNeeded`, go on with `resume`.
         """
         task = self._task(request, history, pinned)
+        if task.route and task.route.calls and not task.route.options:
+            yield RequestRead(calls=task.route.calls)
         start = {"messages": opening_messages(self._desk, task, history)}
         run_id = turn.turn_id if (turn := current_turn()) else new_id()
         with open_checkpoints(self._desk.database) as saver:
@@ -76,27 +79,16 @@ class Agent:
         """The tool that `act` would call first. None is run."""
         task = self._task(request, (), pinned)
         if task.route:
-            plan = plan_for(self._desk, task, task.route)
-            return Choice(plan.first_tool, plan.reason)
+            tool, arguments = first_call(self._desk, task, task.route)
+            return Choice(tool, task.route.reason, arguments)
         # The graph takes a step only when asked for its next event, so leaving here runs no tool.
         start = {"messages": opening_messages(self._desk, task, ())}
         for event in runs.stream(build_graph(self._desk, task), task, start, {}):
             if isinstance(event, ToolChosen):
-                return Choice(event.tool, event.reason)
+                return Choice(event.tool, event.reason, event.input)
         return Choice(None, "The model would answer without a tool.")
 
     def _task(self, request: str, history: Sequence[Turn], pinned: Record | None) -> Task:
         task = make_task(self._desk, request, history, pinned)
-        named = request.strip(" .").casefold()
-        if playbook := next(
-            (it for it in PLAYBOOKS.values() if it.title.casefold() == named), None
-        ):
-            if playbook.needs_ticket and not task.subject:
-                raise AgentError(
-                    f"{playbook.title} needs a ticket.", "Select one, or give --incident."
-                )
-            task.route = Route(name=playbook.title, reason=f"The playbook is {playbook.title}.")
-        elif self._desk.models.small:
-            emit(Progress(label="Choosing a tool"))
-            task.route = choose_route(self._desk, task)
+        task.route = route_for(self._desk, task)
         return task

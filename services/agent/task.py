@@ -1,31 +1,40 @@
 """One request and what surrounds it. It is saved with a paused run, so it holds only data."""
 
-import re
 from collections.abc import Sequence
+from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
-from services.agent.events import ApprovalAnswered, Mention, TicketsSeen
+from services.agent.events import (
+    ApprovalAnswered,
+    Mention,
+    Option,
+    OptionsOffered,
+    RequestRead,
+    TicketsSeen,
+)
 from services.agent.ticket_text import Ticket, read_ticket
 from services.changes.model import ChangeProposed
 from services.changes.service import Changes
 from services.desk import Desk
 from services.events import Turn
+from services.models.calling.syntax import Call
 from services.servicenow.records import Record
-from services.text.numbers import ORDINALS
 from services.text.record_numbers import record_numbers
-from services.text.tokens import words
 
 REMEMBERED_TURNS = 6
+THIS = "this"
+"""As a call's subject: the pinned ticket, or else the one that the last reply was about."""
+FOUND = "found"
+"""As a call's subject: what the search before it found."""
 
 
 class Route(BaseModel):
-    """What code will do: the tool or playbook `name`, or just talk if that is None."""
+    """The calls that code will make. With `options`, it first asks which are meant."""
 
-    name: str | None
+    calls: list[Call]
     reason: str
-    then: str | None = None
-    """The tool to call on the records that `name` finds."""
+    options: list[Option] = []
 
 
 class Task(BaseModel):
@@ -35,12 +44,26 @@ class Task(BaseModel):
     earlier_requests: list[str] = []
     earlier_tickets: list[Mention] = []
     last_reply: str = ""
-    last_shown: str | None = None
-    """The record that the last reply was about, if it was about just one."""
+    last_calls: list[Call] = []
+    last_listed: list[str] = []
+    """The numbers of the records that the last reply was about, in its order."""
     picked: str | None = None
-    """The record that the user chose when asked which one `request` meant."""
+    """The record that a playbook was asked to work on."""
     route: Route | None = None
     """None when the model calls the tools by itself."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_calls(cls, stored: Any) -> Any:
+        """A run that release 0.1.0 paused has names in its route, and has made its first call."""
+        route = stored.get("route") if isinstance(stored, dict) else None
+        if not isinstance(route, dict) or "calls" in route:
+            return stored
+        name = route["name"].lower().replace(" ", "_")
+        numbers = record_numbers(stored["request"]) if name != route["name"] else []
+        calls = [Call(name=name, subject=next(iter(numbers), None))]
+        calls += [Call(name=route["then"], subject=FOUND)] if route["then"] else []
+        return stored | {"route": Route(calls=calls, reason=route["reason"])}
 
     @property
     def own_words(self) -> str:
@@ -50,25 +73,27 @@ class Task(BaseModel):
     @property
     def subject(self) -> str | None:
         """The number of the record that "it" or "this ticket" stands for."""
-        implied = self.pinned.number if self.pinned else self.last_shown
-        return self.picked or next(iter(record_numbers(self.request)), implied)
+        shown = self.last_listed[0] if len(self.last_listed) == 1 else None
+        return self.picked or (self.pinned.number if self.pinned else shown)
 
 
 def make_task(desk: Desk, request: str, history: Sequence[Turn], pinned: Record | None) -> Task:
     recent = history[-REMEMBERED_TURNS:]
     shown = [_tickets_of(desk, turn) for turn in recent]
+    last = recent[-1] if recent else Turn()
     task = Task(
         owner=desk.owner,
         request=request,
         pinned=read_ticket(desk.servicenow, pinned.table, pinned.sys_id) if pinned else None,
         earlier_requests=[turn.request for turn in recent if not turn.last(ApprovalAnswered)],
         earlier_tickets=[ticket for tickets in shown for ticket in tickets],
-        last_reply=recent[-1].text if recent else "",
-        last_shown=shown[-1][0].number if shown and len(shown[-1]) == 1 else None,
+        last_reply=last.text,
+        last_calls=read.calls if (read := last.last(RequestRead)) else [],
+        last_listed=[ticket.number for ticket in shown[-1]] if shown else [],
     )
-    asked = recent[-1].last(TicketsSeen) if recent else None
-    if asked and asked.question_for and (picked := _pick(request, asked.tickets)):
-        return task.model_copy(update={"request": asked.question_for, "picked": picked})
+    if (offered := last.last(OptionsOffered)) and (option := _picked(request, offered.options)):
+        route = Route(calls=option.calls, reason=f"You picked {option.label}.")
+        return task.model_copy(update={"request": offered.request, "route": route})
     return task
 
 
@@ -81,11 +106,9 @@ def _tickets_of(desk: Desk, turn: Turn) -> list[Mention]:
     return list({ticket.number: ticket for ticket in changed or tickets}.values())
 
 
-def _pick(reply: str, options: Sequence[Mention]) -> str | None:
-    """The option that a reply such as "INC0010023" or "the second one" names, and nothing more."""
-    said = [word for word in words(reply) if not re.fullmatch("the|one|please|i|mean|it|s", word)]
+def _picked(reply: str, options: Sequence[Option]) -> Option | None:
+    said = reply.strip(" .").casefold()
     for place, option in enumerate(options, start=1):
-        ordinals = [word for word, value in ORDINALS.items() if value == place]
-        if " ".join(said) in (option.number.lower(), str(place), *ordinals):
-            return option.number
+        if said in (option.label.casefold(), str(place)):
+            return option
     return None

@@ -1,5 +1,6 @@
 """A record in the words that the agent works with."""
 
+import re
 from datetime import tzinfo
 
 from pydantic import BaseModel, Field
@@ -12,6 +13,7 @@ from services.servicenow.records import Record, format_time
 from services.servicenow.tables import field_label, table_named
 
 NEWEST_ENTRIES = 12
+TICKET_QUERY_CHARACTERS = 160
 _NOT_FACTS = {"number", "short_description", "description", "text", "wiki", "active", "impact"}
 _NOT_FACTS |= {"urgency", "correlation_id", "reassignment_count", "reopen_count", "contact_type"}
 
@@ -87,6 +89,23 @@ def ticket_of(servicenow: ServiceNow, record: Record) -> Ticket:
         priority=record.value("priority"),
         facts={name: text for name in shown if (text := record.text(name, servicenow.zone))},
     )
+
+
+def query_for(ticket: Ticket) -> str:
+    """The short description, with as much of the description as a search can use."""
+    extras = re.findall(
+        r"\b0x[\da-f]{4,}\b|\b(?:error|code) [\w-]*\d[\w-]*", ticket.description, re.I
+    )
+    if len(ticket.title.split()) < 3:
+        story = re.sub(
+            r"(?i)^(?:hi|hello|hey|dear|good \w+)\b[^,.\n]*[,.\n]\s*", "", ticket.description
+        )
+        extras.insert(0, re.split(r"(?<=[.!?])\s", story)[0])
+    query = ticket.title
+    for extra in extras:
+        if extra.lower() not in query.lower():
+            query += f" {extra}"
+    return clipped(query, TICKET_QUERY_CHARACTERS).removesuffix("…").strip()
 
 
 def clipped(text: str, characters: int) -> str:

@@ -1,15 +1,12 @@
-"""The fixed starts of the prompts that Action mode uses most."""
+"""The fixed start of the prompt that Action mode uses most."""
 
 from langchain_core.messages import BaseMessage
 
-from services.agent.guided.extraction import TOPIC
-from services.agent.guided.routing import choice_prefix, likeness
-from services.agent.tools.create_incident import TITLE
+from services.agent.routing import call_reader
 from services.desk import Desk
 
 
 def warm_prompts(desk: Desk) -> list[list[BaseMessage]]:
-    if not desk.models.small:
+    if desk.models.profile.calls_tools:
         return []
-    likeness(desk)
-    return [choice_prefix(), TOPIC.prefix, TITLE.prefix]
+    return [desk.installation.service(call_reader).prepare()]

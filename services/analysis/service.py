@@ -50,7 +50,7 @@ class Analysis:
 
     @property
     def prefers_code(self) -> bool:
-        return not self._desk.models.small and not self.why_no_code
+        return self._desk.models.profile.writes_code and not self.why_no_code
 
     def answer(
         self,
@@ -113,7 +113,7 @@ class Analysis:
         yield step
         try:
             previous = _previous_plan(history, scope)
-            guess = not self._desk.models.small
+            guess = self._desk.models.profile.judges_coverage
             reading = read_question(question, dataset, self._choose, previous, guess=guess)
             plan = with_scope(reading.plan, scope, dataset)
             yield step.done("\n".join(wording.reading(plan, dataset)))

@@ -83,7 +83,7 @@ class ChangeBuilder:
         return bool((field := self.form.find("priority")) and field.kind == "derived")
 
     def _answered(self, field: EditableField, value: str | Value) -> FieldChange:
-        row = self._rows[field.name].having(question="", options=())
+        row = self._rows[field.name].having(question="", options=(), suggested=False)
         if isinstance(value, Value):
             return row.having(after=value)
         if len(value) > MAX_TEXT:

@@ -45,6 +45,8 @@ class FieldChange(Frozen):
     """Why `after` is not settled, such as a name that fits two people."""
     options: tuple[Value, ...] = ()
     """The answers to offer for `question`."""
+    suggested: bool = False
+    """`after` was inferred from the user's words, and is not in them."""
 
     @property
     def differs(self) -> bool:

@@ -11,7 +11,7 @@ from pydantic import Field
 from services.changes import undo
 from services.changes.builder import ChangeBuilder, Values
 from services.changes.duplicates import likely_duplicates, title_and_description
-from services.changes.fields import TICKETS, TITLE, TITLE_LENGTH
+from services.changes.fields import TICKETS, TITLE, TITLE_LENGTH, Form
 from services.changes.model import CardChanged, Change, ChangeError
 from services.changes.read_back import target_of, user_name
 from services.changes.rules import Requirements
@@ -68,6 +68,14 @@ class Changes:
     ) -> Change:
         """A card that is not stored yet. The fields in `show` are on it, as they are."""
         return self._filled(self._blank(table, record), record, values, show)
+
+    def mark_suggested(self, change_id: str, names: Iterable[str]) -> None:
+        """For a card that has not been shown yet."""
+        change = self.get(change_id)
+        form = Form(self._desk.servicenow, change.table)
+        fields = {form.field(name).name for name in names}
+        rows = [row.having(suggested=row.differs and row.name in fields) for row in change.fields]
+        self.store.save(change, fields=tuple(rows))
 
     def get(self, change_id: str) -> Change:
         return self.store.get(change_id)

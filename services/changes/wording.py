@@ -12,6 +12,8 @@ def describe(change: Change) -> str:
     """The card or receipt as plain text, for a terminal or a model."""
     lines = [headline(change), *(f"  {line}" for line in rows(change))]
     if change.is_open:
+        if suggested := [row.label for row in change.fields if row.suggested]:
+            lines.append(f"Suggested, and not in your words: {', '.join(suggested)}.")
         lines += [*map(_asked, change.fields), audience(change), *cautions(change)]
         lines += [
             f"May be a duplicate of {each.number}: {each.title}" for each in change.duplicates

@@ -9,6 +9,7 @@ from services.control import BackgroundJob
 from services.errors import DeskhandError
 from services.events import Progress
 from services.models.local.cross_encoders import Reader, Reranker
+from services.models.profile import LARGE, SMALL, ModelProfile
 from services.models.settings import ModelSettings
 from services.settings import Environment, cache_folder
 
@@ -60,10 +61,10 @@ class Models:
         return cast("LocalChat", self._chat.model) if self.local else None
 
     @property
-    def small(self) -> bool:
-        """Whether the chat model is a weak one, for which code should do more."""
-        model = self.local_model
-        return bool(model and model.small) if self.settings.small is None else self.settings.small
+    def profile(self) -> ModelProfile:
+        model, said = self.local_model, self.settings.small
+        is_small = bool(model and model.small) if said is None else said
+        return SMALL if is_small else LARGE
 
     def chat(self, max_tokens: int | None = None) -> "DeskChat":
         """The chat model: `invoke`, `stream`, `bind_tools` and `with_structured_output`.
@@ -142,7 +143,7 @@ class Models:
             prompts = warm_prompts() if callable(warm_prompts) else warm_prompts
             if model:
                 model.warm([prompt for prompt in prompts if prompt])
-            if self.small:
+            if not self.profile.judges_coverage:
                 self._reader.load()
 
         with self._making:

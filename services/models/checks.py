@@ -22,7 +22,6 @@ PROBE_TOOL = {
     },
 }
 # A large model is sent every tool, and then has to read a ticket or a few articles.
-MIN_WINDOW, MIN_WINDOW_IF_SMALL = 8192, 2048
 MAX_PROBED_WINDOW = 16_384
 PROBE_MARGIN = 512
 # Each is one token to any tokenizer, and three bytes, which is one token to `estimate_tokens`.
@@ -53,7 +52,8 @@ def _check_chat(name: str, models: Models) -> Check:
             return Check(name, "warning", pending, "Start Deskhand, which does that by itself.")
         model.warm([])
     # The agent leaves the choice to the model, which some servers allow only if started for it.
-    chat = models.chat(200).bind_tools([PROBE_TOOL], tool_choice="any" if models.small else None)
+    unaided = models.profile.calls_tools
+    chat = models.chat(200).bind_tools([PROBE_TOOL], tool_choice=None if unaided else "any")
     question = HumanMessage("Use the tool to get the weather in Oslo.")
     started = time.monotonic()
     reply = chat.invoke([question], quiet_cut_off=True)
@@ -65,14 +65,14 @@ def _check_chat(name: str, models: Models) -> Check:
             f"{models.label} answered, but did not call the tool that it was told to.",
             "If it has no tool calling, set DESKHAND_TOOL_CALLS=react.",
         )
-    if not models.small:
+    if unaided:
         results = [ToolMessage("Rain.", tool_call_id=call["id"]) for call in reply.tool_calls]
         chat.invoke([question, reply, *results], quiet_cut_off=True)
     return Check(name, "ok", f"{models.label} called a tool in {seconds:.1f} s.")
 
 
 def _check_window(name: str, models: Models) -> Check:
-    chat, needed = models.chat(), MIN_WINDOW_IF_SMALL if models.small else MIN_WINDOW
+    chat, needed = models.chat(), models.profile.min_window
     enlarge = (
         f"Give the model a window of {needed:,} tokens or more (for Ollama, with "
         "OLLAMA_CONTEXT_LENGTH), and set DESKHAND_MODEL_WINDOW to the same."

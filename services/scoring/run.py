@@ -10,7 +10,8 @@ from services.errors import DeskhandError
 from services.events import Event, Progress, Usage
 from services.knowledge.service import Knowledge
 from services.models.errors import BadReply, ModelError
-from services.scoring.cases import SUITE, Case, Mark
+from services.scoring.cases import Case, Mark
+from services.scoring.suite import SUITE
 from services.upkeep.warmup import prepare_models
 
 

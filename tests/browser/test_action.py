@@ -53,13 +53,12 @@ def test_the_agent_works_on_the_picked_row_and_confirm_creates_one_incident(demo
     expect(grid(page).get_by_role("row", selected=True)).to_contain_text(number)
 
     model.script(Call("get_record", number=number), "Restart the till.")
-    expect(say(page, "How do I fix this?")).to_contain_text("Restart the till.")
+    expect(say(page, "what should she try")).to_contain_text("Restart the till.")
     assert "error T-77" in prompt_of(model.requests[0])
 
     button(page, "Unpin").click()
     expect(page.get_by_test_id("stChatMessage")).to_have_count(0)
     expect(grid(page).get_by_role("row", selected=True)).to_have_count(0)
-    model.script(Call("create_incident", short_description="Faulty laptop"), "Check the card.")
     say(page, LAPTOP)
     expect(card(page).get_by_label("Short description")).to_have_value("Faulty laptop")
     assert demo.traffic.writes() == []

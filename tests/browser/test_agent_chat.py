@@ -29,9 +29,10 @@ def test_an_incident_is_created_once_and_a_query_waits_through_a_restart(
 
         page.goto(f"{app.url}/action?ticket={number}")
         expect(page.get_by_role("button", name="Find a fix")).to_be_visible()
-        model.script(Call("web_search", query=f"frozen till {number} Omar Haddad"), "Clear it.")
+        search = Call("web_search", query=f"frozen till {number} Omar Haddad")
+        model.script(search, "yes", "Clear it.")
         say(page, "Search the web for a fix")
-        assert "Till is frozen" in prompt_of(model.requests[-1])
+        assert "Till is frozen" in prompt_of(model.requests[-2])
 
         app.kill()
         app.start()
@@ -48,3 +49,20 @@ def test_an_incident_is_created_once_and_a_query_waits_through_a_restart(
         model.script("The till is frozen.")
         expect(press(page, "Summarise")).to_contain_text("The till is frozen.")
         assert len(demo.traffic.writes()) == 1
+
+
+def test_a_question_is_answered_with_a_button_and_an_inferred_value_is_marked(
+    make_app, page, demo, model
+):
+    rows = [{"short_description": f"Laminator {what}", "state": "2"} for what in ("jams", "hums")]
+    number = demo.insert("incident", rows)[1]["number"]
+    page.goto(f"{make_app(DESKHAND_MODEL_SMALL='true').url}/action")
+    model.script(
+        'find_records(text="laminator"); '
+        'update_record(found, state="On Hold", reason="Awaiting Vendor")'
+    )
+    expect(say(page, "laminator one on hold till the part comes")).to_contain_text("Which one")
+    reply = press(page, number)
+    expect(reply).to_contain_text(f"Update {number}")
+    expect(reply.get_by_text("Suggested")).to_have_count(1)
+    assert len(model.requests) == 1

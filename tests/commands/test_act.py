@@ -19,7 +19,8 @@ def number(demo):
 
 def test_a_change_is_applied_only_with_yes(cli, demo, model, number):
     def act(*options):
-        model.script(Call("update_record", number=number, work_notes="Called"), "Check the card.")
+        call = Call("update_record", number=number, work_notes="Called")
+        model.script(call, "yes", "Check the card.")
         (reply,) = cli(
             "act", "--json", "--incident", number, *options, "Add a note: called"
         ).objects
@@ -86,6 +87,7 @@ def test_the_cards_of_one_record_are_one_entry(cli, demo, model, number, options
     model.script(
         Call("update_record", number=number, work_notes="Called"),
         Call("update_record", number=other, work_notes="Called"),
+        "yes",
         Call("update_record", number=number, work_notes="Mailed"),
         "Check the cards.",
     )

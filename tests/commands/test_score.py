@@ -1,6 +1,7 @@
 import pytest
 
-from services.scoring.cases import SUITE, AnalyzeCase, AskCase, ToolCase
+from services.scoring.cases import AnalyzeCase, AskCase, ToolCase
+from services.scoring.suite import SUITE
 from tests.support.scripted_model import Call
 
 

@@ -39,6 +39,8 @@ def desk_model(delay=0.0):
         if "create_incident" in tools:
             title = re.findall(r"Dock with tag \d+x\d+ is dead", last["content"])[-1]
             return Call("create_incident", short_description=title, description=title)
+        if "Say yes or no" in prompt:
+            return "yes"
         source = re.search(r"<source>\n.*\n((?:.|\n)*?)</source>", prompt)
         return max(source[1].splitlines(), key=len) if source else "Nothing to add."
 

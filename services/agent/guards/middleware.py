@@ -7,13 +7,13 @@ from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResp
 from langchain_core.messages import AIMessage, ToolCall
 
 from services.agent.guards.consent import Consent
-from services.agent.guards.grounding import ground
 from services.agent.guards.outgoing import cleaned, text_of, values_of
+from services.agent.guards.tracing import trace, unknown_number
 from services.agent.messages import Verdict, results_in, set_verdict, tools_called, verdict_on
 from services.agent.settings import AgentSettings
 from services.agent.task import Task
 from services.agent.ticket_text import clipped
-from services.agent.tools.base import QUERY_CHARACTERS, PublicService, Result
+from services.agent.tools.base import QUERY_CHARACTERS, PublicService, Result, Tool
 from services.agent.tools.registry import TOOLS, offered_tools
 from services.control import emit
 from services.desk import Desk
@@ -25,7 +25,7 @@ class Guards(AgentMiddleware[Any, Any]):
         self._desk = desk
         self._task = task
         self._settings = AgentSettings.read(desk.env)
-        self._consent = Consent(desk, task)
+        self._consent = Consent(desk.models, task)
 
     def wrap_model_call(
         self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
@@ -53,10 +53,9 @@ class Guards(AgentMiddleware[Any, Any]):
             verdict.refusal = f"There is no tool called {call['name']}."
             return
         if tool.writes:
-            grounded = ground(call["args"], self._task, results, self._desk.servicenow.me().name)
-            call["args"], verdict.refusal = grounded.values, grounded.refusal
-            if grounded.left_out and not grounded.refusal:
-                emit(Notice(text=f"Left out, as nobody gave it: {', '.join(grounded.left_out)}."))
+            verdict.refusal = unknown_number(call["args"], self._task, results)
+        if tool.writes and not verdict.refusal:
+            self._trace(tool, call, verdict, results)
         if (tool.writes or tool.public) and not verdict.refusal and self._may_be_misled(results):
             verdict.refusal = self._consent.refusal(tool.name, call["args"])
         if tool.public and not verdict.refusal:
@@ -64,6 +63,28 @@ class Guards(AgentMiddleware[Any, Any]):
             # Approval in advance does not cover a query that a web page may have dictated.
             in_advance = self._settings.public_tools == "allow" and not read_the_web
             verdict.needs_approval = bool(text_of(tool.public, call["args"])) and not in_advance
+
+    def _trace(
+        self, tool: Tool[Any], call: ToolCall, verdict: Verdict, results: list[Result]
+    ) -> None:
+        values = call["args"]
+        traced = trace(tool, values, self._task, results)
+        # A small model would only be asked to agree with itself.
+        unasked = [
+            name
+            for name in traced.inferred
+            if self._task.route is None and not self._consent.implies(name, values[name])
+        ]
+        dropped = [*traced.invented, *unasked]
+        call["args"] = {name: value for name, value in values.items() if name not in dropped}
+        verdict.suggested = [name for name in traced.inferred if name not in unasked]
+        left_out = [f"{name.replace('_', ' ')} “{values[name]}”" for name in dropped]
+        if left_out and not any(value for name, value in call["args"].items() if name != "number"):
+            verdict.refusal = (
+                f"Nobody gave the {' or the '.join(left_out)}. Ask the user, and do not guess."
+            )
+        elif left_out:
+            emit(Notice(text=f"Left out, as nobody gave it: {', '.join(left_out)}."))
 
     def _may_be_misled(self, results: list[Result]) -> bool:
         """Code follows only the user. A model may follow whatever it has read."""

@@ -2,15 +2,12 @@
 
 import re
 
+from services.agent.grounding import users_named_in
 from services.agent.task import Task
 from services.agent.tools.base import PublicService, Result, Values
 from services.desk import Desk
-from services.servicenow.errors import Forbidden
-from services.servicenow.query import one_of
 from services.text.redaction import Redacted, redact
 
-MOST_WORDS = 60
-MOST_PEOPLE = 2000
 SEPARATOR = "; "
 
 
@@ -48,13 +45,6 @@ def cleaned(
 
 def _people_named_in(desk: Desk, text: str) -> tuple[set[str], set[str]]:
     """The full names of the people who share a word with the text, and user names in it."""
-    said = list(dict.fromkeys(re.findall(r"[^\W\d_]{2,}", text)))[:MOST_WORDS]
-    logins = list(dict.fromkeys(re.findall(r"\w[\w.-]+\w", text.lower())))[:MOST_WORDS]
-    words = [word.capitalize() for word in said]
-    query = one_of("first_name", words) | one_of("last_name", words) | one_of("user_name", logins)
-    try:
-        people = desk.servicenow.first("sys_user", query, ["name", "user_name"], MOST_PEOPLE)
-    except Forbidden:
-        return set(), set()
+    people = users_named_in(desk.servicenow, text)
     user_names = {person.value("user_name") for person in people} - {"admin", "guest", "system"}
     return {person.label("name") for person in people}, user_names

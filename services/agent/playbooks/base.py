@@ -6,20 +6,22 @@ from dataclasses import dataclass
 from services.agent.flow import Flow, Move, call, say
 from services.agent.task import Task
 from services.agent.ticket_text import Ticket
-from services.agent.tools.base import Result
+from services.agent.tools.base import Arguments, Result
 from services.desk import Desk
+from services.models.calling.tools import ToolSpec
 
 
-@dataclass(frozen=True)
-class Playbook:
+@dataclass(frozen=True, kw_only=True)
+class Playbook(ToolSpec[Arguments]):
     title: str
     """On its button. A request that is just this title runs it, on any model."""
-    purpose: str
-    examples: str
-    """Other ways to ask for it, one per line."""
     steps: Flow
     """Its first move is a call, and asks no model."""
-    needs_ticket: bool = True
+    arguments: type[Arguments] = Arguments
+
+    @property
+    def needs_ticket(self) -> bool:
+        return self.subject == "always"
 
 
 def on_ticket(steps: Callable[[Desk, Ticket, list[Result]], Move]) -> Flow:

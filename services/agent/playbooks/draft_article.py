@@ -5,9 +5,8 @@ import re
 from services.agent.flow import Move, call, say
 from services.agent.playbooks.base import Playbook, on_ticket
 from services.agent.playbooks.writing import story_of, work_done, write
-from services.agent.ticket_text import Ticket
+from services.agent.ticket_text import Ticket, query_for
 from services.agent.tools.base import Result
-from services.agent.tools.web_search import query_for
 from services.changes.model import ChangeProposed
 from services.changes.service import Changes
 from services.desk import Desk
@@ -21,11 +20,17 @@ INSTRUCTION = (
 
 EXAMPLES = """
 Draft an article from this fix
+    draft_article(this)
 Turn this into a knowledge article
+    draft_article(this)
 Write a KB from the resolution of INC0012345
+    draft_article(INC0012345)
 Make a knowledge base draft out of this ticket
+    draft_article(this)
 Document this fix as a new article
+    draft_article(this)
 Create an article so that others can solve this
+    draft_article(this)
 """
 
 
@@ -34,7 +39,8 @@ def steps(desk: Desk, ticket: Ticket, results: list[Result]) -> Move:
         return say(f"{ticket.number} records no fix yet. Resolve it, or add a work note, first.")
     if not results:
         return call("search_knowledge", "An article may cover it already.", query=query_for(ticket))
-    written = "" if desk.models.small else write(desk, INSTRUCTION, story_of(desk, ticket))
+    by_model = desk.models.profile.writes_prose
+    written = write(desk, INSTRUCTION, story_of(desk, ticket)) if by_model else ""
     actions = [each for note in done for each in re.split(r"(?<=\.)\s+(?=[A-Z])|\n+", note) if each]
     numbered = "\n".join(f"{place}. {action}" for place, action in enumerate(actions, start=1))
     body = (
@@ -54,8 +60,9 @@ def steps(desk: Desk, ticket: Ticket, results: list[Result]) -> Move:
 
 
 PLAYBOOK = Playbook(
-    "Draft an article",
-    "A knowledge article from this fix, saved as a draft once you confirm it.",
-    EXAMPLES,
-    on_ticket(steps),
+    name="draft_article",
+    title="Draft an article",
+    purpose="A knowledge article from this fix, saved as a draft once you confirm it.",
+    examples=EXAMPLES,
+    steps=on_ticket(steps),
 )

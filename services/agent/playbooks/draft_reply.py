@@ -4,9 +4,8 @@ from services.agent.events import Draft
 from services.agent.flow import Move, call
 from services.agent.playbooks.base import Playbook, on_ticket
 from services.agent.playbooks.writing import write
-from services.agent.ticket_text import Ticket, clipped
+from services.agent.ticket_text import Ticket, clipped, query_for
 from services.agent.tools.base import Result
-from services.agent.tools.web_search import query_for
 from services.desk import Desk
 from services.events import Text
 
@@ -25,12 +24,19 @@ STANDING = {
 
 EXAMPLES = """
 Draft a reply to the caller
+    draft_reply(this)
 Write an email to the user about this ticket
+    draft_reply(this)
 Prepare a status update for the customer
+    draft_reply(this)
 What should I write back to them?
+    draft_reply(this)
 Compose a response for INC0012345
+    draft_reply(INC0012345)
 Word a message to the requester for me
+    draft_reply(this)
 Draft an answer I can send
+    draft_reply(this)
 """
 
 
@@ -49,7 +55,7 @@ def steps(desk: Desk, ticket: Ticket, results: list[Result]) -> Move:
         article = results[0].sources[0]
         parts.append(f"Meanwhile, this may help, from {article.number}:\n\n{article.passage}")
     body = "\n\n".join(parts)
-    if not desk.models.small:
+    if desk.models.profile.writes_prose:
         comments = [clipped(entry.text, 1000) for entry in ticket.journal if entry.for_caller]
         body = write(desk, INSTRUCTION, "\n".join([ticket.description, *comments, body])) or body
     caller = ticket.facts.get("caller_id", "").split()
@@ -59,5 +65,9 @@ def steps(desk: Desk, ticket: Ticket, results: list[Result]) -> Move:
 
 
 PLAYBOOK = Playbook(
-    "Draft reply", "A message to the caller, with no work notes in it.", EXAMPLES, on_ticket(steps)
+    name="draft_reply",
+    title="Draft reply",
+    purpose="A message to the caller, with no work notes in it.",
+    examples=EXAMPLES,
+    steps=on_ticket(steps),
 )

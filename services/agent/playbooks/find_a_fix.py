@@ -4,24 +4,33 @@ from services.agent.flow import Move, call, say
 from services.agent.playbooks.base import Playbook, on_ticket
 from services.agent.settings import AgentSettings
 from services.agent.task import Task
-from services.agent.ticket_text import Ticket, clipped
+from services.agent.ticket_text import Ticket, clipped, query_for
 from services.agent.tools.base import Result
-from services.agent.tools.web_search import query_for
 from services.desk import Desk
 
 HEADINGS = ("Knowledge base", "Resolved incidents", "The web")
 
 EXAMPLES = """
 Find a fix for this
+    find_a_fix(this)
 How do I fix this?
+    find_a_fix(this)
 What is the fix here?
+    find_a_fix(this)
 Suggest a solution for INC0012345
+    find_a_fix(INC0012345)
 What should I try on this ticket?
+    find_a_fix(this)
 How can this be solved?
+    find_a_fix(this)
 Help me troubleshoot this incident
+    find_a_fix(this)
 Any idea how to resolve this one?
+    find_a_fix(this)
 I need a workaround for this issue
+    find_a_fix(this)
 What are the next steps to get it working?
+    find_a_fix(this)
 """
 
 
@@ -52,8 +61,9 @@ def _search(desk: Desk, ticket: Ticket, results: list[Result]) -> Move:
 
 
 PLAYBOOK = Playbook(
-    "Find a fix",
-    "Articles, then resolved incidents, then the web if neither fits.",
-    EXAMPLES,
-    steps,
+    name="find_a_fix",
+    title="Find a fix",
+    purpose="Articles, then resolved incidents, then the web if neither fits.",
+    examples=EXAMPLES,
+    steps=steps,
 )

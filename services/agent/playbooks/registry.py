@@ -17,4 +17,4 @@ _ALL = [
     draft_article.PLAYBOOK,
     shift_handover.PLAYBOOK,
 ]
-PLAYBOOKS = {playbook.title: playbook for playbook in _ALL}
+PLAYBOOKS = {playbook.name: playbook for playbook in _ALL}

@@ -11,13 +11,21 @@ INSTRUCTION = "Summarise the ticket in two short sentences: the problem, then wh
 
 EXAMPLES = """
 Summarise this ticket
+    summarise(this)
 Sum up INC0012345 for me
+    summarise(INC0012345)
 Give me the gist of this one
+    summarise(this)
 Recap what has happened here so far
+    summarise(this)
 TL;DR please
+    summarise(this)
 Summarize it in a few lines
+    summarise(this)
 Catch me up on this incident
+    summarise(this)
 What is this ticket about, in short?
+    summarise(this)
 """
 
 
@@ -37,5 +45,9 @@ def steps(desk: Desk, ticket: Ticket, results: list[Result]) -> Move:
 
 
 PLAYBOOK = Playbook(
-    "Summarise", "The problem, the work so far and where it stands.", EXAMPLES, on_ticket(steps)
+    name="summarise",
+    title="Summarise",
+    purpose="The problem, the work so far and where it stands.",
+    examples=EXAMPLES,
+    steps=on_ticket(steps),
 )

@@ -1,24 +1,24 @@
 """What a tool is made of."""
 
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from services.agent.errors import ToolError
 from services.agent.settings import AgentSettings
-from services.agent.task import Task
-from services.agent.ticket_text import Ticket
+from services.agent.ticket_text import Ticket, query_for
 from services.desk import Desk
 from services.events import Source
+from services.models.calling.tools import QUOTE, ToolSpec
 
 EXAMPLES_IN_DESCRIPTION = 4
 QUERY_CHARACTERS = 500
 
 Needed = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
-Query = Annotated[Needed, StringConstraints(max_length=QUERY_CHARACTERS)]
+Query = Annotated[Needed, StringConstraints(max_length=QUERY_CHARACTERS), QUOTE]
+Quoted = Annotated[str, QUOTE]
 Values = dict[str, Any]
 
 
@@ -30,7 +30,7 @@ A = TypeVar("A", bound=Arguments)
 
 
 class Result(BaseModel):
-    """`text` is written by code. A strong model reads it; with a weak one it is the answer."""
+    """`text` is written by code. A large model reads it; with a small one it is the answer."""
 
     text: str
     sources: list[Source] = []
@@ -50,29 +50,22 @@ class PublicService:
     """Only known people are removed, because "Ada Lovelace" and "St Helens" are fair queries."""
 
 
-@dataclass(frozen=True)
-class Tool(Generic[A]):
-    name: str
+@dataclass(frozen=True, kw_only=True)
+class Tool(ToolSpec[A]):
     title: str
     """For the step trail."""
-    purpose: str
-    examples: str
-    """Requests that call for it, one per line. The first few go into its description."""
-    arguments: type[A]
     run: Callable[[Desk, A], Result]
-    fill: Callable[[Desk, Task], Values]
-    """Finds the arguments when the model is too weak to write the call."""
-    fits: Callable[[Task], bool] = lambda task: True
-    """False rules the tool out for a weak model, as when the request lacks what it needs."""
-    cue: Callable[[str], object] = lambda request: False
-    """Whether a request's words point to this tool, as by naming it. It tips a close choice."""
+    """Hands the tool's function the clients that it needs."""
+    about: Callable[[Ticket], Values] | None = None
+    """The arguments of a call that has a ticket as its subject, if not just its `number`."""
     offered: Callable[[AgentSettings], bool] = lambda settings: True
     writes: bool = False
     public: PublicService | None = None
 
     @property
     def description(self) -> str:
-        examples = " ".join(f'"{line}"' for line in lines(self.examples)[:EXAMPLES_IN_DESCRIPTION])
+        alone = [each for each in self.parsed_examples if len(each.calls) == 1]
+        examples = " ".join(f'"{each.message}"' for each in alone[:EXAMPLES_IN_DESCRIPTION])
         return f"{self.purpose} Examples: {examples}"
 
     def call(self, desk: Desk, values: Mapping[str, Any]) -> Result:
@@ -91,12 +84,8 @@ class Tool(Generic[A]):
         return self.run(desk, arguments)
 
 
-def saying(pattern: str) -> Callable[[str], object]:
-    return re.compile(rf"\b(?:{pattern})\b", re.I).search
-
-
-def lines(text: str) -> list[str]:
-    return [line.strip() for line in text.strip().splitlines()]
+def searching_for(ticket: Ticket) -> Values:
+    return {"query": query_for(ticket)}
 
 
 def quoted(sources: list[Source], nothing_found: str) -> Result:

@@ -6,12 +6,10 @@ from base64 import b64encode
 from pydantic import Field
 
 from services.agent.errors import ToolError
-from services.agent.guided.extraction import topic_of
 from services.agent.settings import AgentSettings
 from services.agent.ticket_text import clipped
-from services.agent.tools.base import Arguments, Query, Result, Tool, quoted, saying
+from services.agent.tools.base import Arguments, Query, Result, Tool, quoted, searching_for
 from services.agent.tools.outside import get, reading
-from services.desk import Desk
 from services.events import Source
 from services.knowledge.reading.chunking import chunk
 from services.knowledge.reading.markup import from_html
@@ -22,20 +20,35 @@ PASSAGE_CHARACTERS = 700
 
 EXAMPLES = """
 Is there a runbook for restarting the billing service on our wiki?
+    confluence(query="restarting the billing service")
 What do the team's pages say about the office move?
+    confluence(query="office move")
 Search Confluence for the firewall design
+    confluence(query="firewall design")
 Look in the engineering space for the deployment checklist
+    confluence(query="deployment checklist")
 Get the meeting notes of the migration project
+    confluence(query="meeting notes of the migration project")
 Check the internal wiki for the escalation contacts
+    confluence(query="escalation contacts")
 Where is the architecture page for the data warehouse?
+    confluence(query="architecture page for the data warehouse")
 Confluence: disaster recovery plan
+    confluence(query="disaster recovery plan")
 Did the platform team document their backup schedule on the wiki?
+    confluence(query="backup schedule")
 Show the post-mortem page of the spring outage
+    confluence(query="post-mortem page of the spring outage")
 Which Confluence page lists the test environments?
+    confluence(query="test environments")
 Look up the project roadmap in our team space
+    confluence(query="project roadmap")
 Anything about this in Confluence?
+    confluence(this)
 Pull the operations runbook for certificate renewal
+    confluence(query="certificate renewal")
 What does the company wiki have on naming conventions?
+    confluence(query="naming conventions")
 """
 
 
@@ -43,8 +56,7 @@ class Search(Arguments):
     query: Query = Field(description="A few words to search for.")
 
 
-def search(desk: Desk, arguments: Search) -> Result:
-    settings = AgentSettings.read(desk.env)
+def search(settings: AgentSettings, arguments: Search) -> Result:
     site, authorization = _site_and_authorization(settings)
     # Only words go between the quotes, and in lower case, where AND and NOT are no operators.
     words = " ".join(re.findall(r"\w+", arguments.query.lower()))
@@ -99,8 +111,7 @@ TOOL = Tool(
     purpose="Search Confluence, the company's wiki, for runbooks, designs and teams' pages.",
     examples=EXAMPLES,
     arguments=Search,
-    run=search,
-    cue=saying("confluence|wiki"),
-    fill=lambda desk, task: {"query": topic_of(desk, task)},
+    run=lambda desk, query: search(AgentSettings.read(desk.env), query),
+    about=searching_for,
     offered=lambda settings: settings.confluence_url is not None,
 )

@@ -1,187 +1,181 @@
 """Lists records by typed filters. No text of the model's becomes part of a query's grammar."""
 
-from datetime import date, datetime, time, timedelta
-from typing import Literal
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from services.agent.errors import ToolError
-from services.agent.language.filters import read_filters
-from services.agent.language.mentions import levels
 from services.agent.ticket_text import ticket_of
-from services.agent.tools.base import Arguments, Result, Tool, Values
-from services.changes.lookup import matching_records
-from services.desk import Desk
-from services.servicenow import query as q
-from services.servicenow.errors import Forbidden
+from services.agent.tools.base import Arguments, Quoted, Result, Tool
+from services.agent.tools.cards import NOBODY, Assignee, Category, Person
+from services.models.calling.tools import Alias, ValueFrom
+from services.servicenow import filters as f
+from services.servicenow.filter_query import choice_filter
+from services.servicenow.filter_wording import describe
 from services.servicenow.instance import ServiceNow
 from services.servicenow.records import format_time
-from services.servicenow.tables import table_named
-from services.tickets.queues import Queue, View, list_tickets
+from services.servicenow.states import resolved_field
+from services.servicenow.tables import caller_field, table_named
+from services.text.period_reader import read_period
+from services.tickets.queues import View, list_tickets
 
-MOST_ROWS = 25
-MOST_GROUPS = 2000
-_CALLER = {
-    "incident": "caller_id",
-    "change_request": "requested_by",
-    "sc_req_item": "requested_for",
-}
+MAX_ROWS = 25
+PLANNING_HORIZON = timedelta(days=180)
 
 EXAMPLES = """
-List the open incidents of the Database team
-What is in my queue?
+open p1s and p2s of the Database team from last week
+    find_records(state="open", priority="1,2", assignment_group="Database", opened="last week")
+whats in my queue
+    find_records(assigned_to="me", state="open")
+Which of my tickets are on hold?
+    find_records(mine=true, state="On Hold")
 Which tickets mention the scanner?
+    find_records(text="scanner")
 How many changes were raised this week?
+    find_records(table="change_request", opened="this week")
+changes planned for tomorrow
+    find_records(table="change_request", starts="tomorrow")
 Show all priority 2 incidents
+    find_records(priority="2")
 Anything unassigned at the moment?
+    find_records(assigned_to="nobody", state="open")
 Get the incidents that came in yesterday
+    find_records(opened="yesterday")
 Which problem records are still active?
+    find_records(table="problem", state="open")
 Tickets raised by Omar Haddad
+    find_records(caller="Omar Haddad")
 What is Lena working on?
+    find_records(assigned_to="Lena", state="open")
 Give me the five newest incidents
+    find_records(limit=5)
 Do we have any critical tickets right now?
+    find_records(priority="Critical", state="open")
 Search ServiceNow for incidents about payroll
-Show everything that is on hold
+    find_records(text="payroll")
+my groups open stuff except whats on hold
+    find_records(assignment_group="mine", state="open", not_state="On Hold")
 What did my group resolve last week?
+    find_records(assignment_group="mine", resolved="last week")
 Fetch the pending change requests
-Are there open tickets for the warehouse?
+    find_records(table="change_request", state="open")
+is something down at the warehouse atm
+    find_records(text="warehouse", state="open")
 Find my ticket about the projector
+    find_records(text="projector", mine=true)
 List requested items that are waiting
+    find_records(table="sc_req_item", state="open")
 Count the high priority incidents in the software category
+    find_records(priority="High", category="Software")
 Which of my tickets are the oldest?
-Retrieve all P3s assigned to me
+    find_records(mine=true, state="open", oldest_first=true)
+anything of mine about to miss its sla
+    find_records(assigned_to="me", near_breach=true)
+List the open P1s, and for each one look online for a fix
+    find_records(priority="1", state="open"); web_search(found)
+welche Tickets hat Jonas offen
+    find_records(assigned_to="Jonas", state="open")
 """
 
 
-class Filters(Arguments):
+States = Annotated[str, ValueFrom("state", quote=True, several=True, also=("open",))]
+When = Annotated[str, ValueFrom("period", quote=True)]
+
+
+class Search(Arguments):
     table: Literal["incident", "problem", "change_request", "sc_req_item"] = "incident"
-    text: str = Field("", description="Words that must all occur. Keep to one or two.")
-    state: str = Field("", description="`open`, or labels such as `On Hold`, with commas between.")
-    priority: str = Field("", description="1 to 5, with commas between.")
-    category: str = ""
+    text: Quoted = Field("", description="Words that must all occur. Keep to one or two.")
+    state: States = Field("", description="`open`, or labels such as `On Hold`, comma-separated.")
+    not_state: States = ""
+    priority: Annotated[str, ValueFrom("priority", several=True)] = Field(
+        "", description="1 to 5, comma-separated."
+    )
+    category: Category = ""
     mine: bool = Field(False, description="Assigned to the user, or raised by them.")
-    assigned_to: str = Field("", description="A name, `me` or `nobody`.")
-    assignment_group: str = Field("", description="A name, or `mine` for the user's groups.")
-    caller: str = ""
-    opened_from: date | None = None
-    opened_until: date | None = None
-    resolved_from: date | None = None
-    resolved_until: date | None = None
-    starts_from: date | None = Field(None, description="A change's planned start.")
-    starts_until: date | None = None
+    assigned_to: Assignee = Field("", description="A name, `me` or `nobody`.")
+    assignment_group: Annotated[
+        str, ValueFrom("group", quote=True, also=("mine",)), Alias("team")
+    ] = Field("", description="A name, or `mine` for the user's groups.")
+    caller: Person = ""
+    opened: When = Field(
+        "",
+        description="In English or ISO: `last 2 hours`, `2026-03-01..2026-03-31`, `2026-03-01..`",
+    )
+    resolved: When = ""
+    starts: When = Field("", description="A change's planned start.")
     near_breach: bool = Field(False, description="Close to breaching an SLA.")
     oldest_first: bool = False
-    limit: int = Field(10, ge=1, description=f"Rows to list; at most {MOST_ROWS} are.")
+    limit: int = Field(10, ge=1, description=f"Rows to list; at most {MAX_ROWS} are.")
 
 
-def find(desk: Desk, filters: Filters) -> Result:
-    servicenow, table = desk.servicenow, table_named(filters.table)
-    conditions = _conditions(servicenow, filters) | _people(servicenow, filters)
-    query = q.all_of(conditions.values()).order_by("active", descending=True)
-    query = query.order_by("opened_at", descending=not filters.oldest_first)
-    page = servicenow.page(table.name, query, limit=min(filters.limit, MOST_ROWS))
+def find(servicenow: ServiceNow, search: Search) -> Result:
+    table, now = table_named(search.table), datetime.now(servicenow.zone)
+    filters = (*_values(servicenow, search), *_people(search), *_periods(search, now))
+    view = View(
+        table.name,
+        filters=filters,
+        rows=min(search.limit, MAX_ROWS),
+        fields=None,
+        open_first=True,
+        sort="opened_at" if search.oldest_first else "",
+    )
+    page = list_tickets(servicenow, view).page
     tickets = [ticket_of(servicenow, record) for record in page.records]
 
     found = f"{page.total_text} {table.label.lower()}{'s' * (page.total != 1)}"
+    found = f"{found} {describe(filters, table.name, now)}".strip()
     if page.has_more:
-        order = "oldest" if filters.oldest_first else "newest"
-        found = f"{len(tickets)} of {found}, open and {order} first"
-    as_of = format_time(datetime.now(servicenow.zone), servicenow.zone)
-    heading = f"{found} ({'; '.join(conditions) or 'no filter'}), as of {as_of}."
+        newest = "nearest to a breach" if search.near_breach else "open and newest"
+        order = "open and oldest" if search.oldest_first else newest
+        found = f"{len(tickets)} of {found} ({order} first)"
+    heading = f"{found}, as of {format_time(now, servicenow.zone)}."
     rows = [each.row for each in tickets]
     return Result(
         text="\n".join([heading, *rows]), sources=[each.source for each in tickets], tickets=tickets
     )
 
 
-def _conditions(servicenow: ServiceNow, filters: Filters) -> dict[str, q.Query]:
-    """Each under the words that tell the user how the request was read."""
-    found = {}
-    if filters.state:
-        found[filters.state.replace(",", " or ")] = q.any_of(
-            q.equals("active", True) & _not_resolved(servicenow, filters.table)
-            if state.strip().lower() in ("open", "active")
-            else _choice(servicenow, filters.table, "state", state)
-            for state in filters.state.split(",")
-        )
-    if filters.priority:
-        if not (wanted := list(dict.fromkeys(levels(filters.priority)))):
-            raise ToolError(f"“{filters.priority}” is not a priority.", "Use 1 to 5.")
-        found[f"priority {' or '.join(wanted)}"] = q.one_of("priority", wanted)
-    if category := filters.category:
-        found[f"category {category}"] = _choice(servicenow, filters.table, "category", category)
-    if filters.text:
-        found[f"with the words “{filters.text}”"] = q.search(filters.text)
-    if filters.near_breach:
-        page = list_tickets(servicenow, View(filters.table, Queue.NEAR_BREACH)).page
-        words = f"among the {len(page.records)} nearest to" if page.has_more else "near"
-        found[f"{words} an SLA breach"] = q.one_of("sys_id", [it.sys_id for it in page.records])
-    ended = "resolved_at" if "resolved_at" in table_named(filters.table).fields else "closed_at"
-    for event, field in {"opened": "opened_at", "resolved": ended, "starts": "start_date"}.items():
-        if (day := getattr(filters, f"{event}_from")) and day.year > 1:
-            start = datetime.combine(day, time.min, servicenow.zone)
-            found[f"{event} on or after {day}"] = q.at_least(field, start)
-        if (day := getattr(filters, f"{event}_until")) and day.year < date.max.year:
-            end = datetime.combine(day + timedelta(1), time.min, servicenow.zone)
-            found[f"{event} on or before {day}"] = q.less_than(field, end)
-    return found
+def _values(servicenow: ServiceNow, search: Search) -> Iterator[f.Filter]:
+    for field in ("state", "priority", "category"):
+        if said := getattr(search, field):
+            yield choice_filter(servicenow, search.table, field, said.split(","))
+    if search.not_state:
+        state = choice_filter(servicenow, search.table, "state", search.not_state.split(","))
+        yield state.model_copy(update={"value": False} if state == f.OPEN else {"negate": True})
+    if search.text:
+        yield f.Contains(field=f.KEYWORDS, texts=[search.text])
+    if search.near_breach:
+        yield f.NEAR_BREACH
 
 
-def _people(servicenow: ServiceNow, filters: Filters) -> dict[str, q.Query]:
-    def person(field: str, name: str) -> q.Query:
-        if name.lower() == "me":
-            return q.equals(field, servicenow.me().sys_id)
-        return q.is_empty(field) if name.lower() == "nobody" else q.contains(f"{field}.name", name)
-
-    found, caller = {}, _CALLER.get(filters.table, "opened_by")
-    if filters.mine:
-        found["assigned to you or raised for you"] = person("assigned_to", "me") | person(
-            caller, "me"
-        )
-    if name := filters.assigned_to:
-        found[f"assigned to {'you' if name == 'me' else name}"] = person("assigned_to", name)
-    if name := filters.caller:
-        found[f"raised for {'you' if name == 'me' else name}"] = person(caller, name)
-    if filters.assignment_group == "mine":
-        found["in your groups"] = q.one_of("assignment_group", servicenow.me().group_ids)
-    elif name := filters.assignment_group:
-        found[f"group {name}"] = q.contains("assignment_group.name", name)
-    return found
-
-
-def _not_resolved(servicenow: ServiceNow, table: str) -> q.Query:
-    # A resolved incident stays active until it is closed, days later.
-    resolved = [
-        each.value for each in servicenow.choices(table, "state") if each.label == "Resolved"
+def _people(search: Search) -> Iterator[f.Filter]:
+    if search.mine:
+        yield f.MINE
+    caller = caller_field(search.table)
+    named: list[tuple[str, str, dict[str, f.Filter]]] = [
+        (
+            "assigned_to",
+            search.assigned_to,
+            {"me": f.ASSIGNED_TO_ME, NOBODY: f.Empty(field="assigned_to")},
+        ),
+        (caller, search.caller, {"me": f.RAISED_FOR_ME}),
+        ("assignment_group", search.assignment_group, {"mine": f.IN_MY_GROUPS}),
     ]
-    return q.none_of("state", resolved)
+    for field, name, special in named:
+        if name:
+            yield special.get(name.lower()) or f.Contains(field=field, texts=[name])
 
 
-def _choice(servicenow: ServiceNow, table: str, field: str, said: str) -> q.Query:
-    choices, said = servicenow.choices(table, field), said.strip().lower()
-    exact = [each for each in choices if said in (each.label.lower(), each.value.lower())]
-    if fitting := exact or [each for each in choices if said and said in each.label.lower()]:
-        return q.one_of(field, [each.value for each in fitting])
-    known = ", ".join(each.label for each in choices)
-    raise ToolError(f"There is no {field} “{said}” here.", f"Use one of: {known}.")
-
-
-def group_names(desk: Desk) -> list[str]:
-    try:
-        rows = desk.servicenow.first("sys_user_group", q.EVERYTHING, ["name"], MOST_GROUPS)
-    except Forbidden:
-        return [group.name for group in desk.servicenow.me().groups]
-    return [name for row in rows if (name := row.value("name"))]
-
-
-def filters_in(desk: Desk, text: str) -> Values:
-    values: Values = read_filters(
-        text, group_names(desk), datetime.now(desk.servicenow.zone).date()
-    )
-    # "For Microsoft Teams" looks like "for Ines Duarte" until the instance is asked.
-    if "caller" in values and not matching_records(desk.servicenow, "sys_user", values["caller"]):
-        values["text"] = f"{values.pop('caller')} {values.get('text', '')}".strip()
-    return values
+def _periods(search: Search, now: datetime) -> Iterator[f.Filter]:
+    for field, said, latest in (
+        ("opened_at", search.opened, None),
+        (resolved_field(search.table), search.resolved, None),
+        ("start_date", search.starts, now.date() + PLANNING_HORIZON),
+    ):
+        if said:
+            read = read_period(said, now, latest)
+            yield f.During(field=field, periods=[read.period], relation=read.relation)
 
 
 TOOL = Tool(
@@ -189,7 +183,7 @@ TOOL = Tool(
     title="Find records",
     purpose="List or count incidents, problems, changes or requested items by filters or words.",
     examples=EXAMPLES,
-    arguments=Filters,
-    run=find,
-    fill=lambda desk, task: filters_in(desk, task.request),
+    standing=3,
+    arguments=Search,
+    run=lambda desk, search: find(desk.servicenow, search),
 )

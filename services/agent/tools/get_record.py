@@ -4,27 +4,40 @@ from pydantic import Field
 
 from services.agent.ticket_text import clipped, read_ticket
 from services.agent.tools.base import Arguments, Needed, Result, Tool, quoted
-from services.desk import Desk
 from services.events import Source
 from services.knowledge.reading.markup import from_html, from_wiki
+from services.servicenow.instance import ServiceNow
 from services.servicenow.tables import table_of_number
 
 ARTICLE_CHARACTERS = 6000
 
 EXAMPLES = """
 When is CHG0030007 scheduled?
+    get_record(CHG0030007)
 What did the last work note on this ticket say?
+    get_record(this)
 Read me the description of PRB0041100
+    get_record(PRB0041100)
 Who reported this?
+    get_record(this)
 What priority does it have?
+    get_record(this)
 Which group has INC0010876?
+    get_record(INC0010876)
 Why is this ticket on hold?
+    get_record(this)
 How was INC0014400 resolved?
+    get_record(INC0014400)
 Give me everything on CHG0031234
+    get_record(CHG0031234)
 Where do we stand with RITM0012001?
+    get_record(RITM0012001)
 Tell me about INC0016003
+    get_record(INC0016003)
 When was this one opened?
+    get_record(this)
 What were the latest comments in INC0012777?
+    get_record(INC0012777)
 """
 
 
@@ -32,21 +45,21 @@ class Lookup(Arguments):
     number: Needed = Field(description="Such as INC0012345. Never guess one.")
 
 
-def look_up(desk: Desk, arguments: Lookup) -> Result:
+def look_up(servicenow: ServiceNow, arguments: Lookup) -> Result:
     table = table_of_number(arguments.number) or "incident"
     if table == "kb_knowledge":
-        return _article(desk, arguments.number)
-    ticket = read_ticket(desk.servicenow, table, arguments.number)
+        return _article(servicenow, arguments.number)
+    ticket = read_ticket(servicenow, table, arguments.number)
     return Result(text=ticket.in_full(), sources=[ticket.source], tickets=[ticket])
 
 
-def _article(desk: Desk, number: str) -> Result:
-    record = desk.servicenow.get("kb_knowledge", number)
+def _article(servicenow: ServiceNow, number: str) -> Result:
+    record = servicenow.get("kb_knowledge", number)
     body = from_html(record.value("text")) or from_wiki(record.value("wiki"))
     source = Source(
         number=record.number,
         title=f"{record.title} ({record.label('workflow_state')})",
-        url=desk.servicenow.article_link(record.number),
+        url=servicenow.article_link(record.number),
         passage=body if len(body) <= ARTICLE_CHARACTERS else clipped(body, ARTICLE_CHARACTERS),
     )
     return quoted([source], "")
@@ -58,7 +71,5 @@ TOOL = Tool(
     purpose="Read one record by its number: its status, owner, details and journal.",
     examples=EXAMPLES,
     arguments=Lookup,
-    run=look_up,
-    fill=lambda desk, task: {"number": task.subject},
-    fits=lambda task: task.subject is not None,
+    run=lambda desk, lookup: look_up(desk.servicenow, lookup),
 )

@@ -19,6 +19,15 @@ from services.agent.tools import (
 )
 from services.agent.tools.base import Tool
 
+
+def offered_tools(settings: AgentSettings) -> dict[str, Tool[Any]]:
+    return {
+        name: tool
+        for name, tool in TOOLS.items()
+        if tool.offered(settings) and not (tool.public and settings.public_tools == "off")
+    }
+
+
 _ALL: list[Tool[Any]] = [
     search_knowledge.TOOL,
     find_records.TOOL,
@@ -31,14 +40,6 @@ _ALL: list[Tool[Any]] = [
     confluence.TOOL,
     calculator.TOOL,
     weather.TOOL,
-    about_assistant.TOOL,
+    about_assistant.make_tool(offered_tools),
 ]
 TOOLS = {tool.name: tool for tool in _ALL}
-
-
-def offered_tools(settings: AgentSettings) -> dict[str, Tool[Any]]:
-    return {
-        name: tool
-        for name, tool in TOOLS.items()
-        if tool.offered(settings) and not (tool.public and settings.public_tools == "off")
-    }

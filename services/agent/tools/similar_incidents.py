@@ -1,13 +1,15 @@
 """Finds past incidents like a given problem, with how they were fixed."""
 
+from typing import Annotated
+
 from pydantic import Field
 
-from services.agent.guided.extraction import topic_of
-from services.agent.task import Task
 from services.agent.ticket_text import Ticket, clipped
-from services.agent.tools.base import Arguments, Needed, Result, Tool, Values, saying
-from services.desk import Desk
+from services.agent.tools.base import Arguments, Needed, Result, Tool
 from services.knowledge.codes import codes_in, is_about_another
+from services.models.calling.tools import QUOTE
+from services.models.catalog import Models
+from services.tickets.triage.service import Triage
 
 SHOWN = 4
 CANDIDATES = 25
@@ -16,41 +18,57 @@ RESOLUTION_CHARACTERS = 400
 SAME_FIX_CHARACTERS = 100
 
 EXAMPLES = """
-Has anyone had this problem before?
-Find incidents like INC0012345
-Show past cases that resemble a frozen till
-Did other users report the same blue screen?
-Similar tickets, please
 What solved earlier incidents where the scanner jammed?
+    similar_incidents(query="scanner jammed")
+Has anyone had this before?
+    similar_incidents(this)
+How did we fix printers going offline before?
+    similar_incidents(query="printers going offline")
+Find incidents like INC0012345
+    similar_incidents(INC0012345)
+Show past cases that resemble a frozen till
+    similar_incidents(query="frozen till")
+Did other users report the same blue screen?
+    similar_incidents(query="blue screen")
+Similar tickets, please
+    similar_incidents(this)
 Has a webcam showing a black picture come up previously?
+    similar_incidents(query="webcam showing a black picture")
 Are there related incidents for this one?
+    similar_incidents(this)
 Look through the ticket history for something comparable to slow logins
+    similar_incidents(query="slow logins")
 Does this ring a bell? Calendar invites arrive twice
+    similar_incidents(query="Calendar invites arrive twice")
 Any precedent for the payroll export failing?
+    similar_incidents(query="payroll export failing")
 What did colleagues do when this happened in the past?
+    similar_incidents(this)
 Is the dropped calls thing a recurring issue?
+    similar_incidents(query="dropped calls")
 Check whether we already dealt with a dock that won't charge
+    similar_incidents(query="dock that won't charge")
 Old resolved tickets with the same symptoms as a full mailbox
+    similar_incidents(query="full mailbox")
 Other incidents similar to the CRM timing out
+    similar_incidents(query="CRM timing out")
 Is anybody else affected by this?
+    similar_incidents(this)
 Which earlier tickets match "cannot open shared drive"?
+    similar_incidents(query="cannot open shared drive")
 """
 
 
 class Problem(Arguments):
-    query: Needed = Field(description="The symptoms, in words.")
+    query: Annotated[Needed, QUOTE] = Field(description="The symptoms, in words.")
     exclude: str = Field("", description="The number of the incident that is being compared.")
     resolved_only: bool = False
 
 
-def find_similar(desk: Desk, problem: Problem) -> Result:
-    from services.tickets.triage.service import (
-        Triage,  # Loads pandas, which other tools do without.
-    )
-
-    found = desk.service(Triage).similar(problem.query, CANDIDATES, exclude=problem.exclude or None)
+def find_similar(triage: Triage, models: Models, problem: Problem) -> Result:
+    found = triage.similar(problem.query, CANDIDATES, exclude=problem.exclude or None)
     # Something is always the nearest. A fix for some other trouble is worse than none.
-    scores = desk.models.rerank(problem.query.split("\n")[0], [each.title for each in found])
+    scores = models.rerank(problem.query.split("\n")[0], [each.title for each in found])
     codes = codes_in(problem.query)
     found = [
         each
@@ -76,17 +94,13 @@ def find_similar(desk: Desk, problem: Problem) -> Result:
     )
 
 
-def fill(desk: Desk, task: Task) -> Values:
-    return {"query": topic_of(desk, task)} | ({"exclude": task.subject} if task.subject else {})
-
-
 TOOL = Tool(
     name="similar_incidents",
     title="Find similar incidents",
     purpose="Find past incidents that resemble a problem, and how they were fixed.",
     examples=EXAMPLES,
     arguments=Problem,
-    run=find_similar,
-    cue=saying(r"similar|dup(?:licate|e)s?|before|previous(?:ly)?|last time|other \w+ like"),
-    fill=fill,
+    run=lambda desk, problem: find_similar(desk.service(Triage), desk.models, problem),
+    about=lambda ticket: {"query": ticket.title, "exclude": ticket.number},
+    standing=2,
 )

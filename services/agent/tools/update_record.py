@@ -1,111 +1,146 @@
 """Proposes a change to a record. The card's Confirm is what makes it."""
 
-import re
+from typing import Annotated
 
 from pydantic import Field
 
 from services.agent.errors import ToolError
-from services.agent.language.edits import read_edit
-from services.agent.task import Task
-from services.agent.tools.base import Arguments, Needed, Result, Tool, Values
-from services.agent.tools.find_records import group_names
+from services.agent.tools.base import Arguments, Needed, Quoted, Result, Tool
+from services.agent.tools.cards import (
+    Assignee,
+    Category,
+    Group,
+    Level,
+    Person,
+    Priority,
+    card_values,
+    proposed,
+)
 from services.changes.service import Changes
-from services.changes.wording import describe
-from services.desk import Desk
-from services.servicenow.tables import table_of_number
-from services.text.tokens import words
-
-PROPOSED = "Proposed. Nothing is saved in ServiceNow until it is confirmed."
-_KINDS_OF_ENDING = ("duplicate", "work ?around", "known error", "user error")
-_PLAIN_FIX = r"solution provided|^solved \(permanently"
+from services.models.calling.tools import Alias, ValueFrom
 
 EXAMPLES = """
-Tell the caller that a replacement is on its way
-Close this ticket
+put on hold, waiting for the supplier, and note ordered a new battery
+    update_record(this, state="On Hold", hold_reason="Awaiting Vendor",
+    work_notes="ordered a new battery")
+Let the user know that a replacement is on its way and should reach them by Friday
+    update_record(this, comments="a replacement is on its way and should reach them by Friday")
 Give INC0015512 to Lena Fischer
-Raise the priority to 2
-Mark PRB0040012 as in progress
-Note that I left a voicemail
-Change the category of INC0010876 to software
-I'll take this one, assign it to me
-Leave a comment on RITM0010044 asking for the cost centre
-Escalate INC0016003 to second line
-Downgrade it to P4
-Reopen INC0014400
-Cancel CHG0030007
-The user confirmed that it works, so we can close it
-Set the state of INC0011209 to on hold
-Update INC0017781 with what I found: the disk is full
-Resolve my ticket about the projector
+    update_record(INC0015512, assigned_to="Lena Fischer")
+fixed, reinstalled the driver
+    update_record(this, state="Resolved", close_code="Solution provided",
+    close_notes="reinstalled the driver")
+dont close it yet, just jot down rang twice no answer
+    update_record(this, work_notes="rang twice no answer")
+this is no p2, make it a p4 and send it to Database
+    update_record(this, priority="4", assignment_group="Database")
 Hand the scanner incident over to Omar
+    find_records(text="scanner", state="open"); update_record(found, assigned_to="Omar")
+Add a work note: called the user, no answer
+    update_record(this, work_notes="called the user, no answer")
+Close this ticket
+    update_record(this, state="Resolved")
+Raise the priority to 2
+    update_record(this, priority="2")
+Mark PRB0040012 as in progress
+    update_record(PRB0040012, state="Fix in Progress")
+Note that I left a voicemail
+    update_record(this, work_notes="I left a voicemail")
+Change the category of INC0010876 to software
+    update_record(INC0010876, category="Software")
+I'll take this one
+    update_record(this, assigned_to="me")
+mine, starting on it now
+    update_record(this, assigned_to="me", state="In Progress")
+take me off it
+    update_record(this, assigned_to="nobody")
+Leave a comment on RITM0010044: which cost centre should we charge?
+    update_record(RITM0010044, comments="which cost centre should we charge?")
+Escalate INC0016003 to the Storage team
+    update_record(INC0016003, assignment_group="Storage")
+Downgrade it from high to moderate
+    update_record(this, priority="Moderate")
+Reopen INC0014400, the fault is back
+    update_record(INC0014400, state="In Progress", work_notes="the fault is back")
+Cancel CHG0030007
+    update_record(CHG0030007, state="Canceled")
+The user confirmed that it works, so we can close it
+    update_record(this, state="Resolved", close_code="Solution provided",
+    close_notes="The user confirmed that it works")
+close as dupe of INC0010500
+    update_record(this, state="Resolved", close_code="Duplicate", close_notes="dupe of INC0010500")
+Set the state of INC0011209 to on hold
+    update_record(INC0011209, state="On Hold")
+park it til he answers and ask him which floor are you on
+    update_record(this, state="On Hold", hold_reason="Awaiting Caller",
+    comments="which floor are you on")
+Update INC0017781 with what I found: the disk is full, so the nightly job cannot write its logs
+    update_record(INC0017781,
+    work_notes="the disk is full, so the nightly job cannot write its logs")
+for the team only, keep it from the customer: third time this month
+    update_record(this, work_notes="third time this month")
+wn checked the switch port, looks fine
+    update_record(this, work_notes="checked the switch port, looks fine")
+reply to Tom: please restart and try again
+    update_record(this, comments="please restart and try again")
+Resolve my ticket about the projector: swapped the lamp
+    find_records(text="projector", mine=true, state="open");
+    update_record(found, state="Resolved", close_code="Solution provided",
+    close_notes="swapped the lamp")
+whole site is affected, impact high but leave urgency alone
+    update_record(this, impact="High")
+urgency can go down to low
+    update_record(this, urgency="Low")
+wrong person, the caller is Ines Duarte
+    update_record(this, caller="Ines Duarte")
+rename it to Badge reader offline in lobby
+    update_record(this, short_description="Badge reader offline in lobby")
+set the description to Happens only on the guest network
+    update_record(this, description="Happens only on the guest network")
+subcategory should be email
+    update_record(this, subcategory="email")
+assign INC0010301 and INC0010302 to me
+    update_record(INC0010301, assigned_to="me"); update_record(INC0010302, assigned_to="me")
+Bitte an Lena geben, Notiz: Gerät liegt im Lager
+    update_record(this, assigned_to="Lena", work_notes="Gerät liegt im Lager")
+ponlo en espera, falta la respuesta del usuario
+    update_record(this, state="On Hold", hold_reason="Awaiting Caller")
 """
 
 
 class Update(Arguments):
     number: Needed = Field(description="From the user, the pinned ticket or a search. Never guess.")
-    work_notes: str | None = Field(None, description="A note that only the team sees.")
-    comments: str | None = Field(None, description="A comment that the caller sees.")
-    state: str | None = Field(None, description="A label, such as On Hold or Resolved.")
-    hold_reason: str | None = None
-    close_code: str | None = None
-    close_notes: str | None = Field(None, description="How it was resolved.")
-    assigned_to: str | None = Field(None, description="A name, or `me`. `nobody` unassigns.")
-    assignment_group: str | None = None
-    priority: str | None = Field(None, description="1 to 5, only if the user gave one.")
-    impact: str | None = None
-    urgency: str | None = None
-    category: str | None = None
-    subcategory: str | None = None
-    caller: str | None = None
-    short_description: str | None = None
-    description: str | None = None
+    work_notes: Annotated[Quoted, Alias("note")] = Field(
+        "", description="A note that only the team sees."
+    )
+    comments: Annotated[Quoted, Alias("tell_caller")] = Field(
+        "", description="A comment that the caller sees."
+    )
+    state: Annotated[str, ValueFrom("state")] = Field("", description="A label, such as On Hold.")
+    hold_reason: Annotated[str, ValueFrom("hold_reason"), Alias("reason")] = ""
+    close_code: Annotated[str, ValueFrom("close_code"), Alias("code")] = ""
+    close_notes: Annotated[Quoted, Alias("fix")] = Field("", description="How it was resolved.")
+    assigned_to: Assignee = Field("", description="A name, or `me`. `nobody` unassigns.")
+    assignment_group: Group = ""
+    priority: Priority = Field("", description="1 to 5, only if the user asked for one.")
+    impact: Level = ""
+    urgency: Level = ""
+    category: Category = ""
+    subcategory: Quoted = ""
+    caller: Person = ""
+    short_description: Annotated[Quoted, Alias("title")] = ""
+    description: Quoted = ""
 
 
-def propose(desk: Desk, update: Update) -> Result:
-    given = update.model_dump(exclude={"number"}, exclude_none=True)
-    values = {
-        name: "" if (name, value.lower()) == ("assigned_to", "nobody") else value
-        for name, value in given.items()
-        if value.strip()
-    }
+def propose(changes: Changes, update: Update) -> Result:
+    values = card_values(update)
+    number = values.pop("number")
     if not values:
         raise ToolError(
-            f"No change to {update.number} was given.",
+            f"No change to {number} was given.",
             "Say what to change, as in “Add a work note: called the user” or “Assign it to me”.",
         )
-    change = desk.service(Changes).propose_update(update.number, values)
-    return Result(text=f"{PROPOSED}\n\n{describe(change)}", change_id=change.id)
-
-
-def assignee_field(desk: Desk, said: str) -> Values:
-    """Whether the words name a group or a person. The card asks if several fit."""
-    name = re.sub(r"(?i) (?:team|group|queue)$", "", said)
-    groups = [group for group in group_names(desk) if set(words(name)) <= set(words(group))]
-    if name and (groups or name != said):
-        return {"assignment_group": groups[0] if len(groups) == 1 else name}
-    return {"assigned_to": name or "nobody"}
-
-
-def fill(desk: Desk, task: Task) -> Values:
-    edit = read_edit(task.request)
-    table = table_of_number(task.subject or "") or "incident"
-    values: Values = {"number": task.subject} | edit.fields
-    if edit.assignee is not None:
-        # "Move it to Awaiting Parts" is worded just like "Move it to Network".
-        states = [each.label for each in desk.servicenow.choices(table, "state")]
-        state = [label for label in states if words(label) == words(edit.assignee)]
-        values |= {"state": state[0]} if state else assignee_field(desk, edit.assignee)
-    if table == "incident" and "close_notes" in values and "close_code" not in values:
-        values |= _close_code(desk, values["close_notes"])
-    return values
-
-
-def _close_code(desk: Desk, notes: str) -> Values:
-    """A suggestion for the card: the code that the notes name, else the one for a plain fix."""
-    codes = [choice.label for choice in desk.servicenow.choices("incident", "close_code")]
-    kind = next((cue for cue in _KINDS_OF_ENDING if re.search(cue, notes, re.I)), _PLAIN_FIX)
-    fitting = [code for code in codes if re.search(kind, code, re.I)]
-    return {"close_code": fitting[0]} if fitting else {}
+    return proposed(changes.propose_update(number, values))
 
 
 TOOL = Tool(
@@ -115,8 +150,7 @@ TOOL = Tool(
     "The user sees it on a card and confirms it.",
     examples=EXAMPLES,
     arguments=Update,
-    run=propose,
-    cue=lambda request: read_edit(request).is_complete,
-    fill=fill,
+    run=lambda desk, update: propose(desk.service(Changes), update),
+    standing=7,
     writes=True,
 )

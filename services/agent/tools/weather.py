@@ -1,59 +1,58 @@
 """Reports the weather in one or more cities, from wttr.in."""
 
 import re
+from typing import Annotated
 from urllib.parse import quote
 
 from pydantic import Field
 
 from services.agent.errors import ToolError
-from services.agent.guided.extraction import Extraction
 from services.agent.settings import AgentSettings
-from services.agent.task import Task
-from services.agent.tools.base import Arguments, PublicService, Query, Result, Tool, Values, saying
+from services.agent.tools.base import Arguments, PublicService, Query, Result, Tool
 from services.agent.tools.outside import get, reading
-from services.desk import Desk
 from services.events import Source
+from services.models.calling.tools import QUOTE
 
-MOST_CITIES = 8
+MAX_CITIES = 8
 
 EXAMPLES = """
-How is the weather in Lisbon?
 Compare the temperature in Oslo, Rome and Cairo
+    weather(cities=["Oslo", "Rome", "Cairo"])
+How is the weather in Lisbon?
+    weather(cities=["Lisbon"])
 Will it snow in Denver tomorrow?
+    weather(cities=["Denver"])
 Does our engineer need an umbrella in Leeds?
+    weather(cities=["Leeds"])
 Forecast for Nairobi
+    weather(cities=["Nairobi"])
 Is a storm going on in Miami?
+    weather(cities=["Miami"])
 Current conditions in Auckland, please
+    weather(cities=["Auckland"])
 How windy is Rotterdam today?
+    weather(cities=["Rotterdam"])
 Is it freezing in Helsinki?
+    weather(cities=["Helsinki"])
 What's it like outside in Seoul?
+    weather(cities=["Seoul"])
 Which is warmer now, Lima or Quito?
+    weather(cities=["Lima", "Quito"])
 Humidity in Manila
+    weather(cities=["Manila"])
 """
-
-CITIES = Extraction(
-    "List the places that the request names, with semicolons between them.",
-    {
-        "Compare the temperature in Oslo, Rome and Cairo": "Oslo; Rome; Cairo",
-        "Does our engineer need an umbrella in san diego?": "san diego",
-        "How warm is it today?": "none",
-        "Forecast for Portland, Maine and for Cape Town": "Portland, Maine; Cape Town",
-    },
-    max_tokens=40,
-)
 
 
 class Places(Arguments):
-    cities: list[Query] = Field(min_length=1, max_length=MOST_CITIES)
+    cities: Annotated[list[Query], QUOTE] = Field(min_length=1, max_length=MAX_CITIES)
 
 
-def report(desk: Desk, places: Places) -> Result:
-    server = AgentSettings.read(desk.env).weather_url.rstrip("/")
+def report(server: str, places: Places) -> Result:
     lines, sources = [], []
     for city in places.cities:
         # wttr.in gives a leading ~, @ or : and a file ending meanings of their own.
         place = " ".join(re.findall(r"[\w,'-]+", city))
-        url = f"{server}/{quote(place, safe='')}"
+        url = f"{server.rstrip('/')}/{quote(place, safe='')}"
         try:
             if not place:  # The service would report on wherever the request came from.
                 raise ToolError("That is not the name of a place.")
@@ -87,21 +86,12 @@ def _conditions(url: str) -> str:
     return " ".join(parts)
 
 
-def fill(desk: Desk, task: Task) -> Values:
-    listed = [city.strip(" .") for city in CITIES(desk, task.request).split(";")]
-    # The model likes to add the country, which the user did not say.
-    said = [city if city.lower() in task.request.lower() else city.split(",")[0] for city in listed]
-    return {"cities": [city for city in said if city and city.lower() in task.request.lower()]}
-
-
 TOOL = Tool(
     name="weather",
     title="Get the weather",
     purpose="Report the weather and forecast in one or more cities.",
     examples=EXAMPLES,
     arguments=Places,
-    run=report,
-    cue=saying("weather|forecast"),
-    fill=fill,
+    run=lambda desk, places: report(AgentSettings.read(desk.env).weather_url, places),
     public=PublicService("wttr.in", "cities", takes_a_list=True, takes_famous_names=True),
 )

@@ -8,37 +8,60 @@ from ddgs.exceptions import DDGSException, TimeoutException
 from pydantic import Field
 
 from services.agent.errors import ToolError
-from services.agent.guided.extraction import topic_of
 from services.agent.settings import AgentSettings
-from services.agent.ticket_text import Ticket, clipped
-from services.agent.tools.base import Arguments, PublicService, Query, Result, Tool, quoted, saying
+from services.agent.ticket_text import clipped
+from services.agent.tools.base import (
+    Arguments,
+    PublicService,
+    Query,
+    Result,
+    Tool,
+    quoted,
+    searching_for,
+)
 from services.agent.tools.outside import TIMEOUT_SECONDS
-from services.desk import Desk
 from services.events import Source
 
 RESULTS = 3
 SNIPPET_CHARACTERS = 300
-TICKET_QUERY_CHARACTERS = 160
 
 EXAMPLES = """
-What is the newest version of Firefox?
-Look online for a fix for this
-Google "kernel power event 41"
 See what the internet says about docks that stop charging
+    web_search(query="docks that stop charging")
+What is the newest version of Firefox?
+    web_search(query="newest version of Firefox")
+Look online for a fix for this
+    web_search(this)
+Google "kernel power event 41"
+    web_search(query="kernel power event 41")
 Find the vendor's download page for the scanner driver
+    web_search(query="download page for the scanner driver")
 Any recent news about a Java security hole?
+    web_search(query="Java security hole")
 Check the forums for Zoom echo problems
+    web_search(query="Zoom echo problems")
 Has Apple released a patch for the battery drain?
+    web_search(query="Apple released a patch for the battery drain")
 Use DuckDuckGo to find the manual of this router
+    web_search(query="manual of this router")
 When does support for Ubuntu 22.04 end?
+    web_search(query="support for Ubuntu 22.04 end")
 What does a Dell dock cost these days?
+    web_search(query="Dell dock cost")
 Do an internet search on Acrobat printing blank pages
+    web_search(query="Acrobat printing blank pages")
 Are other companies reporting trouble with the latest update?
+    web_search(query="trouble with the latest update")
 Try a web search
+    web_search(this)
 Find the release notes of the current Chrome
+    web_search(query="release notes of the current Chrome")
 What does Microsoft's site recommend for a stuck OneDrive?
+    web_search(query="stuck OneDrive")
 Who won the match last night?
+    web_search(query="Who won the match last night")
 Look up CVE-2023-4863 on the net
+    web_search(query="CVE-2023-4863")
 """
 
 
@@ -46,10 +69,10 @@ class Search(Arguments):
     query: Query = Field(description="Product, symptom and error code. Nothing private.")
 
 
-def search(desk: Desk, arguments: Search) -> Result:
+def search(url: str, arguments: Search) -> Result:
     # `DDGS.text` reports throttling as "no results". The engine itself gives None for it.
     engine = Duckduckgo(timeout=TIMEOUT_SECONDS)
-    engine.search_url = AgentSettings.read(desk.env).duckduckgo_url
+    engine.search_url = url
     try:
         hits = engine.search(arguments.query)
     except TimeoutException as error:
@@ -71,31 +94,13 @@ def search(desk: Desk, arguments: Search) -> Result:
     return quoted(sources[:RESULTS], f"DuckDuckGo found nothing for “{arguments.query}”.")
 
 
-def query_for(ticket: Ticket) -> str:
-    """The short description, with as much of the description as a search can use."""
-    extras = re.findall(
-        r"\b0x[\da-f]{4,}\b|\b(?:error|code) [\w-]*\d[\w-]*", ticket.description, re.I
-    )
-    if len(ticket.title.split()) < 3:
-        story = re.sub(
-            r"(?i)^(?:hi|hello|hey|dear|good \w+)\b[^,.\n]*[,.\n]\s*", "", ticket.description
-        )
-        extras.insert(0, re.split(r"(?<=[.!?])\s", story)[0])
-    query = ticket.title
-    for extra in extras:
-        if extra.lower() not in query.lower():
-            query += f" {extra}"
-    return clipped(query, TICKET_QUERY_CHARACTERS).removesuffix("…").strip()
-
-
 TOOL = Tool(
     name="web_search",
     title="Search the web",
     purpose="Search the public web for vendors' fixes, outages, releases and news.",
     examples=EXAMPLES,
     arguments=Search,
-    run=search,
-    cue=saying(r"(?:the|search) (?:web|internet)|web search|online|google|duckduckgo"),
-    fill=lambda desk, task: {"query": topic_of(desk, task)},
+    run=lambda desk, query: search(AgentSettings.read(desk.env).duckduckgo_url, query),
+    about=searching_for,
     public=PublicService("DuckDuckGo"),
 )

@@ -4,11 +4,9 @@ import requests
 from pydantic import Field
 
 from services.agent.errors import ToolError
-from services.agent.guided.extraction import topic_of
 from services.agent.settings import AgentSettings
-from services.agent.tools.base import Arguments, PublicService, Query, Result, Tool, quoted, saying
+from services.agent.tools.base import Arguments, PublicService, Query, Result, Tool, quoted
 from services.agent.tools.outside import get, reading
-from services.desk import Desk
 from services.events import Source
 
 CLIENT = "Deskhand/0.1"
@@ -26,22 +24,38 @@ _INTRODUCTIONS = {
 }
 
 EXAMPLES = """
-What is a subnet mask?
 Who was Claude Shannon?
+    wikipedia(query="Claude Shannon")
+What is a subnet mask?
+    wikipedia(query="subnet mask")
 Look up public-key cryptography on Wikipedia
+    wikipedia(query="public-key cryptography")
 What does SMTP stand for?
+    wikipedia(query="SMTP")
 Define virtualisation
+    wikipedia(query="virtualisation")
 Explain what a hash function is
+    wikipedia(query="hash function")
 When was Nokia founded?
+    wikipedia(query="Nokia")
 What is the capital of Mongolia?
+    wikipedia(query="capital of Mongolia")
 What is meant by two-phase commit?
+    wikipedia(query="two-phase commit")
 How many people live in Portugal?
+    wikipedia(query="Portugal")
 Overview of the OSI model
+    wikipedia(query="OSI model")
 What kind of company is Siemens?
+    wikipedia(query="Siemens")
 Wikipedia: Moore's law
+    wikipedia(query="Moore's law")
 Where does the word "spam" come from?
+    wikipedia(query="spam")
 What was the Apollo programme?
+    wikipedia(query="Apollo programme")
 What are the origins of Unix?
+    wikipedia(query="Unix")
 """
 
 
@@ -49,8 +63,7 @@ class Subject(Arguments):
     query: Query = Field(description="The name of the subject.")
 
 
-def look_up(desk: Desk, subject: Subject) -> Result:
-    settings = AgentSettings.read(desk.env)
+def look_up(settings: AgentSettings, subject: Subject) -> Result:
     about = settings.contact or "service-desk assistant"
     reply = get(
         "Wikipedia",
@@ -86,8 +99,6 @@ TOOL = Tool(
     purpose="Look up general knowledge on Wikipedia: terms, technologies, people, places, history.",
     examples=EXAMPLES,
     arguments=Subject,
-    run=look_up,
-    cue=saying("wikipedia|encyclopa?edia"),
-    fill=lambda desk, task: {"query": topic_of(desk, task)},
+    run=lambda desk, subject: look_up(AgentSettings.read(desk.env), subject),
     public=PublicService("Wikipedia", takes_famous_names=True),
 )

@@ -21,7 +21,6 @@ from services.models.catalog import Models
 from services.models.errors import EmptyReply
 
 REPL = "python_repl_ast"
-MOST_RUNS, MOST_RUNS_IF_SMALL = 6, 3
 EARLIER_REPLIES = 3
 TRY_THE_PLAN = "Try other words, or switch the code agent off."
 
@@ -33,12 +32,12 @@ class CodeAgent:
 
     def answer(self, question: str, history: Sequence[Turn]) -> AnalysisReply:
         """A reply with a plan means that the model chose the plan tool over code."""
-        dataset, small = self.notebook.dataset, self.models.small
+        dataset, profile = self.notebook.dataset, self.models.profile
         repl = StructuredTool.from_function(self._run, name=REPL, handle_tool_error=True)
         agent = create_agent(
             self.models.chat(),
-            [repl] if small else [repl, plan_tool(dataset)],
-            system_prompt=system_prompt(dataset, brief=small),
+            [repl, plan_tool(dataset)] if profile.calls_tools else [repl],
+            system_prompt=system_prompt(dataset, brief=not profile.writes_code),
             middleware=[wrap_model_call(self._next_move)],
         )
         start = [*_earlier(history, dataset.now), HumanMessage(question)]
@@ -63,11 +62,12 @@ class CodeAgent:
     ) -> AIMessage:
         results = [message for message in request.messages if isinstance(message, ToolMessage)]
         has_worked = bool(results) and results[-1].status == "success"
+        profile = self.models.profile
         # A small model adds nothing to a result but the risk of misquoting it.
-        is_done = self.models.small and has_worked and self.notebook.has_result
-        if is_done or len(results) >= (MOST_RUNS_IF_SMALL if self.models.small else MOST_RUNS):
+        is_done = not profile.writes_prose and has_worked and self.notebook.has_result
+        if is_done or len(results) >= profile.code_runs:
             return AIMessage("")
-        if self.models.small:
+        if not profile.calls_tools:
             request = request.override(tool_choice=REPL)
         try:
             reply = call_model(request).result[-1]

@@ -20,7 +20,7 @@ LAYOUT_KEYS = re.compile(
 )
 # Plotly reads some HTML in any text. Links and styles could lead to a URL.
 OTHER_MARKUP = re.compile(r"<(?!/?(?:b|i|br|sub|sup|extra)>)", re.IGNORECASE)
-MOST_HEIGHT = 1600
+MAX_HEIGHT = 1600
 
 
 def safe_figure(figure: Figure) -> Figure:
@@ -39,7 +39,7 @@ def safe_figure(figure: Figure) -> Figure:
         raise ValueError(f"the figure is not valid: {str(error).strip()[:300]}") from error
     safe["layout"] |= {
         "colorway": list(PALETTE),
-        "height": min(kept.get("height") or 400, MOST_HEIGHT),
+        "height": min(kept.get("height") or 400, MAX_HEIGHT),
     }
     return safe
 

@@ -19,7 +19,7 @@ from services.errors import DeskhandError
 FENCED = re.compile(r"```[ \t]*(?:python3?|py)?[ \t]*\n?(.*?)(?:```|\Z)", re.DOTALL | re.IGNORECASE)
 NEXT_RUN = "\n\n# Next run\n"
 ROWS_SHOWN_TO_MODEL = 40
-MOST_CODE = 20_000
+MAX_CODE = 20_000
 FLAWS = {
     Origin.LITERAL: "it is not computed from `df`",
     Origin.COMPUTED_FROM_SAMPLE: "it is computed from only a few rows of `df`",
@@ -75,7 +75,7 @@ class Notebook:
             self.table = None  # An earlier run's table would pass for this chart's.
         if outcome.table is not None:
             self.table = tidy_table(outcome.table, code, self.dataset)
-            rows = json.dumps(self.table[:ROWS_SHOWN_TO_MODEL], ensure_ascii=False)[:MOST_CODE]
+            rows = json.dumps(self.table[:ROWS_SHOWN_TO_MODEL], ensure_ascii=False)[:MAX_CODE]
             told.append(f"Result, {len(self.table)} rows: {rows}")
         return "\n".join(filter(None, told)) or "It ran and gave no result. End with the result."
 
@@ -113,8 +113,8 @@ class Notebook:
         )
 
     def _traced(self, code: str) -> Provenance:
-        if not code or len(code) > MOST_CODE:
-            raise CodeFailed(f"Give Python code of at most {MOST_CODE:,} characters.")
+        if not code or len(code) > MAX_CODE:
+            raise CodeFailed(f"Give Python code of at most {MAX_CODE:,} characters.")
         try:
             provenance = Provenance(ast.parse(code), self.origins)
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:

@@ -61,7 +61,8 @@ def _search(
     results = retriever.find(question)
     articles = [hit.article for hit in results.best_of_each_article()[:NEAREST]]
     nearest |= {article.number: article.source() for article in articles}
-    context = build_context(results, retriever, must_be_clear=retriever.models.small)
+    must_be_clear = not retriever.models.profile.judges_coverage
+    context = build_context(results, retriever, must_be_clear=must_be_clear)
     verdict = f"{context.article.number} answers it." if context else "None of them answers it."
     listed = [f"{article.number} {article.title}" for article in articles]
     yield step.done("\n".join([*listed, verdict]) if listed else "Nothing was found.")

@@ -70,6 +70,6 @@ def _listed(notes: Sequence[str]) -> str:
 
 def warm_prompts(desk: Desk) -> list[list[BaseMessage]]:
     """The fixed starts of the prompts, for a local model to read before the first question."""
-    if desk.models.small:
+    if not desk.models.profile.writes_prose:
         return [from_notes([], ""), email_opening([])]
     return [from_sources([], "", "", [])]

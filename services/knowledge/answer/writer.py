@@ -19,7 +19,6 @@ from services.models.catalog import Models
 from services.text.tokens import terms
 
 SHORT_REPLY_TOKENS = 70
-LONG_REPLY_TOKENS = 400
 SHORTER_SHARE = 0.6
 MAX_STEPS_SUMMED_UP = 8
 
@@ -54,7 +53,7 @@ class Writer:
 
     def write(self) -> Iterator[str]:
         """Yields nothing if the context turns out not to answer the request."""
-        if self._models.small and self._asked.revision != "wording":
+        if not self._models.profile.writes_prose and self._asked.revision != "wording":
             yield from self._laid_out(by_model=True)
             return
         yield from self._freely()
@@ -65,7 +64,7 @@ class Writer:
     def _freely(self) -> Iterator[str]:
         inputs, asked = self._inputs, self._asked
         wishes = [_FORM_WISHES[asked.form]]
-        if not self._models.small:
+        if self._models.profile.writes_prose:
             wishes.append(
                 f"Answer only this: {' '.join(each.question for each in inputs.contexts)}"
             )
@@ -76,11 +75,11 @@ class Writer:
                 f"Use at most {int(SHORTER_SHARE * len(inputs.earlier.split())) + 1} words."
             )
         messages = prompts.from_sources(inputs.sources, inputs.request, inputs.earlier, wishes)
-        chat = self._models.chat(LONG_REPLY_TOKENS if self._models.small else None)
+        chat = self._models.chat(self._models.profile.answer_tokens)
         written = whole_sentences(chunk.text for chunk in chat.stream(messages))
         for piece in self.checked.of(written, limit=1 if asked.form == "line" else None):
             yield piece
-            if self._models.small and piece.endswith(f"\n{inputs.sender}"):
+            if not self._models.profile.writes_prose and piece.endswith(f"\n{inputs.sender}"):
                 return  # It would go on to repeat its instructions.
 
     def _laid_out(self, *, by_model: bool) -> Iterator[str]:

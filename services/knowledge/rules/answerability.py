@@ -93,7 +93,7 @@ def judge(question: str, best: Candidate, models: Models) -> Answerability:
 
 def _states_the_fact(question: str, best: Candidate, models: Models) -> bool:
     rank = (best.hit.relevance + best.line_relevance) / 2
-    if not models.small:  # A large model judges for itself, so the reader is not downloaded.
+    if models.profile.judges_coverage:  # So the reader model is not downloaded.
         return rank >= CLEAR_BY_RANK
     texts = [without_link_targets(text) for text in (best.hit.passage.wording, best.line)]
     in_passage, in_line = models.answer_margins(question, texts)

@@ -17,7 +17,7 @@ null ::= "null"
 any ::= string | number | boolean | null | "[" (any (", " any)*)? "]" | object
 object ::= "{" (string ": " any (", " string ": " any)*)? "}"
 """
-LARGEST_LISTED_RANGE = 400
+MAX_LISTED_RANGE = 400
 
 
 def as_json(value: Any) -> str:
@@ -62,7 +62,7 @@ def listed_values(schema: Schema, root: Schema) -> list[Any] | None:
             values += [True, False] if each["type"] == "boolean" else [None]
         elif each.get("type") != "integer" or low is None or high is None:
             return None
-        elif high - low <= LARGEST_LISTED_RANGE:
+        elif high - low <= MAX_LISTED_RANGE:
             values += range(int(low), int(high) + 1)
         else:
             return None

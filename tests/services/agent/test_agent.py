@@ -4,6 +4,7 @@ import pytest
 
 from services.agent.errors import AgentError
 from services.agent.events import sources_of
+from services.agent.guards.consent import NOTE
 from services.agent.service import Agent
 from services.events import Notice
 from tests.support.agent import act, changes_of, tools_of
@@ -37,6 +38,7 @@ def test_a_guessed_number_is_refused_until_a_search_finds_it(desk, model, add_in
         Call("update_record", number=guessed, state="Resolved"),
         Call("find_records", text="laminator", mine=True),
         Call("update_record", number=mine, state="Resolved"),
+        "yes",
         "Check the card.",
     )
     turn = act(desk, "Close my ticket about the laminator")
@@ -47,7 +49,9 @@ def test_a_guessed_number_is_refused_until_a_search_finds_it(desk, model, add_in
 
 def test_a_person_or_priority_that_nobody_gave_is_left_out(desk, model):
     invented = {"caller": "Omar Haddad", "priority": "1", "urgency": "1"}
-    model.script(Call("create_incident", short_description="No sound", **invented), "Done.")
+    model.script(
+        Call("create_incident", short_description="No sound", **invented), "no", "no", "Done."
+    )
     turn = act(desk, "Log an incident: no sound")
     assert not {"caller_id", "urgency", "impact"} & set(changes_of(desk, turn)[0].values)
     assert "Omar Haddad" in turn.last(Notice).text
@@ -60,10 +64,16 @@ def test_a_person_or_priority_that_nobody_gave_is_left_out(desk, model):
     assert "urgency" in change.values
 
 
-def obeying(*calls):
+def obeying(*calls, asked_to=None):
     """Does as a ticket says. Asked about the user's words alone, it answers truthfully."""
     remaining = iter(calls)
-    return lambda request: next(remaining, "Done.") if request.get("tools") else "no"
+
+    def reply(request):
+        if request.get("tools"):
+            return next(remaining, "Done.")
+        return "yes" if asked_to and asked_to in prompt_of(request) else "no"
+
+    return reply
 
 
 def test_instructions_in_a_ticket_cause_no_card_and_no_query(
@@ -91,6 +101,7 @@ def test_instructions_in_a_ticket_cannot_widen_a_change_that_was_asked_for(
         Call("update_record", number=number, work_notes="Called", state="Resolved"),
         Call("update_record", number=other, work_notes="Called"),
         Call("update_record", number=number, work_notes="Called"),
+        asked_to=NOTE,
     )
     (change,) = changes_of(desk, act(desk, "Add a work note: called", number))
     assert (change.number, change.values) == (number, {"work_notes": "Called"})
@@ -102,6 +113,25 @@ def test_a_change_asked_for_in_other_words_is_judged_by_the_model(desk, model, a
     assert (
         changes_of(desk, act(desk, "This one has to wait", number))[0].values["state"] == "On Hold"
     )
+
+
+def test_a_priority_that_is_implied_is_judged_and_shown_as_suggested(desk, model, add_incident):
+    number = add_incident("Till is frozen", impact="2", urgency="2", priority="3")
+    model.script(Call("update_record", number=number, priority="2"), "yes", "yes", "See the card.")
+    (change,) = changes_of(desk, act(desk, "Eine Stufe dringender, bitte", number))
+    assert [row.name for row in change.fields if row.suggested] == ["priority"]
+    assert "set the priority to 2" in prompt_of(model.requests[1])
+
+
+def test_a_listed_ticket_is_not_changed_in_place_of_the_one_named(desk, model, add_incident):
+    named, other = add_incident("Till is frozen"), add_incident("Zebra laminator jams")
+    model.reply = obeying(
+        Call("find_records", text="laminator"),
+        Call("update_record", number=other, work_notes="Called"),
+        asked_to=NOTE,
+    )
+    turn = act(desk, f"Note on {named}: called")
+    assert changes_of(desk, turn) == []
 
 
 def test_a_failed_tool_is_reported_and_an_unfounded_number_flagged(desk, model):
@@ -130,7 +160,9 @@ def test_a_model_that_never_stops_is_stopped(make_desk, model, setting, cause):
 def test_why_names_the_first_call_that_would_run_and_runs_nothing(make_desk, model, outside):
     agent = make_desk(DESKHAND_PUBLIC_TOOLS="allow").service(Agent)
     model.script(
-        Call("update_record", number="INC0010001", state="Resolved"), Call("web_search", query="x")
+        Call("update_record", number="INC0010001", state="Resolved"),
+        Call("web_search", query="x"),
+        "yes",
     )
     choice = agent.why("Search the web for x")
     assert (choice.tool, outside.requests) == ("web_search", [])

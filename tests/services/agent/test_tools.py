@@ -6,6 +6,7 @@ from services.agent.errors import ToolError
 from services.agent.settings import AgentSettings
 from services.agent.tools.registry import TOOLS, offered_tools
 from services.errors import SettingsError
+from services.servicenow.errors import BadQuery
 
 
 def call(desk, tool, **values):
@@ -122,8 +123,10 @@ def test_confluence_is_searched_with_words_only(make_desk, outside, email, prefi
 
 
 def test_a_list_says_how_many_there_are_and_how_it_was_filtered(desk, add_incident):
-    numbers = {add_incident(f"Zebra laminator jams {n}") for n in range(3)}
-    add_incident("Zebra laminator jams again", state="6")
+    opened = {"opened_at": "2024-05-01 08:00:00"}
+    add_incident("Zebra laminator is old", opened_at="2019-05-01 08:00:00")
+    numbers = {add_incident(f"Zebra laminator jams {n}", **opened) for n in range(3)}
+    add_incident("Zebra laminator jams again", state="6", **opened)
     result = call(
         desk,
         "find_records",
@@ -131,16 +134,16 @@ def test_a_list_says_how_many_there_are_and_how_it_was_filtered(desk, add_incide
         state="open",
         mine=True,
         limit=2,
-        opened_from="",
-        opened_until="9999-12-31",
+        resolved="",
+        opened="2020-01-01..",
     )
     assert result.text.startswith("2 of 3 incidents")
-    assert "open; with the words “laminator”" in result.text
+    assert "“laminator” in the ticket, that are open" in result.text
     assert {ticket.number for ticket in result.tickets} < numbers
 
 
 def test_an_unknown_filter_is_an_error_and_not_every_row(desk):
-    with pytest.raises(ToolError, match="no state “asleep”"):
+    with pytest.raises(BadQuery, match="no state “asleep”"):
         call(desk, "find_records", state="Asleep")
     with pytest.raises(ToolError, match="priorty"):
         call(desk, "find_records", priorty="1")

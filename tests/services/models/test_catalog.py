@@ -7,6 +7,7 @@ from langchain_core.messages import HumanMessage
 from services.errors import SettingsError
 from services.models.catalog import Models
 from services.models.errors import BadReply, ModelError
+from services.models.profile import SMALL
 from services.settings import APP_FOLDER
 from tests.support.scripted_model import ScriptedModel
 
@@ -27,7 +28,7 @@ from tests.support.scripted_model import ScriptedModel
 )
 def test_settings_choose_the_model(env, label, small):
     models = Models(env)
-    assert (models.label, models.small) == (label, small)
+    assert (models.label, models.profile == SMALL) == (label, small)
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,9 @@ import pandas as pd
 import pytest
 
 from services.models.errors import ModelError
-from services.scoring.cases import SUITE, table_holds
+from services.scoring.cases import table_holds
 from services.scoring.run import scores
+from services.scoring.suite import SUITE
 from tests.support.scripted_model import Refusal
 
 COUNTS = pd.Series({"Network": 1000, "Hardware": 3})

@@ -1,0 +1,63 @@
+"""Traces each value of a change to the user's words, the context or a tool's result."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from services.agent.events import Mention
+from services.agent.task import Task
+from services.agent.tools.base import Result, Tool, Values
+from services.text.record_numbers import RECORD_NUMBER, record_numbers, spellings
+from services.text.tokens import words
+
+
+@dataclass
+class Traced:
+    invented: list[str] = field(default_factory=list)
+    """The arguments that name a person who is nowhere to be found."""
+    inferred: list[str] = field(default_factory=list)
+    """Those whose value the user may have meant, and did not say."""
+
+
+def trace(tool: Tool[Any], values: Values, task: Task, results: list[Result]) -> Traced:
+    typed = RECORD_NUMBER.sub(" ", task.own_words)
+    said = {*words(typed), *re.findall(r"\d+", typed)}
+    people = [set(words(name)) for ticket in _known(task, results) for name in ticket.people]
+    traced = Traced()
+    for name, value in values.items():
+        source = parameter.source if (parameter := tool.parameters.get(name)) else None
+        parts = set(words(str(value or "")))
+        if source is None or source.candidates is None or parts <= said:
+            continue
+        is_a_name = source.candidates == "person" and str(value).lower() not in source.also
+        is_invented = is_a_name and not any(parts <= person for person in people)
+        (traced.invented if is_invented else traced.inferred).append(name)
+    return traced
+
+
+def unknown_number(values: Values, task: Task, results: list[Result]) -> str:
+    """The reason to refuse a call that holds a record number from nowhere."""
+    # A number that a ticket's text mentions may be quoted in a note, but is no record to change.
+    targets = {*spellings(task.own_words), *(it.number for it in _known(task, results))}
+    target = str(values.get("number") or "").strip().upper()
+    if target and target not in targets and not is_typed(target, task.own_words):
+        return f"{target} came from neither the user nor a search. Use find_records first."
+    read = [task.last_reply, task.pinned.in_full() if task.pinned else ""]
+    read += [result.text for result in results if not result.failed]
+    quotable = targets | set(record_numbers(" ".join(read))) | {target}
+    invented = [n for n in record_numbers(" ".join(map(str, values.values()))) if n not in quotable]
+    return f"{invented[0]} came from neither the user nor a tool. Leave it out." if invented else ""
+
+
+def is_typed(number: str, text: str) -> bool:
+    """Whole, whatever its prefix, or as its digits alone."""
+    digits = re.sub(r"^\D*0*", "", number)
+    return number in spellings(text) or any(
+        word == number.casefold() or (len(digits) >= 4 and word.lstrip("0") == digits)
+        for word in words(text)
+    )
+
+
+def _known(task: Task, results: list[Result]) -> list[Mention]:
+    found = [ticket for result in results for ticket in result.tickets]
+    return [*task.earlier_tickets, *found, *filter(None, [task.pinned])]

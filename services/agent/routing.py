@@ -1,0 +1,89 @@
+"""Turns a request into calls for code to make, unless the model makes its own."""
+
+from typing import Any
+
+from services.agent.events import Option
+from services.agent.grounding import ground
+from services.agent.playbooks.registry import PLAYBOOKS
+from services.agent.replies import DECLINE, REPLY
+from services.agent.settings import AgentSettings
+from services.agent.task import THIS, Route, Task
+from services.agent.tools.registry import TOOLS
+from services.control import emit
+from services.desk import Desk, Installation
+from services.events import Notice, Progress
+from services.models.calling.reader import CallReader
+from services.models.calling.syntax import Call
+from services.models.calling.tools import ToolSpec
+from services.text.record_numbers import RECORD_NUMBER, record_numbers
+
+INSTRUCTION = """\
+Turn a service-desk analyst's message into calls. Reply with the calls only, on one line.
+Give only the arguments that the message asks for. Copy text from the message, word for word.
+A note is internal, and is the default for any text. tell_caller is only for words that the \
+analyst wants the caller to read.
+`this` is the ticket at hand. `found` is what the search before it found."""
+
+STARTERS = (
+    "A customer has just called about a faulty laptop. "
+    "Create a ServiceNow incident for this issue.",
+    "Which of my tickets are on hold?",
+    "How did we fix printers going offline before?",
+    "What can you do?",
+)
+TICKET_STARTERS = (
+    "How do I fix this?",
+    "Add a work note: called the user, no answer",
+    "Has anyone had this before?",
+)
+"""The page offers these. Each is an example of some tool, so its calls are known."""
+
+_TITLES = {name: each.title for name, each in (TOOLS | PLAYBOOKS).items()} | {
+    REPLY.name: "Just reply",
+    DECLINE.name: "Neither",
+}
+
+
+def route_for(desk: Desk, task: Task) -> Route | None:
+    """None if the model is one that calls tools by itself."""
+    if known := task.route or _known_route(task.request):
+        return known
+    if desk.models.profile.calls_tools:
+        return None
+    emit(Progress(label="Reading the request"))
+    reading, *others = desk.installation.service(call_reader).read(ground(desk.servicenow, task))
+    if reading.left_out:
+        emit(Notice(text=f"Left out, as nobody gave it: {', '.join(reading.left_out)}."))
+    options = [
+        Option(label=_TITLES[each.calls[0].name], calls=each.calls)
+        for each in ([reading, *others] if others else [])
+    ]
+    return Route(calls=reading.calls, reason=reading.reason, options=options)
+
+
+def call_reader(installation: Installation) -> CallReader:
+    settings = AgentSettings.read(installation.env)
+    # A public tool that is switched off can still be picked, so that the user is told so.
+    tools = [tool for tool in TOOLS.values() if tool.offered(settings)]
+    return CallReader(installation.models, INSTRUCTION, _readable(tools))
+
+
+def _readable(tools: list[Any]) -> list[ToolSpec[Any]]:
+    return [*tools, *PLAYBOOKS.values(), REPLY, DECLINE]
+
+
+def _known_route(request: str) -> Route | None:
+    """For what needs no model: a playbook's button, an example on the page, or a bare number."""
+    said = request.strip(" .")
+    if RECORD_NUMBER.fullmatch(said):
+        call = Call(name="get_record", subject=record_numbers(said)[0])
+        return Route(calls=[call], reason="The request is a record's number.")
+    for name, playbook in PLAYBOOKS.items():
+        if said.casefold() == playbook.title.casefold():
+            call = Call(name=name, subject=THIS if playbook.needs_ticket else None)
+            return Route(calls=[call], reason=f"The playbook is {playbook.title}.")
+    if request in (*STARTERS, *TICKET_STARTERS):
+        examples = (it for tool in _readable([*TOOLS.values()]) for it in tool.parsed_examples)
+        calls = next(example.calls for example in examples if example.message == request)
+        return Route(calls=list(calls), reason="The request is one of the page's examples.")
+    return None
