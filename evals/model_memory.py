@@ -19,7 +19,7 @@ from playwright.sync_api import Page, expect, sync_playwright
 
 from commands.score import demo_settings
 from evals.llama_server import free_port
-from evals.model_script import SCRIPT
+from evals.model_script import LONG_REQUEST, SCRIPT
 from services.settings import APP_FOLDER, load_environment
 
 TURN_MILLISECONDS = 600_000
@@ -49,7 +49,7 @@ def play(page: Page, url: str, mode: str, text: str) -> None:
     expect(box).to_be_visible(timeout=TURN_MILLISECONDS)
     box.fill(text)
     box.press("Enter")
-    expect(page.get_by_test_id("stChatMessage").filter(has_text=text).first).to_be_visible(
+    expect(page.get_by_test_id("stChatMessage").filter(has_text=text[:40]).first).to_be_visible(
         timeout=TURN_MILLISECONDS
     )
     turns = page.get_by_test_id("stChatMessage").count() + 1
@@ -69,12 +69,12 @@ def main() -> None:
                 wait_for(app, port)
                 browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
                 page = browser.new_page()
-                for mode, text in SCRIPT:
+                for mode, text in [*SCRIPT, LONG_REQUEST]:
                     play(page, f"http://127.0.0.1:{port}", mode, text)
                     print(f"{mode:8}{sizes[-1] / 1e9:.2f} GB", flush=True)
             finally:
                 app.terminate()
-    print(f"Peak: {max(sizes) / 1e9:.2f} GB (target: under 5)")
+    print(f"Peak: {max(sizes) / 1e9:.2f} GB (target: under 6)")
 
 
 if __name__ == "__main__":

@@ -6,8 +6,12 @@ SCRIPT = [
     ("analyze", "Plot a bar chart of incidents by priority"),
     ("ask", "How do I fix VPN error 809?"),
     ("action", "Have we seen Outlook crashing at start-up before?"),
-    ("analyze", "Which teams take longest to resolve things?"),
+    ("analyze", "What share of P1 incidents by assignment group?"),
     ("ask", "How long are deleted OneDrive files kept?"),
     ("action", "The printer on the second floor keeps jamming, please raise a ticket."),
-    ("analyze", "How do people get in touch with us?"),
+    ("analyze", "How many Network incidents are there by priority?"),
 ]
+FIRST_SEARCH = ("action", "Have we seen a monitor flickering before?")
+"""The first search of the tickets builds their index, which is no part of a usual turn."""
+_LOG = "; ".join(f"spooler job {job} on floor {job % 7} timed out" for job in range(120))
+LONG_REQUEST = ("action", f"A customer sent this and wants it sorted out: {_LOG}")

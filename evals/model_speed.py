@@ -25,7 +25,7 @@ import requests
 
 from commands.score import demo_desk
 from evals.llama_server import llama_server
-from evals.model_script import SCRIPT
+from evals.model_script import FIRST_SEARCH, SCRIPT
 from services.agent.service import Agent
 from services.analysis.service import Analysis
 from services.desk import Desk
@@ -138,6 +138,7 @@ def main() -> None:
         source, cache = desk.models.settings.chat_name.name, cache_folder(desk.env)
         with recorded() as warming:
             get_ready(desk)
+            run_turn(desk, *FIRST_SEARCH)
         for mode, text in SCRIPT:
             with recorded() as turn:
                 run_turn(desk, mode, text)
