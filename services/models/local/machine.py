@@ -21,7 +21,7 @@ PARAMETERS = {
 """Known beforehand, so that `doctor` can answer with no network. The largest comes first."""
 # The weights take a byte each, and the prefix cache grows roughly with them.
 MEMORY_PER_PARAMETER = 1.25
-APP_MEMORY = 1.7e9
+APP_MEMORY = 2e9
 CGROUPS = Path("/sys/fs/cgroup")
 OWN_CGROUPS = Path("/proc/self/cgroup")
 

@@ -6,6 +6,7 @@ the AVX2 form writes each product as one, and reads about twice as fast.
 """
 
 import math
+import platform
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
@@ -78,7 +79,7 @@ FORMS: dict[str, Products] = {PORTABLE: portable_products, AVX2: avx2_products}
 @cache
 def best_form(device: str) -> str:
     """The AVX2 form only if OpenVINO picks the one kernel on which it has been measured."""
-    if device != "CPU":
+    if device != "CPU" or platform.machine().lower() not in {"x86_64", "amd64"}:
         return PORTABLE
     states = ops.parameter([-1, -1, MAX_MIXED], np.float32)
     probe = ov.Model(avx2_products(states, [[_hadamard(MAX_MIXED)]]), [states])
