@@ -11,7 +11,7 @@ from commands.options import (
     add_request_arguments,
     pinned_ticket,
 )
-from commands.replies import Chat, Reply, reply_to_each
+from commands.replies import Reply, TerminalChat, reply_to_each
 from commands.terminal import say
 from services.agent.events import ApprovalNeeded, ToolChosen, sources_of
 from services.agent.service import Agent
@@ -47,7 +47,7 @@ class _Session:
     pinned: Record | None
     yes: bool
 
-    def answer(self, request: str, chat: Chat) -> Reply:
+    def answer(self, request: str, chat: TerminalChat) -> Reply:
         before = {(it.id, it.revision, it.status) for it in self._cards(chat.turns)}
         turn, queries = self._run_turns(request, chat)
         proposed = {each.change_id for each in turn.find(ChangeProposed)}
@@ -84,7 +84,7 @@ class _Session:
         ids = [each.change_id for turn in turns for each in turn.find(ChangeProposed)]
         return [self.desk.service(Changes).get(change_id) for change_id in dict.fromkeys(ids)]
 
-    def _run_turns(self, request: str, chat: Chat) -> tuple[Turn, list[dict[str, object]]]:
+    def _run_turns(self, request: str, chat: TerminalChat) -> tuple[Turn, list[dict[str, object]]]:
         """The request's turn and those that answer its pauses, as one."""
         agent, queries = self.desk.service(Agent), []
         part = chat.send(request, partial(agent.act, pinned=self.pinned))
@@ -102,7 +102,9 @@ class _Session:
             events += part.events
         return Turn(request=request, events=events), queries
 
-    def _resume(self, chat: Chat, approval: ApprovalNeeded, texts: list[str | None]) -> Turn:
+    def _resume(
+        self, chat: TerminalChat, approval: ApprovalNeeded, texts: list[str | None]
+    ) -> Turn:
         agent = self.desk.service(Agent)
         request = "Send it." if any(texts) else "Don't send it."
         return chat.send(request, lambda *_: agent.resume(approval, texts))

@@ -10,7 +10,7 @@ from commands.options import (
     add_request_arguments,
     check_file_arguments,
 )
-from commands.replies import Chat, Reply, reply_to_each
+from commands.replies import Reply, TerminalChat, reply_to_each
 from services.analysis.events import AnalysisReply
 from services.analysis.frames import table_rows
 from services.analysis.plan import Scope
@@ -43,7 +43,7 @@ def run(args: argparse.Namespace, desk: Desk) -> int:
 
     work = partial(analysis.answer, scope=Scope(source=source), use_code=args.code)
 
-    def answer(question: str, chat: Chat) -> Reply:
+    def answer(question: str, chat: TerminalChat) -> Reply:
         reply = chat.send(question, work).last(AnalysisReply)
         assert reply
         table = analysis.full_table(reply)

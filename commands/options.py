@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.exports.errors import DATE_ORDERS
-from services.knowledge.scope import ARTICLES, USUAL_FIELDS, Scope, field_names
+from services.knowledge.scope import ARTICLES, USUAL_FIELDS, KnowledgeScope, field_names
 from services.servicenow.records import Record
 
 if TYPE_CHECKING:
@@ -64,8 +64,10 @@ def add_scope_arguments(parser: argparse.ArgumentParser) -> None:
     add("--fields", default="", metavar="A,B", help="the fields of --table to read")
 
 
-def scope_of(args: argparse.Namespace, knowledge: "Knowledge") -> Scope:
+def scope_of(args: argparse.Namespace, knowledge: "Knowledge") -> KnowledgeScope:
     fields = field_names(args.fields)
-    scope = Scope(table=args.table, filter=args.filter, fields=fields, bases=tuple(args.base))
+    scope = KnowledgeScope(
+        table=args.table, filter=args.filter, fields=fields, bases=tuple(args.base)
+    )
     knowledge.check_scope(scope)
     return scope

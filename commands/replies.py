@@ -22,7 +22,7 @@ class Reply:
     failed: bool = False
 
 
-class Chat:
+class TerminalChat:
     """One conversation. The command line keeps it in memory, and stores none."""
 
     def __init__(self) -> None:
@@ -40,11 +40,11 @@ class Chat:
             raise
 
 
-def reply_to_each(args: argparse.Namespace, answer: Callable[[str, Chat], Reply]) -> int:
+def reply_to_each(args: argparse.Namespace, answer: Callable[[str, TerminalChat], Reply]) -> int:
     if args.text and args.chat:
         raise DeskhandError("--chat reads standard input.", "Leave out the text, or --chat.")
     if args.text:
-        reply = answer(checked_request(" ".join(args.text)), Chat())
+        reply = answer(checked_request(" ".join(args.text)), TerminalChat())
         print_reply(args, reply)
         return int(reply.failed)
     if sys.stdin.isatty():
@@ -62,13 +62,13 @@ def reply_to_each(args: argparse.Namespace, answer: Callable[[str, Chat], Reply]
     return int(failed)
 
 
-def _requests(lines: Iterable[str], is_chat: bool) -> Iterator[tuple[str, Chat]]:
-    chat = Chat()
+def _requests(lines: Iterable[str], is_chat: bool) -> Iterator[tuple[str, TerminalChat]]:
+    chat = TerminalChat()
     for line in lines:
         if line.strip():
             yield line, chat
         if not (is_chat and line.strip()):
-            chat = Chat()
+            chat = TerminalChat()
 
 
 def print_reply(args: argparse.Namespace, reply: Reply) -> None:

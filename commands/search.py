@@ -8,7 +8,7 @@ from commands.options import (
     add_scope_arguments,
     scope_of,
 )
-from commands.replies import Chat, Reply, reply_to_each
+from commands.replies import Reply, TerminalChat, reply_to_each
 from services.desk import Desk
 from services.knowledge.service import Knowledge
 
@@ -25,7 +25,7 @@ def run(args: argparse.Namespace, desk: Desk) -> int:
     knowledge = desk.service(Knowledge)
     scope = scope_of(args, knowledge)
 
-    def search(text: str, _chat: Chat) -> Reply:
+    def search(text: str, _chat: TerminalChat) -> Reply:
         results = knowledge.search(text, args.k, scope=scope)
         entries = [
             f"{each.number}  {each.title}\n  {textwrap.shorten(each.passage, 200)}\n  {each.url}"

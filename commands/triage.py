@@ -8,7 +8,7 @@ from functools import cache
 from commands.options import (
     add_request_arguments,
 )
-from commands.replies import Chat, Reply, reply_to_each
+from commands.replies import Reply, TerminalChat, reply_to_each
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.tickets.triage.results import Guess, SimilarIncident, Suggestion
@@ -31,7 +31,7 @@ def run(args: argparse.Namespace, desk: Desk) -> int:
     triage = desk.service(Triage)
     learn_once = cache(triage.learn)
 
-    def answer(text: str, _chat: Chat) -> Reply:
+    def answer(text: str, _chat: TerminalChat) -> Reply:
         learn_once()
         similar, suggestion = triage.similar(text, args.k), triage.suggest(text)
         return Reply(_as_text(similar, suggestion), _as_json(similar, suggestion))

@@ -7,7 +7,7 @@ from commands.options import (
     add_request_arguments,
     pinned_ticket,
 )
-from commands.replies import Chat, Reply, reply_to_each
+from commands.replies import Reply, TerminalChat, reply_to_each
 from services.agent.service import Agent
 from services.desk import Desk
 
@@ -21,7 +21,7 @@ def run(args: argparse.Namespace, desk: Desk) -> int:
     agent = desk.service(Agent)
     pinned = pinned_ticket(args, desk)
 
-    def answer(request: str, _chat: Chat) -> Reply:
+    def answer(request: str, _chat: TerminalChat) -> Reply:
         choice = agent.why(request, pinned)
         text = f"{choice.tool or 'No tool'}: {choice.reason}"
         return Reply(text, {"tool": choice.tool, "reason": choice.reason})

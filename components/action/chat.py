@@ -8,7 +8,13 @@ import streamlit as st
 from components.shared.change_card import draw_change_card
 from components.shared.chat import Chat
 from components.shared.safe_text import draw_html, draw_plain, draw_text, label, link_html
-from services.agent.events import ApprovalNeeded, Draft, OptionsOffered, ToolChosen, sources_of
+from services.agent.events import (
+    ApprovalNeeded,
+    OptionsOffered,
+    TextDrafted,
+    ToolChosen,
+    sources_of,
+)
 from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.routing import STARTERS, TICKET_STARTERS
 from services.agent.service import Agent
@@ -74,7 +80,7 @@ class _AgentChat:
                     st.button(
                         label(option.label), key, on_click=self._pick, args=(turn, option.label)
                     )
-        if draft := turn.last(Draft):
+        if draft := turn.last(TextDrafted):
             st.button(
                 USE_DRAFT[draft.field],
                 key=f"use-{turn.id}",
@@ -84,7 +90,7 @@ class _AgentChat:
         _draw_sources(turn)
         _draw_reasons(turn)
 
-    def _use_draft(self, draft: Draft) -> None:
+    def _use_draft(self, draft: TextDrafted) -> None:
         self._chat.send(USE_DRAFT[draft.field], lambda *_: self._agent.use_draft(draft))
 
     def _draw_approval(self, approval: ApprovalNeeded) -> None:

@@ -11,7 +11,7 @@ from services.changes.service import Changes
 from services.desk import Desk
 from services.events import Event, Turn
 from services.knowledge.events import Declined, Understood
-from services.knowledge.scope import Scope
+from services.knowledge.scope import KnowledgeScope
 from services.knowledge.service import Knowledge
 from services.knowledge.verify.citations import cited_sources, without_citations
 
@@ -47,7 +47,7 @@ _copy_button = st.components.v2.component(
 )
 
 
-def draw_actions(desk: Desk, chat: Chat, scope: Scope, turn: Turn) -> None:
+def draw_actions(desk: Desk, chat: Chat, scope: KnowledgeScope, turn: Turn) -> None:
     knowledge = desk.service(Knowledge)
     understood, declined = turn.last(Understood), turn.last(Declined)
     assert understood is not None

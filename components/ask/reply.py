@@ -14,11 +14,11 @@ from services.changes.model import ChangeProposed
 from services.desk import Desk
 from services.events import Source, Sources, Turn
 from services.knowledge.events import Declined, Understood
-from services.knowledge.scope import Scope
+from services.knowledge.scope import KnowledgeScope
 from services.knowledge.verify.citations import CITATION
 
 
-def draw_ask_reply(desk: Desk, chat: Chat, scope: Scope, turn: Turn) -> None:
+def draw_ask_reply(desk: Desk, chat: Chat, scope: KnowledgeScope, turn: Turn) -> None:
     if declined := turn.last(Declined):
         draw_text(turn.text)
         if declined.nearest:

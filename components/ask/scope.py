@@ -5,7 +5,7 @@ import streamlit as st
 from components.shared.safe_text import label
 from components.shared.status import showing_errors
 from services.desk import Desk
-from services.knowledge.scope import ARTICLES, USUAL_FIELDS, Scope, field_names
+from services.knowledge.scope import ARTICLES, USUAL_FIELDS, KnowledgeScope, field_names
 from services.knowledge.service import Knowledge
 
 TABLE_NAMES = {
@@ -16,7 +16,7 @@ TABLE_NAMES = {
 }
 
 
-def draw_scope(desk: Desk) -> Scope:
+def draw_scope(desk: Desk) -> KnowledgeScope:
     knowledge = desk.service(Knowledge)
     scope = knowledge.chosen_scope
     if st.button(label(f"Searching: {_name(scope)}"), icon=":material/filter_list:", key="scope"):
@@ -25,13 +25,13 @@ def draw_scope(desk: Desk) -> Scope:
     return scope
 
 
-def _name(scope: Scope) -> str:
+def _name(scope: KnowledgeScope) -> str:
     name = ", ".join(scope.bases) or f"all {TABLE_NAMES[scope.table].lower()}"
     return f"{name.removeprefix('all ')}, filtered" if scope.filter else name
 
 
 @st.dialog("What to search")
-def _choose(knowledge: Knowledge, scope: Scope) -> None:
+def _choose(knowledge: Knowledge, scope: KnowledgeScope) -> None:
     table = st.segmented_control(
         "Table",
         list(TABLE_NAMES),
@@ -39,7 +39,7 @@ def _choose(knowledge: Knowledge, scope: Scope) -> None:
         format_func=TABLE_NAMES.__getitem__,
         required=True,
     )
-    current = scope if table == scope.table else Scope(table=table)
+    current = scope if table == scope.table else KnowledgeScope(table=table)
     with showing_errors():
         bases, fields = [], ""
         if current.is_articles:
@@ -60,7 +60,7 @@ def _choose(knowledge: Knowledge, scope: Scope) -> None:
         )
         if st.button("Apply", type="primary"):
             knowledge.choose_scope(
-                Scope(
+                KnowledgeScope(
                     table=table,
                     filter=encoded.strip(),
                     fields=field_names(fields),

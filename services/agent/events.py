@@ -41,7 +41,7 @@ class ApprovalAnswered(Event):
     sent: list[str]
 
 
-class Mention(BaseModel):
+class TicketSummary(BaseModel):
     """What later requests may rely on about a record that a tool returned."""
 
     number: str
@@ -54,7 +54,7 @@ class TicketsSeen(Event):
     """Lets a later request say "it"."""
 
     kind: Literal["tickets_seen"] = "tickets_seen"
-    tickets: list[Mention]
+    tickets: list[TicketSummary]
     question_for: str = ""
     """In older conversations, the request for which the user was asked to pick one."""
 
@@ -79,7 +79,7 @@ class RequestRead(Event):
     calls: list[Call]
 
 
-class Draft(Event):
+class TextDrafted(Event):
     """Text that a playbook wrote for a field. One click puts it on a card."""
 
     kind: Literal["agent_draft"] = "agent_draft"

@@ -22,7 +22,7 @@ MAX_CANDIDATES = 20
 MAX_LISTED = 10
 MAX_EARLIER_CHARACTERS = 300
 
-_CHOICE_FIELDS = ("state", "hold_reason", "close_code", "category")
+_CHOICE_FIELDS = ("state", "hold_reason", "close_code", "category", "subcategory")
 _RANKED_FIELDS = ("priority", "urgency")
 _DIGITS = re.compile(r"(?<![\w.,:/-])\d{5,7}(?![\w/-]|[.,:]\d)")
 _CODE = re.compile(r"\w*\d\d\w*")
@@ -108,8 +108,9 @@ def unused_literals(request: str, used: str) -> list[str]:
     periods, rest = periods_in(request), RECORD_NUMBER.sub(" ", request)
     for period in periods:
         rest = rest.replace(period, " ")
-    others = dict.fromkeys([*periods, *_CODE.findall(rest)])
-    unused = [each for each in others if each.casefold() not in used.casefold()]
+    # A period may have been quoted without the small words that it starts with.
+    others = {each: " ".join(each.split()[-2:]) for each in [*periods, *_CODE.findall(rest)]}
+    unused = [each for each, end in others.items() if end.casefold() not in used.casefold()]
     return [*unused_numbers(request, used), *unused]
 
 

@@ -11,7 +11,7 @@ NOT_SENT = "Not sent: the query was not approved."
 _VERDICTS = "deskhand_verdicts"
 
 
-class Verdict(BaseModel):
+class CallVerdict(BaseModel):
     """Fixed when the call is written, so that a change of settings cannot unpause it."""
 
     reason: str = ""
@@ -22,14 +22,16 @@ class Verdict(BaseModel):
     """The arguments whose values were inferred, and are not in the user's words."""
 
 
-def set_verdict(message: AIMessage, call: ToolCall, verdict: Verdict) -> None:
+def set_verdict(message: AIMessage, call: ToolCall, verdict: CallVerdict) -> None:
     message.response_metadata.setdefault(_VERDICTS, {})[call["id"]] = verdict.model_dump()
 
 
-def verdict_on(messages: Sequence[BaseMessage], call: ToolCall) -> Verdict:
+def verdict_on(messages: Sequence[BaseMessage], call: ToolCall) -> CallVerdict:
     """For a call in the newest message of the model's."""
     newest = next(each for each in reversed(messages) if isinstance(each, AIMessage))
-    return Verdict.model_validate(newest.response_metadata.get(_VERDICTS, {}).get(call["id"], {}))
+    return CallVerdict.model_validate(
+        newest.response_metadata.get(_VERDICTS, {}).get(call["id"], {})
+    )
 
 
 def results_in(messages: Sequence[BaseMessage]) -> list[Result]:

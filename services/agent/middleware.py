@@ -15,7 +15,7 @@ from langgraph.types import Command
 from services.agent.errors import AgentError
 from services.agent.events import TicketsSeen
 from services.agent.flow import Flow
-from services.agent.messages import Verdict, results_in, set_verdict, verdict_on
+from services.agent.messages import CallVerdict, results_in, set_verdict, verdict_on
 from services.agent.task import Task
 from services.agent.tools.base import Result, Values
 from services.agent.tools.registry import TOOLS
@@ -49,7 +49,7 @@ class FollowFlow(AgentMiddleware[Any, Any]):
                 name=planned.tool, args=planned.values, id=uuid4().hex, type="tool_call"
             )
             message.tool_calls.append(call)
-            set_verdict(message, call, Verdict(reason=planned.reason))
+            set_verdict(message, call, CallVerdict(reason=planned.reason))
         return ModelResponse([message])
 
 

@@ -61,7 +61,6 @@ DECLINE = ToolSpec(
     name="decline",
     purpose="A job that no other call does, such as to order, approve, page, book or delete.",
     arguments=Arguments,
-    standing=2,
     examples="""
 get her a bigger monitor from the catalogue
     decline()
@@ -87,7 +86,7 @@ phone the vendor
     decline()
 merge these two tickets
     decline()
-link it to PRB0040012
+hang these under the outage ticket
     decline()
 """,
 )

@@ -1,9 +1,13 @@
 """Turns a request into calls for code to make, unless the model makes its own."""
 
+import tomllib
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from services.agent.events import Option
 from services.agent.grounding import ground
+from services.agent.guards.audience import with_safe_audience
 from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.replies import DECLINE, REPLY
 from services.agent.settings import AgentSettings
@@ -18,11 +22,8 @@ from services.models.calling.tools import ToolSpec
 from services.text.record_numbers import RECORD_NUMBER, record_numbers
 
 INSTRUCTION = """\
-Turn a service-desk analyst's message into calls. Reply with the calls only, on one line.
-Give only the arguments that the message asks for. Copy text from the message, word for word.
-A note is internal, and is the default for any text. tell_caller is only for words that the \
-analyst wants the caller to read.
-`this` is the ticket at hand. `found` is what the search before it found."""
+Write the call for each message of a service-desk analyst, on one line. Give only the arguments \
+that the message asks for, and copy its words. `this` is the ticket at hand."""
 
 STARTERS = (
     "A customer has just called about a faulty laptop. "
@@ -51,7 +52,10 @@ def route_for(desk: Desk, task: Task) -> Route | None:
     if desk.models.profile.calls_tools:
         return None
     emit(Progress(label="Reading the request"))
-    reading, *others = desk.installation.service(call_reader).read(ground(desk.servicenow, task))
+    reading, *others = [
+        replace(each, calls=with_safe_audience(desk.models, task.request, each.calls))
+        for each in desk.installation.service(call_reader).read(ground(desk.servicenow, task))
+    ]
     if reading.left_out:
         emit(Notice(text=f"Left out, as nobody gave it: {', '.join(reading.left_out)}."))
     options = [
@@ -65,7 +69,12 @@ def call_reader(installation: Installation) -> CallReader:
     settings = AgentSettings.read(installation.env)
     # A public tool that is switched off can still be picked, so that the user is told so.
     tools = [tool for tool in TOOLS.values() if tool.offered(settings)]
-    return CallReader(installation.models, INSTRUCTION, _readable(tools))
+    return CallReader(installation.models, INSTRUCTION, _readable(tools), phrasings())
+
+
+def phrasings() -> dict[str, list[str]]:
+    listed = tomllib.loads(Path(__file__).with_name("phrasings.toml").read_text(encoding="utf-8"))
+    return {name: text.strip().splitlines() for name, text in listed.items()}
 
 
 def _readable(tools: list[Any]) -> list[ToolSpec[Any]]:

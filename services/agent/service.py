@@ -5,7 +5,13 @@ from dataclasses import dataclass, field
 
 from services.agent import runs
 from services.agent.errors import AgentError
-from services.agent.events import ApprovalAnswered, ApprovalNeeded, Draft, RequestRead, ToolChosen
+from services.agent.events import (
+    ApprovalAnswered,
+    ApprovalNeeded,
+    RequestRead,
+    TextDrafted,
+    ToolChosen,
+)
 from services.agent.following import first_call
 from services.agent.graph import build_graph
 from services.agent.prompt import opening_messages
@@ -25,7 +31,7 @@ ANSWERED = "That query is no longer waiting for approval."
 
 
 @dataclass(frozen=True)
-class Choice:
+class FirstCall:
     tool: str | None
     reason: str
     arguments: Values = field(default_factory=dict)
@@ -68,25 +74,25 @@ class Agent:
         with open_checkpoints(self._desk.database) as saver:
             return runs.paused_task(saver, approval) is not None
 
-    def use_draft(self, draft: Draft) -> Iterator[Event]:
+    def use_draft(self, draft: TextDrafted) -> Iterator[Event]:
         """Put a playbook's text on a card."""
         resolving = {"state": "Resolved"} if draft.field == "close_notes" else {}
         changes = self._desk.service(Changes)
         change = changes.propose_update(draft.number, resolving | {draft.field: draft.text})
         yield ChangeProposed(change_id=change.id)
 
-    def why(self, request: str, pinned: Record | None = None) -> Choice:
+    def why(self, request: str, pinned: Record | None = None) -> FirstCall:
         """The tool that `act` would call first. None is run."""
         task = self._task(request, (), pinned)
         if task.route:
             tool, arguments = first_call(self._desk, task, task.route)
-            return Choice(tool, task.route.reason, arguments)
+            return FirstCall(tool, task.route.reason, arguments)
         # The graph takes a step only when asked for its next event, so leaving here runs no tool.
         start = {"messages": opening_messages(self._desk, task, ())}
         for event in runs.stream(build_graph(self._desk, task), task, start, {}):
             if isinstance(event, ToolChosen):
-                return Choice(event.tool, event.reason, event.input)
-        return Choice(None, "The model would answer without a tool.")
+                return FirstCall(event.tool, event.reason, event.input)
+        return FirstCall(None, "The model would answer without a tool.")
 
     def _task(self, request: str, history: Sequence[Turn], pinned: Record | None) -> Task:
         task = make_task(self._desk, request, history, pinned)

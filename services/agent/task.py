@@ -7,11 +7,11 @@ from pydantic import BaseModel, model_validator
 
 from services.agent.events import (
     ApprovalAnswered,
-    Mention,
     Option,
     OptionsOffered,
     RequestRead,
     TicketsSeen,
+    TicketSummary,
 )
 from services.agent.ticket_text import Ticket, read_ticket
 from services.changes.model import ChangeProposed
@@ -42,7 +42,7 @@ class Task(BaseModel):
     request: str
     pinned: Ticket | None = None
     earlier_requests: list[str] = []
-    earlier_tickets: list[Mention] = []
+    earlier_tickets: list[TicketSummary] = []
     last_reply: str = ""
     last_calls: list[Call] = []
     last_listed: list[str] = []
@@ -97,11 +97,11 @@ def make_task(desk: Desk, request: str, history: Sequence[Turn], pinned: Record 
     return task
 
 
-def _tickets_of(desk: Desk, turn: Turn) -> list[Mention]:
+def _tickets_of(desk: Desk, turn: Turn) -> list[TicketSummary]:
     tickets = [ticket for seen in turn.find(TicketsSeen) for ticket in seen.tickets]
     changes = [desk.service(Changes).get(each.change_id) for each in turn.find(ChangeProposed)]
     changed = [
-        Mention(number=it.target.number, title=it.target.title) for it in changes if it.target
+        TicketSummary(number=it.target.number, title=it.target.title) for it in changes if it.target
     ]
     return list({ticket.number: ticket for ticket in changed or tickets}.values())
 

@@ -5,7 +5,7 @@ from datetime import tzinfo
 
 from pydantic import BaseModel, Field
 
-from services.agent.events import Mention
+from services.agent.events import TicketSummary
 from services.events import Source
 from services.servicenow.instance import ServiceNow
 from services.servicenow.journal import JOURNAL_FIELDS, JournalEntry, parse_journal
@@ -24,7 +24,7 @@ class Entry(BaseModel):
     for_caller: bool
 
 
-class Ticket(Mention):
+class Ticket(TicketSummary):
     table: str
     url: str
     description: str = ""

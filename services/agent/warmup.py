@@ -1,12 +1,18 @@
-"""The fixed start of the prompt that Action mode uses most."""
+"""The fixed starts of the prompts that Action mode uses most."""
 
 from langchain_core.messages import BaseMessage
 
+from services.agent.guards import audience
 from services.agent.routing import call_reader
 from services.desk import Desk
+
+MAIN_TOOLS = ("update_record", "create_incident", "find_records")
 
 
 def warm_prompts(desk: Desk) -> list[list[BaseMessage]]:
     if desk.models.profile.calls_tools:
         return []
-    return [desk.installation.service(call_reader).prepare()]
+    return [
+        *desk.installation.service(call_reader).prepare(MAIN_TOOLS),
+        audience.prompt_for(desk.models),
+    ]

@@ -40,7 +40,7 @@ PROSE_LENGTH = 50  # A column whose values are longer than this on average is se
 
 
 @dataclass(frozen=True)
-class Person:
+class Viewer:
     """Who "my tickets" and "my team" are about."""
 
     name: str
@@ -61,7 +61,7 @@ class Dataset:
         as_of: datetime | None = None,
         zone: tzinfo = UTC,
         notes: Sequence[str] = (),
-        me: Person | None = None,
+        me: Viewer | None = None,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         self.frame = typed_frame(frame, zone)

@@ -15,7 +15,7 @@ from services.analysis.running import plan_table, run_plan, tickets_plan
 from services.analysis.sandbox.service import Sandbox
 from services.analysis.sandbox.session import WorkerEnded
 from services.analysis.scope import narrowed, scope_filters, with_scope, without_scope
-from services.analysis.sources import Sources
+from services.analysis.sources import DataSources
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.events import Event, Step, Turn
@@ -27,7 +27,7 @@ EVERYTHING = Scope()
 class Analysis:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
-        self.sources = Sources(desk)
+        self.sources = DataSources(desk)
 
     @property
     def chosen_scope(self) -> Scope:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import IO, cast
 
-from services.analysis.dataset import Dataset, Person
+from services.analysis.dataset import Dataset, Viewer
 from services.control import BackgroundJob
 from services.desk import Desk
 from services.errors import DeskhandError
@@ -20,7 +20,7 @@ from services.store.uploads import Upload, Uploads
 COMMAND_LINE_FILE = "file"
 
 
-class Sources:
+class DataSources:
     """A source is empty for ServiceNow, or else the id of an upload."""
 
     def __init__(self, desk: Desk) -> None:
@@ -72,12 +72,12 @@ class Sources:
     def _max_age(self) -> timedelta:
         return min(FRESH_ENOUGH, datetime.now(UTC) - self._desk.last_wrote_at)
 
-    def _me(self) -> Person | None:
+    def _me(self) -> Viewer | None:
         try:
             me = self._desk.servicenow.me()
         except Forbidden:
             return None
-        return Person(me.name, tuple(group.name for group in me.groups))
+        return Viewer(me.name, tuple(group.name for group in me.groups))
 
     def sync(self) -> None:
         self._desk.snapshot.ensure_fresh(min(timedelta(seconds=2), self._max_age()))

@@ -7,7 +7,7 @@ from html import escape, unescape
 from services.changes.model import ChangeError, FieldChange, FieldKind, Value
 from services.servicenow.instance import ServiceNow
 from services.servicenow.records import Record
-from services.servicenow.tables import ARTICLE, TICKET_TABLES, Field, field_label, table_named
+from services.servicenow.tables import ARTICLE, TICKET_TABLES, TableField, field_label, table_named
 
 TITLE = "short_description"
 TITLE_LENGTH = 160
@@ -122,7 +122,7 @@ def _standard(table: str) -> list[EditableField]:
     ]
 
 
-def _editable(table: str, field: Field) -> EditableField:
+def _editable(table: str, field: TableField) -> EditableField:
     kind: FieldKind = "text" if field.name in _LONG else "html" if field.name in _HTML else "line"
     if field.name == "priority" and table in _PRIORITY_IS_LOOKED_UP:
         kind = "derived"

@@ -13,7 +13,7 @@ from services.exports.dates import PATTERN, DateColumn
 from services.exports.errors import DateOrder, ExportError
 from services.exports.quantities import WITH_COMMA, WITH_POINT, all_match, matches
 from services.exports.sheet import Sheet
-from services.servicenow.tables import Field
+from services.servicenow.tables import TableField
 
 _NOTHING = ("", "?", "(empty)", "-- None --", "NULL")
 _PROSE = ("short_description", "description")  # People type anything at all in these.
@@ -30,7 +30,7 @@ _DURATIONS = (quantities.SPOKEN_DURATION, quantities.STORED_DURATION)
 class Column:
     """`field` becomes None if the values show that the header meant something else."""
 
-    def __init__(self, header: str, field: Field | None, sheet: Sheet) -> None:
+    def __init__(self, header: str, field: TableField | None, sheet: Sheet) -> None:
         self.header = header
         self.field = field
         self._sheet = sheet

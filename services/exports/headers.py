@@ -4,35 +4,35 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from services.servicenow.tables import TABLES, TICKET_TABLES, Field, table_named
+from services.servicenow.tables import TABLES, TICKET_TABLES, TableField, table_named
 
 # Fields that people export but the snapshot does not keep, and labels from other releases.
 _MORE_FIELDS = (
-    Field("incident_state", "Incident state", "choice"),
-    Field("made_sla", "Made SLA", "boolean"),
-    Field("knowledge", "Knowledge", "boolean"),
-    Field("sla_due", "SLA due", "time"),
-    Field("due_date", "Due date", "time"),
-    Field("reopened_time", "Last reopened at", "time"),
-    Field("closed_by", "Closed by", "reference"),
-    Field("rfc", "Change Request", "reference"),
-    Field("caused_by", "Caused by Change", "reference"),
-    Field("calendar_stc", "Resolve time", "number"),
-    Field("business_stc", "Business resolve time", "number"),
-    Field("calendar_duration", "Duration", "duration"),
-    Field("business_duration", "Business duration", "duration"),
-    Field("comments", "Additional comments"),
-    Field("work_notes", "Work notes"),
-    Field("contact_type", "Contact type", "choice"),
-    Field("close_code", "Close code", "choice"),
-    Field("close_notes", "Close notes"),
-    Field("business_service", "Business service", "reference"),
+    TableField("incident_state", "Incident state", "choice"),
+    TableField("made_sla", "Made SLA", "boolean"),
+    TableField("knowledge", "Knowledge", "boolean"),
+    TableField("sla_due", "SLA due", "time"),
+    TableField("due_date", "Due date", "time"),
+    TableField("reopened_time", "Last reopened at", "time"),
+    TableField("closed_by", "Closed by", "reference"),
+    TableField("rfc", "Change Request", "reference"),
+    TableField("caused_by", "Caused by Change", "reference"),
+    TableField("calendar_stc", "Resolve time", "number"),
+    TableField("business_stc", "Business resolve time", "number"),
+    TableField("calendar_duration", "Duration", "duration"),
+    TableField("business_duration", "Business duration", "duration"),
+    TableField("comments", "Additional comments"),
+    TableField("work_notes", "Work notes"),
+    TableField("contact_type", "Contact type", "choice"),
+    TableField("close_code", "Close code", "choice"),
+    TableField("close_notes", "Close notes"),
+    TableField("business_service", "Business service", "reference"),
 )
 # "Duration" holds seconds in a ServiceNow list, but anything at all in someone's own table.
 _ONLY_IN_SERVICENOW = {"duration", "resolvetime"}
 
 
-def field_named(header: str, table: str) -> Field | None:
+def field_named(header: str, table: str) -> TableField | None:
     """With no `table`, the file is not known to be ServiceNow's, and is read as incidents."""
     key = _key(header)
     if not table and key in _ONLY_IN_SERVICENOW:
@@ -45,10 +45,10 @@ def count_known(cells: Iterable[str]) -> int:
     return len({_key(cell) for cell in cells if len(cell) < 60} & _all_keys())
 
 
-def assign_fields(headers: list[str], table: str) -> list[Field | None]:
+def assign_fields(headers: list[str], table: str) -> list[TableField | None]:
     """A field goes to one column only: the one with its exact name, or else the first."""
     taken = set(headers)
-    fields: list[Field | None] = []
+    fields: list[TableField | None] = []
     seen = set()
     for header in headers:
         known = field_named(header, table)
@@ -65,7 +65,7 @@ def _key(header: str) -> str:
 
 
 @cache
-def _fields_by_key(table: str) -> dict[str, Field]:
+def _fields_by_key(table: str) -> dict[str, TableField]:
     known = table_named(table)
     fields = [*(_MORE_FIELDS if known in TICKET_TABLES else ()), *known.fields.values()]
     return {_key(each.label): each for each in fields} | {_key(each.name): each for each in fields}

@@ -13,7 +13,7 @@ USUAL_FIELDS = {
 }
 
 
-class Scope(BaseModel):
+class KnowledgeScope(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     table: str = ARTICLES
@@ -43,7 +43,7 @@ class Scope(BaseModel):
         return hashlib.sha256("\n".join(key).encode()).hexdigest()[:24]
 
 
-EVERY_ARTICLE = Scope()
+EVERY_ARTICLE = KnowledgeScope()
 
 
 def field_names(typed: str) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from services.knowledge.reading.articles import Articles
 from services.knowledge.retrieve.retriever import KnowledgeRetriever
 from services.knowledge.retrieve.syncer import Syncer, SyncReport, open_syncer
 from services.knowledge.rules.request import subject_of
-from services.knowledge.scope import EVERY_ARTICLE, USUAL_FIELDS, Scope
+from services.knowledge.scope import EVERY_ARTICLE, USUAL_FIELDS, KnowledgeScope
 from services.servicenow.errors import Forbidden, NoSuchTable
 from services.servicenow.query import checked_name
 from services.store.feedback import Feedback
@@ -26,7 +26,7 @@ MAX_RESULTS = 100
 
 
 @dataclass(frozen=True)
-class Overview:
+class KnowledgeStatus:
     """Of the articles that the person can read."""
 
     current: int
@@ -44,7 +44,7 @@ class Knowledge:
         self._opening = threading.Lock()
 
     def ask(
-        self, question: str, history: list[Turn], scope: Scope = EVERY_ARTICLE
+        self, question: str, history: list[Turn], scope: KnowledgeScope = EVERY_ARTICLE
     ) -> Iterator[Event]:
         """Steps, then `Sources`, then the checked answer as `Text`; or `Declined`."""
         ids = current_turn()
@@ -67,7 +67,12 @@ class Knowledge:
             self._feedback.note_declined(ids.turn_id if ids else None, gap)
 
     def search(
-        self, text: str, k: int = 5, *, relevant_only: bool = False, scope: Scope = EVERY_ARTICLE
+        self,
+        text: str,
+        k: int = 5,
+        *,
+        relevant_only: bool = False,
+        scope: KnowledgeScope = EVERY_ARTICLE,
     ) -> list[Source]:
         """The best passage of each of the best `k` articles that this person may read.
 
@@ -89,7 +94,7 @@ class Knowledge:
             for each in retriever.invoke(subject_of(text))
         ]
 
-    def retriever(self, scope: Scope = EVERY_ARTICLE, k: int = 5) -> KnowledgeRetriever:
+    def retriever(self, scope: KnowledgeScope = EVERY_ARTICLE, k: int = 5) -> KnowledgeRetriever:
         """A LangChain retriever that reads as this person. It syncs first if it needs to."""
         syncer = self.syncer(scope)
         syncer.make_ready()
@@ -106,20 +111,20 @@ class Knowledge:
         """Sync in the background, unless that was done a short while ago."""
         self.syncer().start_sync()
 
-    def syncer(self, scope: Scope = EVERY_ARTICLE) -> Syncer:
+    def syncer(self, scope: KnowledgeScope = EVERY_ARTICLE) -> Syncer:
         name = scope.collection(self._desk.servicenow.key, self._desk.owner)
         with self._opening:
             if name not in self._syncers:
                 self._syncers[name] = open_syncer(self._desk, scope)
             return self._syncers[name]
 
-    def overview(self) -> Overview:
+    def overview(self) -> KnowledgeStatus:
         """Lists the articles as this person, so it is too slow for every run of a page."""
         listed = Articles(self._desk.servicenow, EVERY_ARTICLE).listing()
         stored = [a for a in self.syncer().index.rows.articles().values() if a.number in listed]
         bases = sorted({record.label("kb_knowledge_base") for record in listed.values()} - {""})
         problems = {each.number: each.problem for each in stored if each.problem}
-        return Overview(len(listed), len(stored), bases, dict(sorted(problems.items())))
+        return KnowledgeStatus(len(listed), len(stored), bases, dict(sorted(problems.items())))
 
     def rate(self, turn: Turn, helpful: bool | None) -> None:
         understood = turn.last(Understood)
@@ -129,11 +134,11 @@ class Knowledge:
         return self._feedback.rating(turn.id)
 
     @property
-    def chosen_scope(self) -> Scope:
+    def chosen_scope(self) -> KnowledgeScope:
         saved = saved_scope(self._desk.database, self._desk.owner)
-        return Scope.model_validate_json(saved) if saved else EVERY_ARTICLE
+        return KnowledgeScope.model_validate_json(saved) if saved else EVERY_ARTICLE
 
-    def choose_scope(self, scope: Scope) -> None:
+    def choose_scope(self, scope: KnowledgeScope) -> None:
         """The passages of a private scope are deleted when it is left."""
         self.check_scope(scope)
         left = self.chosen_scope
@@ -141,7 +146,7 @@ class Knowledge:
         if not left.is_shared and (syncer := self.syncer(left)) is not self.syncer(scope):
             syncer.empty()
 
-    def check_scope(self, scope: Scope) -> None:
+    def check_scope(self, scope: KnowledgeScope) -> None:
         """Raises the error that names what is wrong. The instance would ignore it in silence."""
         if scope.table not in USUAL_FIELDS:
             raise KnowledgeError(

@@ -22,7 +22,7 @@ from services.models import replies, structured
 from services.models.background import in_background
 from services.models.errors import PromptTooLong, RequestRefused, SchemaRefused
 from services.models.local.chat import LocalChat
-from services.models.providers.service import Service, explained_by
+from services.models.service import Service, explained_by
 from services.models.settings import ModelSettings
 from services.models.streams import Reasoning, Stream, is_cut_off, until_stop
 from services.models.tools import native, react

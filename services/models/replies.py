@@ -15,7 +15,7 @@ from langchain_core.messages.tool import invalid_tool_call, tool_call
 
 from services.models.errors import BadReply, EmptyReply, ModelError
 from services.models.streams import REASONING_FIELDS, Stream, is_cut_off
-from services.models.tools.written import decoded
+from services.models.written_calls import decoded
 
 OUTPUT_BLOCKS = "output_blocks"
 SIGNATURES = "tool_call_extra_content"

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from services.models.errors import BadReply
 from services.models.streams import is_cut_off
-from services.models.tools.written import objects_in
+from services.models.written_calls import objects_in
 
 Schema: TypeAlias = dict[str, Any]
 

@@ -9,7 +9,7 @@ from services.models.errors import PromptTooLong
 GAP = "\n[... text left out ...]\n"
 TOKENS_AROUND_MESSAGE = 8
 BYTES_PER_TOKEN = 3
-SHORTEST_CUT = 64
+MIN_CUT = 64
 DROPPED_NOTICE = "The model did not see the oldest part of this conversation: it is too long."
 CUT_NOTICE = "A text was too long for the model, which saw only its start and its end."
 
@@ -35,8 +35,8 @@ def fit(
     prompt.cut_texts(down_to=budget // 2)
     prompt.drop_old_turns()
     floor = budget // 2
-    while prompt.excess > 0 and floor > SHORTEST_CUT:
-        floor = max(floor * 2 // 3, SHORTEST_CUT)
+    while prompt.excess > 0 and floor > MIN_CUT:
+        floor = max(floor * 2 // 3, MIN_CUT)
         prompt.cut_texts(down_to=floor)
     if prompt.excess > 0:
         raise PromptTooLong

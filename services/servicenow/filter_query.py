@@ -29,7 +29,7 @@ from services.servicenow.filters import (
 )
 from services.servicenow.instance import ServiceNow
 from services.servicenow.states import finished_query, open_query, states_of
-from services.servicenow.tables import TABLES, Field, Kind, caller_field, table_named
+from services.servicenow.tables import TABLES, Kind, TableField, caller_field, table_named
 from services.text.periods import edges
 
 _LABELS: tuple[Kind, ...] = ("text", "choice", "reference")
@@ -122,7 +122,7 @@ class _Compiler:
         ids = me.group_ids if flag.field == IN_MY_GROUPS.field else [me.sys_id]
         return _among(dict.fromkeys(fields, ids), negate=not flag.value)
 
-    def _one_of(self, field: Field, condition: OneOf) -> q.Query:
+    def _one_of(self, field: TableField, condition: OneOf) -> q.Query:
         values = {field.name: condition.values}
         if field.kind == "choice":
             choices = self._servicenow.choices(self._table, field.name)
@@ -138,7 +138,7 @@ class _Compiler:
                 values.setdefault(path, []).append(value)
         return _among(values, negate=condition.negate)
 
-    def _contains(self, field: Field, condition: Contains) -> q.Query:
+    def _contains(self, field: TableField, condition: Contains) -> q.Query:
         texts = [text.strip() for text in condition.texts]
         if not all(texts):
             raise BadQuery(f"The text to look for in {field.label} is empty.")
@@ -163,7 +163,7 @@ class _Compiler:
         return q.any_of(map(q.search, condition.texts))
 
 
-def _field(table: str, name: str, *kinds: Kind) -> Field:
+def _field(table: str, name: str, *kinds: Kind) -> TableField:
     fields = table_named(table).fields
     fitting = [each.name for each in fields.values() if not kinds or each.kind in kinds]
     if name not in fitting:
@@ -174,7 +174,7 @@ def _field(table: str, name: str, *kinds: Kind) -> Field:
     return fields[name]
 
 
-def _shown_path(field: Field) -> str:
+def _shown_path(field: TableField) -> str:
     """Where the text that people see for this field is kept."""
     if field.kind != "reference":
         return field.name

@@ -20,7 +20,7 @@ from services.servicenow.query import (
     Term,
     checked_name,
 )
-from services.servicenow.tables import Field, table_named
+from services.servicenow.tables import TableField, table_named
 
 MAX_LENGTH = 6000
 
@@ -147,7 +147,7 @@ def _check_script(value: str) -> None:
         )
 
 
-def _check_value(table: str, field: Field, value: str) -> None:
+def _check_value(table: str, field: TableField, value: str) -> None:
     """A value of the wrong kind matches nothing or everything, and never says so."""
     name, advice = field.name, ""
     codes = default_choices(table, name)

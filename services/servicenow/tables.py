@@ -13,7 +13,7 @@ Kind = Literal["text", "choice", "reference", "time", "date", "number", "boolean
 
 
 @dataclass(frozen=True)
-class Field:
+class TableField:
     name: str
     label: str
     kind: Kind = "text"
@@ -25,49 +25,49 @@ class Table:
     name: str
     label: str
     number_prefix: str = ""
-    fields: dict[str, Field] = field(default_factory=dict)
+    fields: dict[str, TableField] = field(default_factory=dict)
 
 
-def _reference(name: str, label: str, table: str) -> Field:
-    return Field(name, label, "reference", table)
+def _reference(name: str, label: str, table: str) -> TableField:
+    return TableField(name, label, "reference", table)
 
 
 _SYSTEM = (
-    Field("sys_id", "Sys ID"),
-    Field("sys_created_on", "Created", "time"),
-    Field("sys_created_by", "Created by"),
-    Field("sys_updated_on", "Updated", "time"),
-    Field("sys_updated_by", "Updated by"),
-    Field("sys_mod_count", "Updates", "number"),
+    TableField("sys_id", "Sys ID"),
+    TableField("sys_created_on", "Created", "time"),
+    TableField("sys_created_by", "Created by"),
+    TableField("sys_updated_on", "Updated", "time"),
+    TableField("sys_updated_by", "Updated by"),
+    TableField("sys_mod_count", "Updates", "number"),
 )
 _TASK = (
-    Field("number", "Number"),
-    Field("short_description", "Short description"),
-    Field("description", "Description"),
-    Field("state", "State", "choice"),
-    Field("active", "Active", "boolean"),
-    Field("priority", "Priority", "choice"),
-    Field("impact", "Impact", "choice"),
-    Field("urgency", "Urgency", "choice"),
+    TableField("number", "Number"),
+    TableField("short_description", "Short description"),
+    TableField("description", "Description"),
+    TableField("state", "State", "choice"),
+    TableField("active", "Active", "boolean"),
+    TableField("priority", "Priority", "choice"),
+    TableField("impact", "Impact", "choice"),
+    TableField("urgency", "Urgency", "choice"),
     _reference("assignment_group", "Assignment group", "sys_user_group"),
     _reference("assigned_to", "Assigned to", "sys_user"),
     _reference("cmdb_ci", "Configuration item", "cmdb_ci"),
     _reference("business_service", "Service", "cmdb_ci"),
     _reference("location", "Location", "cmn_location"),
-    Field("opened_at", "Opened", "time"),
+    TableField("opened_at", "Opened", "time"),
     _reference("opened_by", "Opened by", "sys_user"),
-    Field("closed_at", "Closed", "time"),
-    Field("close_notes", "Close notes"),
-    Field("reassignment_count", "Reassignment count", "number"),
-    Field("correlation_id", "Correlation ID"),
+    TableField("closed_at", "Closed", "time"),
+    TableField("close_notes", "Close notes"),
+    TableField("reassignment_count", "Reassignment count", "number"),
+    TableField("correlation_id", "Correlation ID"),
 )
 _RESOLVED = (
-    Field("resolved_at", "Resolved", "time"),
+    TableField("resolved_at", "Resolved", "time"),
     _reference("resolved_by", "Resolved by", "sys_user"),
 )
 
 
-def _table(name: str, label: str, number_prefix: str, *fields: Field) -> Table:
+def _table(name: str, label: str, number_prefix: str, *fields: TableField) -> Table:
     return Table(name, label, number_prefix, {each.name: each for each in (*fields, *_SYSTEM)})
 
 
@@ -77,14 +77,14 @@ INCIDENT = _table(
     "INC",
     *_TASK,
     _reference("caller_id", "Caller", "sys_user"),
-    Field("category", "Category", "choice"),
-    Field("subcategory", "Subcategory", "choice"),
-    Field("contact_type", "Channel", "choice"),
-    Field("hold_reason", "On hold reason", "choice"),
+    TableField("category", "Category", "choice"),
+    TableField("subcategory", "Subcategory", "choice"),
+    TableField("contact_type", "Channel", "choice"),
+    TableField("hold_reason", "On hold reason", "choice"),
     *_RESOLVED,
-    Field("close_code", "Resolution code", "choice"),
-    Field("close_notes", "Resolution notes"),
-    Field("reopen_count", "Reopen count", "number"),
+    TableField("close_code", "Resolution code", "choice"),
+    TableField("close_notes", "Resolution notes"),
+    TableField("reopen_count", "Reopen count", "number"),
     _reference("problem_id", "Problem", "problem"),
     _reference("parent_incident", "Parent incident", "incident"),
 )
@@ -93,11 +93,11 @@ PROBLEM = _table(
     "Problem",
     "PRB",
     *_TASK,
-    Field("category", "Category", "choice"),
-    Field("known_error", "Known error", "boolean"),
-    Field("workaround", "Workaround"),
-    Field("cause_notes", "Cause notes"),
-    Field("fix_notes", "Fix notes"),
+    TableField("category", "Category", "choice"),
+    TableField("known_error", "Known error", "boolean"),
+    TableField("workaround", "Workaround"),
+    TableField("cause_notes", "Cause notes"),
+    TableField("fix_notes", "Fix notes"),
     *_RESOLVED,
 )
 CHANGE_REQUEST = _table(
@@ -105,13 +105,13 @@ CHANGE_REQUEST = _table(
     "Change request",
     "CHG",
     *_TASK,
-    Field("type", "Type", "choice"),
-    Field("risk", "Risk", "choice"),
-    Field("category", "Category", "choice"),
+    TableField("type", "Type", "choice"),
+    TableField("risk", "Risk", "choice"),
+    TableField("category", "Category", "choice"),
     _reference("requested_by", "Requested by", "sys_user"),
-    Field("start_date", "Planned start date", "time"),
-    Field("end_date", "Planned end date", "time"),
-    Field("close_code", "Close code", "choice"),
+    TableField("start_date", "Planned start date", "time"),
+    TableField("end_date", "Planned end date", "time"),
+    TableField("close_code", "Close code", "choice"),
 )
 REQUESTED_ITEM = _table(
     "sc_req_item",
@@ -120,27 +120,27 @@ REQUESTED_ITEM = _table(
     *_TASK,
     _reference("cat_item", "Item", "sc_cat_item"),
     _reference("requested_for", "Requested for", "sys_user"),
-    Field("quantity", "Quantity", "number"),
-    Field("stage", "Stage", "choice"),
-    Field("due_date", "Due date", "time"),
+    TableField("quantity", "Quantity", "number"),
+    TableField("stage", "Stage", "choice"),
+    TableField("due_date", "Due date", "time"),
 )
 ARTICLE = _table(
     "kb_knowledge",
     "Knowledge article",
     "KB",
-    Field("number", "Number"),
-    Field("short_description", "Short description"),
-    Field("workflow_state", "Workflow", "choice"),
+    TableField("number", "Number"),
+    TableField("short_description", "Short description"),
+    TableField("workflow_state", "Workflow", "choice"),
     _reference("kb_knowledge_base", "Knowledge base", "kb_knowledge_base"),
     _reference("kb_category", "Category", "kb_category"),
     _reference("author", "Author", "sys_user"),
-    Field("article_type", "Article type", "choice"),
-    Field("text", "Article body"),
-    Field("wiki", "Wiki"),
-    Field("active", "Active", "boolean"),
-    Field("published", "Published", "date"),
-    Field("valid_to", "Valid to", "date"),
-    Field("sys_class_name", "Class", "choice"),
+    TableField("article_type", "Article type", "choice"),
+    TableField("text", "Article body"),
+    TableField("wiki", "Wiki"),
+    TableField("active", "Active", "boolean"),
+    TableField("published", "Published", "date"),
+    TableField("valid_to", "Valid to", "date"),
+    TableField("sys_class_name", "Class", "choice"),
 )
 TASK_SLA = _table(
     "task_sla",
@@ -148,14 +148,14 @@ TASK_SLA = _table(
     "",
     _reference("task", "Task", "task"),
     _reference("sla", "SLA definition", "contract_sla"),
-    Field("stage", "Stage", "choice"),
-    Field("active", "Active", "boolean"),
-    Field("has_breached", "Has breached", "boolean"),
-    Field("start_time", "Start time", "time"),
-    Field("end_time", "Stop time", "time"),
-    Field("planned_end_time", "Breach time", "time"),
-    Field("business_time_left", "Business time left", "duration"),
-    Field("business_percentage", "Business elapsed percentage", "number"),
+    TableField("stage", "Stage", "choice"),
+    TableField("active", "Active", "boolean"),
+    TableField("has_breached", "Has breached", "boolean"),
+    TableField("start_time", "Start time", "time"),
+    TableField("end_time", "Stop time", "time"),
+    TableField("planned_end_time", "Breach time", "time"),
+    TableField("business_time_left", "Business time left", "duration"),
+    TableField("business_percentage", "Business elapsed percentage", "number"),
 )
 
 TICKET_TABLES = (INCIDENT, PROBLEM, CHANGE_REQUEST, REQUESTED_ITEM)

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from demo.accounts import SENIOR
+from tests.support.agent import naming_the_tool
 from tests.support.app import press, say
 from tests.support.outside_services import OutsideServices
 from tests.support.scripted_model import Call, prompt_of
@@ -57,12 +58,13 @@ def test_a_question_is_answered_with_a_button_and_an_inferred_value_is_marked(
     rows = [{"short_description": f"Laminator {what}", "state": "2"} for what in ("jams", "hums")]
     number = demo.insert("incident", rows)[1]["number"]
     page.goto(f"{make_app(DESKHAND_MODEL_SMALL='true').url}/action")
-    model.script(
+    naming_the_tool(model).script(
         'find_records(text="laminator"); '
         'update_record(found, state="On Hold", reason="Awaiting Vendor")'
     )
     expect(say(page, "laminator one on hold till the part comes")).to_contain_text("Which one")
+    asked = len(model.requests)
     reply = press(page, number)
     expect(reply).to_contain_text(f"Update {number}")
     expect(reply.get_by_text("Suggested")).to_have_count(1)
-    assert len(model.requests) == 1
+    assert len(model.requests) == asked

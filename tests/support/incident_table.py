@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 import pandas as pd
 
-from services.analysis.dataset import Dataset, Person
+from services.analysis.dataset import Dataset, Viewer
 
 ZONE = ZoneInfo("Europe/Berlin")
 NOW = datetime(2026, 4, 15, 10, 0, tzinfo=UTC)  # A Wednesday, soon after a clock change.
@@ -54,5 +54,5 @@ def incident_rows(count=120, seed=0):
 
 
 def dataset_of(rows, **options):
-    live = {"as_of": NOW, "zone": ZONE, "me": Person("Ann Lee", ("Service Desk",))}
+    live = {"as_of": NOW, "zone": ZONE, "me": Viewer("Ann Lee", ("Service Desk",))}
     return Dataset(pd.DataFrame(rows), clock=lambda: NOW, **live | options)

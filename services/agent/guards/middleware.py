@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, ToolCall
 from services.agent.guards.consent import Consent
 from services.agent.guards.outgoing import cleaned, text_of, values_of
 from services.agent.guards.tracing import trace, unknown_number
-from services.agent.messages import Verdict, results_in, set_verdict, tools_called, verdict_on
+from services.agent.messages import CallVerdict, results_in, set_verdict, tools_called, verdict_on
 from services.agent.settings import AgentSettings
 from services.agent.task import Task
 from services.agent.ticket_text import clipped
@@ -45,7 +45,7 @@ class Guards(AgentMiddleware[Any, Any]):
         return response
 
     def _judge(
-        self, call: ToolCall, verdict: Verdict, results: list[Result], read_the_web: bool
+        self, call: ToolCall, verdict: CallVerdict, results: list[Result], read_the_web: bool
     ) -> None:
         """May take values out of the call."""
         tool = offered_tools(self._settings).get(call["name"])
@@ -65,7 +65,7 @@ class Guards(AgentMiddleware[Any, Any]):
             verdict.needs_approval = bool(text_of(tool.public, call["args"])) and not in_advance
 
     def _trace(
-        self, tool: Tool[Any], call: ToolCall, verdict: Verdict, results: list[Result]
+        self, tool: Tool[Any], call: ToolCall, verdict: CallVerdict, results: list[Result]
     ) -> None:
         values = call["args"]
         traced = trace(tool, values, self._task, results)
@@ -92,7 +92,7 @@ class Guards(AgentMiddleware[Any, Any]):
         return task.route is None and bool(results or task.pinned or task.earlier_requests)
 
     def _clean(
-        self, service: PublicService, call: ToolCall, verdict: Verdict, results: list[Result]
+        self, service: PublicService, call: ToolCall, verdict: CallVerdict, results: list[Result]
     ) -> None:
         text = clipped(text_of(service, call["args"]), QUERY_CHARACTERS)
         safe = cleaned(self._desk, service, text, self._task, results)

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from services.agent.events import Mention
+from services.agent.events import TicketSummary
 from services.agent.task import Task
 from services.agent.tools.base import Result, Tool, Values
 from services.text.record_numbers import RECORD_NUMBER, record_numbers, spellings
@@ -58,6 +58,6 @@ def is_typed(number: str, text: str) -> bool:
     )
 
 
-def _known(task: Task, results: list[Result]) -> list[Mention]:
+def _known(task: Task, results: list[Result]) -> list[TicketSummary]:
     found = [ticket for result in results for ticket in result.tickets]
     return [*task.earlier_tickets, *found, *filter(None, [task.pinned])]

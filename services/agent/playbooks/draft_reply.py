@@ -1,6 +1,6 @@
 """A message to the caller. Work notes are internal, so none of them goes into it."""
 
-from services.agent.events import Draft
+from services.agent.events import TextDrafted
 from services.agent.flow import Move, call
 from services.agent.playbooks.base import Playbook, on_ticket
 from services.agent.playbooks.writing import write
@@ -61,7 +61,7 @@ def steps(desk: Desk, ticket: Ticket, results: list[Result]) -> Move:
     caller = ticket.facts.get("caller_id", "").split()
     greeting = f"Hello {caller[0]}," if caller else "Hello,"
     text = f"{greeting}\n\n{body}\n\nKind regards,\n{desk.servicenow.me().name}"
-    return Move([Text(text=text), Draft(number=ticket.number, field="comments", text=text)])
+    return Move([Text(text=text), TextDrafted(number=ticket.number, field="comments", text=text)])
 
 
 PLAYBOOK = Playbook(

@@ -1,6 +1,6 @@
 """Resolution notes, from the work that the journal records."""
 
-from services.agent.events import Draft
+from services.agent.events import TextDrafted
 from services.agent.flow import Move, say
 from services.agent.playbooks.base import Playbook, on_ticket
 from services.agent.playbooks.writing import story_of, work_done, write
@@ -35,7 +35,9 @@ def steps(desk: Desk, ticket: Ticket, results: list[Result]) -> Move:
     written = write(desk, INSTRUCTION, story_of(desk, ticket)) if by_model else ""
     actions = "\n".join(f"- {' '.join(note.split())}" for note in done)
     text = written or f"Problem: {ticket.title}\n\nWhat was done:\n{actions}"
-    return Move([Text(text=text), Draft(number=ticket.number, field="close_notes", text=text)])
+    return Move(
+        [Text(text=text), TextDrafted(number=ticket.number, field="close_notes", text=text)]
+    )
 
 
 PLAYBOOK = Playbook(

@@ -75,11 +75,11 @@ _PUBLIC_TOOLS = {
 }
 
 
-class Question(Arguments):
+class ManualQuery(Arguments):
     query: Query = Field(description="The question about Deskhand.")
 
 
-def answer(models: Models, facts: list[Source], question: Question) -> Result:
+def answer(models: Models, facts: list[Source], question: ManualQuery) -> Result:
     manual, index = _manual()
     named = f"{question.query} Deskhand"
     candidates = [*facts, *(manual[row] for row in index.search(named, CANDIDATES))]
@@ -127,13 +127,13 @@ def _facts(desk: Desk, offered_tools: OfferedTools) -> list[Source]:
     ]
 
 
-def make_tool(offered_tools: OfferedTools) -> Tool[Question]:
+def make_tool(offered_tools: OfferedTools) -> Tool[ManualQuery]:
     """It tells of the other tools, so the registry hands it their list."""
     return Tool(
         name="about_assistant",
         title="Read Deskhand's manual",
         purpose="Answer questions about you, Deskhand: what you can do and how you are set up.",
         examples=EXAMPLES,
-        arguments=Question,
+        arguments=ManualQuery,
         run=lambda desk, question: answer(desk.models, _facts(desk, offered_tools), question),
     )

@@ -12,8 +12,10 @@ NOBODY = "nobody"
 
 # A name that the instance does not know can still be quoted, so that the card asks about it.
 Person = Annotated[str, ValueFrom("person", quote=True, also=("me",))]
-Assignee = Annotated[str, ValueFrom("person", quote=True, also=("me", NOBODY)), Alias("owner")]
-Group = Annotated[str, ValueFrom("group", quote=True), Alias("team")]
+Assignee = Annotated[
+    str, ValueFrom("person", quote=True, also=("me", NOBODY), is_name=True), Alias("owner")
+]
+Group = Annotated[str, ValueFrom("group", quote=True, is_name=True), Alias("team")]
 Priority = Annotated[str, ValueFrom("priority")]
 Level = Annotated[str, ValueFrom("urgency")]
 Category = Annotated[str, ValueFrom("category")]

@@ -52,11 +52,11 @@ What does the company wiki have on naming conventions?
 """
 
 
-class Search(Arguments):
+class ConfluenceQuery(Arguments):
     query: Query = Field(description="A few words to search for.")
 
 
-def search(settings: AgentSettings, arguments: Search) -> Result:
+def search(settings: AgentSettings, arguments: ConfluenceQuery) -> Result:
     site, authorization = _site_and_authorization(settings)
     # Only words go between the quotes, and in lower case, where AND and NOT are no operators.
     words = " ".join(re.findall(r"\w+", arguments.query.lower()))
@@ -110,7 +110,7 @@ TOOL = Tool(
     title="Search Confluence",
     purpose="Search Confluence, the company's wiki, for runbooks, designs and teams' pages.",
     examples=EXAMPLES,
-    arguments=Search,
+    arguments=ConfluenceQuery,
     run=lambda desk, query: search(AgentSettings.read(desk.env), query),
     about=searching_for,
     offered=lambda settings: settings.confluence_url is not None,

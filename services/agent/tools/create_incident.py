@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from services.agent.tools.base import Arguments, Needed, Quoted, Result, Tool
+from services.agent.tools.base import Arguments, Needed, Result, Tool
 from services.agent.tools.cards import (
     Assignee,
     Category,
@@ -16,7 +16,7 @@ from services.agent.tools.cards import (
     proposed,
 )
 from services.changes.service import Changes
-from services.models.calling.tools import QUOTE, Alias
+from services.models.calling.tools import QUOTE, Alias, ValueFrom
 
 EXAMPLES = """
 priya nair rang, her badge stopped working at the east gate. get it logged
@@ -63,7 +63,9 @@ class NewIncident(Arguments):
     short_description: Annotated[Needed, QUOTE, Alias("title")] = Field(
         description="The fault, in one line."
     )
-    description: Quoted = Field("", description="What the user said of it. Add nothing.")
+    description: Annotated[str, ValueFrom(quote=True, takes_the_rest=True)] = Field(
+        "", description="What the user said of it. Add nothing."
+    )
     caller: Person = Field("", description="Only if the user named them.")
     priority: Priority = Field("", description="1 to 5, only if the user gave one.")
     impact: Level = ""
@@ -84,6 +86,6 @@ TOOL = Tool(
     examples=EXAMPLES,
     arguments=NewIncident,
     run=lambda desk, incident: propose(desk.service(Changes), incident),
-    standing=2,
+    standing=12,
     writes=True,
 )

@@ -26,7 +26,7 @@ PLANNING_HORIZON = timedelta(days=180)
 EXAMPLES = """
 open p1s and p2s of the Database team from last week
     find_records(state="open", priority="1,2", assignment_group="Database", opened="last week")
-whats in my queue
+stuff on my plate
     find_records(assigned_to="me", state="open")
 Which of my tickets are on hold?
     find_records(mine=true, state="On Hold")
@@ -83,7 +83,7 @@ States = Annotated[str, ValueFrom("state", quote=True, several=True, also=("open
 When = Annotated[str, ValueFrom("period", quote=True)]
 
 
-class Search(Arguments):
+class RecordQuery(Arguments):
     table: Literal["incident", "problem", "change_request", "sc_req_item"] = "incident"
     text: Quoted = Field("", description="Words that must all occur. Keep to one or two.")
     state: States = Field("", description="`open`, or labels such as `On Hold`, comma-separated.")
@@ -95,7 +95,7 @@ class Search(Arguments):
     mine: bool = Field(False, description="Assigned to the user, or raised by them.")
     assigned_to: Assignee = Field("", description="A name, `me` or `nobody`.")
     assignment_group: Annotated[
-        str, ValueFrom("group", quote=True, also=("mine",)), Alias("team")
+        str, ValueFrom("group", quote=True, also=("mine",), is_name=True), Alias("team")
     ] = Field("", description="A name, or `mine` for the user's groups.")
     caller: Person = ""
     opened: When = Field(
@@ -109,7 +109,7 @@ class Search(Arguments):
     limit: int = Field(10, ge=1, description=f"Rows to list; at most {MAX_ROWS} are.")
 
 
-def find(servicenow: ServiceNow, search: Search) -> Result:
+def find(servicenow: ServiceNow, search: RecordQuery) -> Result:
     table, now = table_named(search.table), datetime.now(servicenow.zone)
     filters = (*_values(servicenow, search), *_people(search), *_periods(search, now))
     view = View(
@@ -136,7 +136,7 @@ def find(servicenow: ServiceNow, search: Search) -> Result:
     )
 
 
-def _values(servicenow: ServiceNow, search: Search) -> Iterator[f.Filter]:
+def _values(servicenow: ServiceNow, search: RecordQuery) -> Iterator[f.Filter]:
     for field in ("state", "priority", "category"):
         if said := getattr(search, field):
             yield choice_filter(servicenow, search.table, field, said.split(","))
@@ -149,7 +149,7 @@ def _values(servicenow: ServiceNow, search: Search) -> Iterator[f.Filter]:
         yield f.NEAR_BREACH
 
 
-def _people(search: Search) -> Iterator[f.Filter]:
+def _people(search: RecordQuery) -> Iterator[f.Filter]:
     if search.mine:
         yield f.MINE
     caller = caller_field(search.table)
@@ -167,7 +167,7 @@ def _people(search: Search) -> Iterator[f.Filter]:
             yield special.get(name.lower()) or f.Contains(field=field, texts=[name])
 
 
-def _periods(search: Search, now: datetime) -> Iterator[f.Filter]:
+def _periods(search: RecordQuery, now: datetime) -> Iterator[f.Filter]:
     for field, said, latest in (
         ("opened_at", search.opened, None),
         (resolved_field(search.table), search.resolved, None),
@@ -183,7 +183,7 @@ TOOL = Tool(
     title="Find records",
     purpose="List or count incidents, problems, changes or requested items by filters or words.",
     examples=EXAMPLES,
-    standing=3,
-    arguments=Search,
+    standing=20,
+    arguments=RecordQuery,
     run=lambda desk, search: find(desk.servicenow, search),
 )

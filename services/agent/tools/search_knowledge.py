@@ -53,11 +53,11 @@ Are there any knowledge articles for this?
 """
 
 
-class Search(Arguments):
+class KnowledgeQuery(Arguments):
     query: Query = Field(description="The problem or question, in a few words.")
 
 
-def search(knowledge: Knowledge, arguments: Search) -> Result:
+def search(knowledge: Knowledge, arguments: KnowledgeQuery) -> Result:
     found = knowledge.search(arguments.query, ARTICLES, relevant_only=True)
     return quoted(found, f"No knowledge article covers “{arguments.query}”.")
 
@@ -67,7 +67,7 @@ TOOL = Tool(
     title="Search the knowledge base",
     purpose="Search the company's knowledge base for how-to steps, known fixes and policies.",
     examples=EXAMPLES,
-    arguments=Search,
+    arguments=KnowledgeQuery,
     run=lambda desk, query: search(desk.service(Knowledge), query),
     about=searching_for,
 )

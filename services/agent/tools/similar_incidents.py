@@ -102,5 +102,4 @@ TOOL = Tool(
     arguments=Problem,
     run=lambda desk, problem: find_similar(desk.service(Triage), desk.models, problem),
     about=lambda ticket: {"query": ticket.title, "exclude": ticket.number},
-    standing=2,
 )

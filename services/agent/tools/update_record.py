@@ -20,9 +20,9 @@ from services.changes.service import Changes
 from services.models.calling.tools import Alias, ValueFrom
 
 EXAMPLES = """
-put on hold, waiting for the supplier, and note ordered a new battery
+cant go on until HP sends the fuser, pause. note: case 7731 is open with them
     update_record(this, state="On Hold", hold_reason="Awaiting Vendor",
-    work_notes="ordered a new battery")
+    work_notes="case 7731 is open with them")
 Let the user know that a replacement is on its way and should reach them by Friday
     update_record(this, comments="a replacement is on its way and should reach them by Friday")
 Give INC0015512 to Lena Fischer
@@ -38,6 +38,12 @@ Hand the scanner incident over to Omar
     find_records(text="scanner", state="open"); update_record(found, assigned_to="Omar")
 Add a work note: called the user, no answer
     update_record(this, work_notes="called the user, no answer")
+note: swapped the toner. Then pass it on to Facilities
+    update_record(this, work_notes="swapped the toner", assignment_group="Facilities")
+tell him to bring it by and set it to in progress
+    update_record(this, comments="bring it by", state="In Progress")
+resume, the licence key came in
+    update_record(this, state="In Progress", work_notes="the licence key came in")
 Close this ticket
     update_record(this, state="Resolved")
 Raise the priority to 2
@@ -67,8 +73,9 @@ Cancel CHG0030007
 The user confirmed that it works, so we can close it
     update_record(this, state="Resolved", close_code="Solution provided",
     close_notes="The user confirmed that it works")
-close as dupe of INC0010500
-    update_record(this, state="Resolved", close_code="Duplicate", close_notes="dupe of INC0010500")
+can be resolved, same fault as INC0010500 which stays open
+    update_record(this, state="Resolved", close_code="Duplicate",
+    close_notes="same fault as INC0010500")
 Set the state of INC0011209 to on hold
     update_record(INC0011209, state="On Hold")
 park it til he answers and ask him which floor are you on
@@ -89,8 +96,8 @@ Resolve my ticket about the projector: swapped the lamp
     close_notes="swapped the lamp")
 whole site is affected, impact high but leave urgency alone
     update_record(this, impact="High")
-urgency can go down to low
-    update_record(this, urgency="Low")
+he has a spare for now so urgency medium will do
+    update_record(this, urgency="Medium")
 wrong person, the caller is Ines Duarte
     update_record(this, caller="Ines Duarte")
 rename it to Badge reader offline in lobby
@@ -98,9 +105,9 @@ rename it to Badge reader offline in lobby
 set the description to Happens only on the guest network
     update_record(this, description="Happens only on the guest network")
 subcategory should be email
-    update_record(this, subcategory="email")
-assign INC0010301 and INC0010302 to me
-    update_record(INC0010301, assigned_to="me"); update_record(INC0010302, assigned_to="me")
+    update_record(this, subcategory="Email")
+both INC0010301 + INC0010302 are Lena's from now on
+    update_record(INC0010301, assigned_to="Lena"); update_record(INC0010302, assigned_to="Lena")
 Bitte an Lena geben, Notiz: Gerät liegt im Lager
     update_record(this, assigned_to="Lena", work_notes="Gerät liegt im Lager")
 ponlo en espera, falta la respuesta del usuario
@@ -126,7 +133,7 @@ class Update(Arguments):
     impact: Level = ""
     urgency: Level = ""
     category: Category = ""
-    subcategory: Quoted = ""
+    subcategory: Annotated[str, ValueFrom("subcategory")] = ""
     caller: Person = ""
     short_description: Annotated[Quoted, Alias("title")] = ""
     description: Quoted = ""
@@ -151,6 +158,6 @@ TOOL = Tool(
     examples=EXAMPLES,
     arguments=Update,
     run=lambda desk, update: propose(desk.service(Changes), update),
-    standing=7,
+    standing=32,
     writes=True,
 )

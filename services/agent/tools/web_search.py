@@ -65,11 +65,11 @@ Look up CVE-2023-4863 on the net
 """
 
 
-class Search(Arguments):
+class WebQuery(Arguments):
     query: Query = Field(description="Product, symptom and error code. Nothing private.")
 
 
-def search(url: str, arguments: Search) -> Result:
+def search(url: str, arguments: WebQuery) -> Result:
     # `DDGS.text` reports throttling as "no results". The engine itself gives None for it.
     engine = Duckduckgo(timeout=TIMEOUT_SECONDS)
     engine.search_url = url
@@ -99,7 +99,7 @@ TOOL = Tool(
     title="Search the web",
     purpose="Search the public web for vendors' fixes, outages, releases and news.",
     examples=EXAMPLES,
-    arguments=Search,
+    arguments=WebQuery,
     run=lambda desk, query: search(AgentSettings.read(desk.env).duckduckgo_url, query),
     about=searching_for,
     public=PublicService("DuckDuckGo"),

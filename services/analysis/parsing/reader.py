@@ -60,7 +60,7 @@ RULES_AFTER_BUCKET = (
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedQuestion:
     plan: Plan
     remarks: list[str]
 
@@ -72,7 +72,7 @@ def read_question(
     previous: Plan | None = None,
     *,
     guess: bool = False,
-) -> Reading:
+) -> ParsedQuestion:
     """Raises `Unclear`. With `guess`, the model may say which column a strange word means."""
     if len(text) > MAX_CHARACTERS:
         raise Unclear(f"That is over {MAX_CHARACTERS} characters.", "Ask one thing at a time.")
@@ -93,7 +93,7 @@ def read_question(
         raise Unclear(error.cause, error.next_step) from error
     except ValidationError as error:
         raise Unclear("A number or date in that question is out of range.") from error
-    return Reading(plan, question.remarks)
+    return ParsedQuestion(plan, question.remarks)
 
 
 def _check_that_it_asks(question: Question) -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from services.knowledge.reading.markup import from_html, from_wiki, tidy
-from services.knowledge.scope import ARTICLES, Scope
+from services.knowledge.scope import ARTICLES, KnowledgeScope
 from services.servicenow.attachments import Attachment
 from services.servicenow.errors import Forbidden, NoSuchTable, ServiceNowError
 from services.servicenow.instance import ServiceNow
@@ -32,7 +32,7 @@ _SECTION_ORDER = ("introduction", "question", "issue", "environment", "cause")
 class Articles:
     """A ticket counts as an article here, with the chosen fields as its body."""
 
-    def __init__(self, servicenow: ServiceNow, scope: Scope) -> None:
+    def __init__(self, servicenow: ServiceNow, scope: KnowledgeScope) -> None:
         self.servicenow = servicenow
         self.scope = scope
         self.attachments_refused = False

@@ -11,7 +11,7 @@ from services.events import Notice, Progress
 from services.knowledge.reading.articles import Articles
 from services.knowledge.retrieve.passages import PassageIndex
 from services.knowledge.retrieve.sync import sync_passages, sync_vectors
-from services.knowledge.scope import EVERY_ARTICLE, Scope
+from services.knowledge.scope import EVERY_ARTICLE, KnowledgeScope
 from services.knowledge.settings import KnowledgeSettings
 from services.store.passages import Collection
 
@@ -107,7 +107,7 @@ class Syncer:
         self._embedding.start()
 
 
-def open_syncer(desk: Desk, scope: Scope) -> Syncer:
+def open_syncer(desk: Desk, scope: KnowledgeScope) -> Syncer:
     """The knowledge base is indexed once for everyone. Any other scope is its owner's alone."""
     installation = desk.installation
     if not scope.is_shared:

@@ -1,18 +1,15 @@
 """Has a local model write calls under a grammar that allows only what grounding found."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from services.models.calling import quotes
 from services.models.calling.quotes import HEAD_PIECES, MIN_SKIPPED_PIECES, TAIL_PIECES
-from services.models.calling.syntax import ELLIPSIS, SEPARATOR
+from services.models.calling.syntax import ELLIPSIS, MAX_CALLS, SEPARATOR
 from services.models.calling.tools import Grounding, Parameter, ToolSpec
 from services.models.local.draft import Draft, OutOfTokens
 from services.models.local.grammar import as_json, one_of
-
-MAX_CALLS = 3
 
 _BASICS = r"""
 digits ::= [1-9] [0-9]? [0-9]?
@@ -21,51 +18,42 @@ written ::= [^"\\\n]+
 _OPEN_QUOTATION = re.compile(r'(?:[^"]*"[^"]*")*[^"]*?(\w+)="([^"]*)')
 
 
-@dataclass
-class CallWriter:
-    """Give `write` to the chat model as `compose`. `odds` then holds those of the first tool."""
+def write_calls(
+    draft: Draft, first: ToolSpec[Any], tools: Mapping[str, ToolSpec[Any]], grounding: Grounding
+) -> None:
+    """For the chat model's `compose`. `first` is the tool that the message is mainly for."""
+    name, subjects = draft.pick(first.openers), grounding.subjects
+    for _ in range(MAX_CALLS - 1):
+        if not _write_arguments(draft, tools[name], subjects, grounding):
+            return
+        name = draft.pick([f" {each}" for each in tools]).strip()
+        subjects = [*grounding.subjects, *grounding.later_subjects]
+    _write_arguments(draft, tools[name], subjects, grounding)
 
-    tools: Sequence[ToolSpec[Any]]
-    grounding: Grounding
-    first: str | None = None
-    """The tool to start with, if the model is not to choose."""
-    odds: dict[str, float] = field(default_factory=dict)
 
-    def write(self, draft: Draft) -> None:
-        by_name = {tool.name: tool for tool in self.tools}
-        if self.first is None:
-            self.odds = draft.likeliest(list(by_name))
-        name = self.first or next(iter(self.odds))
-        draft.write(name)
-        for _ in range(MAX_CALLS - 1):
-            if not self._write_arguments(draft, by_name[name]):
-                return
-            name = draft.pick([f" {each}" for each in by_name]).strip()
-        self._write_arguments(draft, by_name[name])
+def _write_arguments(
+    draft: Draft, tool: ToolSpec[Any], subjects: Sequence[str], grounding: Grounding
+) -> bool:
+    """Returns whether another call follows."""
+    grammar = _Grammar(tool, grounding)
+    start, root = len(draft.text), grammar.opening(subjects)
+    if tool.subject == "always" and len(subjects) == 1:
+        draft.write(f"({subjects[0]}")
+        root = "more"
 
-    def _write_arguments(self, draft: Draft, tool: ToolSpec[Any]) -> bool:
-        """Returns whether another call follows."""
-        later = self.grounding.later_subjects if draft.text != tool.name else ()
-        subjects = [*self.grounding.subjects, *later]
-        grammar = _Grammar(tool, self.grounding)
-        start, root = len(draft.text), grammar.opening(subjects)
-        if tool.subject == "always" and len(subjects) == 1:
-            draft.write(f"({subjects[0]}")
-            root = "more"
-        while True:
-            so_far = draft.text[start:]
+    def enough(said: str) -> bool:
+        text = draft.text[start:] + said
+        return _is_complete(text) or bool(grammar.skip(text))
 
-            def enough(text: str, so_far: str = so_far) -> bool:
-                return _is_complete(so_far + text) or bool(grammar.skip(so_far + text))
-
-            said = draft.generate(grammar.text(root), enough).text
-            if _is_complete(so_far + said):
-                draft.write(said.rstrip("\n"))
-                return said.endswith(SEPARATOR)
-            if not (skip := grammar.skip(so_far + said)):
-                raise OutOfTokens
-            surplus, root = skip
-            draft.write((so_far + said).removesuffix(surplus)[len(so_far) :] + ELLIPSIS)
+    while True:
+        said = draft.generate(grammar.text(root), enough).text
+        if _is_complete(draft.text[start:] + said):
+            draft.write(said.rstrip("\n"))
+            return said.endswith(SEPARATOR)
+        if not (skip := grammar.skip(draft.text[start:] + said)):
+            raise OutOfTokens
+        surplus, root = skip
+        draft.write(said.removesuffix(surplus) + ELLIPSIS)
 
 
 def _is_complete(text: str) -> bool:

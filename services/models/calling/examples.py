@@ -1,6 +1,7 @@
 """Finds the tools that a message is likely to call for, and their examples nearest to it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -42,7 +43,11 @@ class ExampleIndex:
         ).fit(messages)
         self._vectors = self._vectors_of(messages)
         tools = [tool for tool, _ in examples]
-        self._classifier = RidgeClassifier(alpha=SMOOTHING).fit(self._vectors, tools)
+        # Halfway to equal weights: a tool with few examples is asked for less, but not that much.
+        counts = Counter(tools)
+        weights = {tool: (len(tools) / len(counts) / n) ** 0.5 for tool, n in counts.items()}
+        self._classifier = RidgeClassifier(alpha=SMOOTHING, class_weight=weights)
+        self._classifier.fit(self._vectors, tools)
 
     def rank(self, message: str) -> list[Likely]:
         """Every tool, the likeliest first."""

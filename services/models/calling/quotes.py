@@ -9,7 +9,7 @@ from services.models.calling.syntax import ELLIPSIS
 MIN_SIMILARITY = 85
 FIRST_PIECES, LAST_PIECES = 300, 100
 # A long quotation is written as its head and its tail, if that skips enough to gain by it.
-HEAD_PIECES, TAIL_PIECES, MIN_SKIPPED_PIECES = 4, 3, 4
+HEAD_PIECES, TAIL_PIECES, MIN_SKIPPED_PIECES = 8, 3, 8
 
 # Punctuation is a piece of its own, so that a quotation can start after it and end before it.
 _PIECE = re.compile(r"""\s*(?:[^\s"'(\[,.;:!?)\]]+(?:['.,:]+[^\s"'(\[,.;:!?)\]]+)*|\S)""")

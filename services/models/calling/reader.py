@@ -1,32 +1,36 @@
 """Reads a message into typed calls, with a model that is too small to call tools unaided.
 
-The prompt starts with all that never changes, so that the model's cache holds it. Then come the
-examples nearest to the message. A local model writes under a grammar. One behind a server writes
-freely, and `_traced` holds both to the same limits.
+The examples narrow the tools down to a few, and the model chooses among those. It then writes the
+call under that one tool's examples, which it does far better than under all tools'. Each prompt
+starts with what never changes, so that the model's cache holds it. A local model writes under a
+grammar. One behind a server writes freely, and `checks` holds both to the same limits.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any
 
-from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 
 from services.control import emit
 from services.events import Notice
 from services.models.calling import quotes
-from services.models.calling.decoding import MAX_CALLS, CallWriter
+from services.models.calling.checks import checked_calls
+from services.models.calling.decoding import write_calls
 from services.models.calling.examples import ExampleIndex, Likely
-from services.models.calling.syntax import Call, Example, format_calls, parse_calls
-from services.models.calling.tools import Grounding, Parameter, ToolSpec
+from services.models.calling.syntax import Call, Example, format_calls
+from services.models.calling.tools import Grounding, ToolSpec
 from services.models.catalog import Models
+from services.models.errors import BadReply
 
-MAX_TOKENS = 96
-NEAREST_EXAMPLES = 3
-LIKELY_TOOLS = 8
-CLOSE_RATIO = 0.7
-"""A second tool is a close reading if it has this share of the first one's probability."""
+MAX_TOKENS = 128
+MAX_LIKELY_TOOLS = 4
+MODEL_WEIGHT = 0.3
+"""What the model's certainty adds to a tool's score. A tool further behind is not likely."""
+CLOSE_SCORES = 0.03
 
+CHOICE = "Name the tool for each message."
 READ_IN_PART = (
     "The message is long, so the model read only its start and its end. What it quotes is whole."
 )
@@ -42,72 +46,101 @@ class Reading:
 
 
 class CallReader:
-    def __init__(self, models: Models, instruction: str, tools: Sequence[ToolSpec[Any]]) -> None:
+    def __init__(
+        self,
+        models: Models,
+        instruction: str,
+        tools: Sequence[ToolSpec[Any]],
+        phrasings: Mapping[str, Sequence[str]],
+    ) -> None:
+        """`phrasings` are more messages for each tool. They help to find it, and have no calls."""
+        self._phrasings = phrasings
         self._models = models
         self._instruction = instruction
         self._tools = {tool.name: tool for tool in tools}
 
     def read(self, grounding: Grounding) -> list[Reading]:
-        """One reading, or two if the model finds them about as likely."""
+        """One reading, or two if they are about as likely."""
         if not quotes.is_read_whole(grounding.message):
             emit(Notice(text=READ_IN_PART))
-        ranked = self._index.rank(grounding.message)
-        prompt = self._prompt(grounding, ranked)
-        if not self._models.local:
-            reply = self._models.chat(MAX_TOKENS).invoke(prompt, quiet_cut_off=True)
-            lines = [line for line in reply.text.splitlines() if "(" in line]
-            return [self._reading("".join(lines[:1]).strip("` "), grounding, ranked, {})]
-        likely = [self._tools[each.tool] for each in ranked[:LIKELY_TOOLS]]
-        writer = CallWriter(likely, grounding)
-        readings = [self._reading(self._compose(prompt, writer), grounding, ranked, writer.odds)]
-        (_, best), *others = writer.odds.items()
-        for name, odds in others:
-            if odds >= CLOSE_RATIO * best:
-                said = self._compose(prompt, CallWriter(likely, grounding, first=name))
-                readings.append(self._reading(said, grounding, ranked, writer.odds))
-        return [reading for reading in readings if reading.calls] or readings[:1]
+        ranked, how = self._ranked(grounding)
+        close = [each for each in ranked[:2] if ranked[0].score - each.score < CLOSE_SCORES]
+        readings = [self._reading(each, grounding, how) for each in close]
+        distinct = {format_calls(each.calls): each for each in reversed(readings) if each.calls}
+        return [*distinct.values()][::-1] or readings[:1]
 
-    def prepare(self) -> list[BaseMessage]:
-        """Index the examples, and give the start that every prompt has."""
+    def prepare(self, names: Sequence[str]) -> list[list[BaseMessage]]:
+        """Index the examples, and give the fixed starts of the prompts for these tools."""
         self._index.rank("")
-        return [self._system]
+        return [self._choice_prompt([]), *(self._call_prompt(self._tools[it], []) for it in names)]
 
     @cached_property
     def _index(self) -> ExampleIndex:
         tools = self._tools.values()
         examples = [(tool.name, example) for tool in tools for example in tool.parsed_examples]
+        examples += [
+            (name, Example(message, ()))
+            for name in self._tools
+            for message in self._phrasings.get(name, ())
+        ]
         return ExampleIndex(self._models.embeddings(), examples)
 
-    @cached_property
-    def _system(self) -> SystemMessage:
-        tools = self._tools.values()
-        signatures = "\n".join(f"{_signature(tool)}: {tool.purpose}" for tool in tools)
-        examples = [self._shown(example) for tool in tools for example in tool.standing_examples]
-        return SystemMessage("\n\n".join([self._instruction, signatures, *examples]))
+    def _ranked(self, grounding: Grounding) -> tuple[list[Likely], str]:
+        """The likely tools, the likeliest first, and the model's part in that."""
+        ranked = self._index.rank(grounding.message)[:MAX_LIKELY_TOOLS]
+        likely = [each for each in ranked if ranked[0].score - each.score < MODEL_WEIGHT]
+        if len(likely) == 1:
+            return likely, ""
+        nearest = [f"{_asked(each.nearest[0].message)}{each.tool}" for each in reversed(likely)]
+        prompt = self._choice_prompt([*nearest, _asked(grounding.message)])
+        try:
+            odds = self._models.weigh(prompt, [each.tool for each in likely])
+        except BadReply:  # A server that cannot hold its model to the options leaves the order be.
+            return likely, ""
+        scored = [replace(it, score=it.score + MODEL_WEIGHT * odds[it.tool]) for it in likely]
+        weighed = ", ".join(f"{name} {share:.0%}" for name, share in odds.items())
+        return sorted(scored, key=lambda each: -each.score), f" The model's odds: {weighed}."
 
-    def _prompt(self, grounding: Grounding, ranked: list[Likely]) -> list[BaseMessage]:
-        parts = [self._shown(each) for each in reversed(self._nearest(ranked))]
+    def _reading(self, likely: Likely, grounding: Grounding, how: str) -> Reading:
+        said = self._written(self._tools[likely.tool], likely.nearest, grounding)
+        calls, left_out = checked_calls(said, self._tools, grounding)
+        if not calls:
+            return Reading([], "The model wrote no call that could be used.", left_out)
+        reason = f"The request is like “{likely.nearest[0].message}”.{how}"
+        return Reading(calls, f"{reason} It was read as {format_calls(calls)}.", left_out)
+
+    def _written(self, tool: ToolSpec[Any], nearest: list[Example], grounding: Grounding) -> str:
+        if not tool.shown_parameters and (tool.subject == "never" or len(grounding.subjects) == 1):
+            subject = None if tool.subject == "never" else grounding.subjects[0]
+            return str(Call(name=tool.name, subject=subject))
+        worked = [each for each in nearest if each.calls]
+        parts = [self._shown(each) for each in worked[:1] if each not in tool.standing_examples]
         if grounding.earlier:
             before = Example(grounding.earlier, tuple(grounding.earlier_calls))
             listed = f"\nListed: {', '.join(grounding.listed)}" if grounding.listed else ""
             parts.append(f"Just before:\n{self._shown(before)}{listed}")
-        return [self._system, HumanMessage("\n\n".join([*parts, _asked(grounding.message)]))]
+        prompt = self._call_prompt(tool, [*parts, _asked(grounding.message)])
+        model = self._models.chat(MAX_TOKENS)
+        if self._models.local:
+            compose = partial(write_calls, first=tool, tools=self._tools, grounding=grounding)
+            return model.invoke(prompt, compose=compose, quiet_cut_off=True).text
+        lines = model.invoke(prompt, quiet_cut_off=True).text.splitlines()
+        return next((line.strip("` ") for line in lines if "(" in line), "")
 
-    def _nearest(self, ranked: list[Likely]) -> list[Example]:
-        """A tool gets a place for each halving of its score that still beats the next tool's."""
-        offers = [
-            (likely.score / 2**place, example)
-            for likely in ranked[:NEAREST_EXAMPLES]
-            for place, example in enumerate(
-                each
-                for each in likely.nearest
-                if each not in self._tools[likely.tool].standing_examples
-            )
-        ]
-        return [example for _, example in sorted(offers, key=lambda it: -it[0])][:NEAREST_EXAMPLES]
+    def _choice_prompt(self, parts: Sequence[str]) -> list[BaseMessage]:
+        tools = self._tools.values()
+        purposes = [f"{tool.name}: {tool.purpose.split('. ')[0]}" for tool in tools]
+        examples = [f"{_asked(tool.parsed_examples[0].message)}{tool.name}" for tool in tools]
+        return few_shot_prompt(self._models, "\n".join([CHOICE, *purposes]), [*examples, *parts])
+
+    def _call_prompt(self, tool: ToolSpec[Any], parts: Sequence[str]) -> list[BaseMessage]:
+        task = f"{self._instruction}\n{_signature(tool)}: {tool.purpose}"
+        return few_shot_prompt(
+            self._models, task, [*map(self._shown, tool.standing_examples), *parts]
+        )
 
     def _shown(self, example: Example) -> str:
-        return f"{_asked(example.message)}\n{format_calls(map(self._as_written, example.calls))}"
+        return _asked(example.message) + format_calls(map(self._as_written, example.calls))
 
     def _as_written(self, call: Call) -> Call:
         """As the model is to write it. A tool that is no longer offered shows no arguments."""
@@ -119,29 +152,12 @@ class CallReader:
         }
         return call.model_copy(update={"arguments": arguments})
 
-    def _compose(self, prompt: list[BaseMessage], writer: CallWriter) -> str:
-        model = self._models.chat(MAX_TOKENS)
-        return model.invoke(prompt, compose=writer.write, quiet_cut_off=True).text
 
-    def _reading(
-        self, said: str, grounding: Grounding, ranked: list[Likely], odds: dict[str, float]
-    ) -> Reading:
-        try:
-            written = [call for call in parse_calls(said) if call.name in self._tools]
-        except ValueError:
-            written = []
-        calls: list[Call] = []
-        left_out: list[str] = []
-        for call in written[:MAX_CALLS]:
-            traced = _traced(call, self._tools[call.name], grounding, left_out)
-            if traced and traced not in calls:
-                calls.append(traced)
-        if not calls:
-            return Reading([], "The model wrote no call that could be used.", left_out)
-        like = next(each.nearest[0] for each in ranked if each.tool == calls[0].name)
-        weighed = ", ".join(f"{name} {share:.0%}" for name, share in odds.items())
-        reason = f"The model read it as {format_calls(calls)}, like the example “{like.message}”."
-        return Reading(calls, reason + (weighed and f" Its odds: {weighed}."), left_out)
+def few_shot_prompt(models: Models, task: str, parts: Sequence[str]) -> list[BaseMessage]:
+    """A local model goes on with a list that it seems to have begun, and so keeps its form."""
+    if models.local:
+        return [HumanMessage(task), AIMessage("\n\n".join(parts))]
+    return [SystemMessage(task), HumanMessage("\n\n".join(parts))]
 
 
 def _signature(tool: ToolSpec[Any]) -> str:
@@ -151,40 +167,4 @@ def _signature(tool: ToolSpec[Any]) -> str:
 
 
 def _asked(message: str) -> str:
-    return f"Message: {''.join(quotes.pieces_read(message))}"
-
-
-def _traced(
-    call: Call, tool: ToolSpec[Any], grounding: Grounding, left_out: list[str]
-) -> Call | None:
-    """The call with its quotations in full. Values from nowhere go to `left_out`."""
-    if call.subject is not None and call.subject not in (
-        *grounding.subjects,
-        *grounding.later_subjects,
-    ):
-        left_out.append(call.subject)
-        return None
-    arguments = {}
-    for name, given in call.arguments.items():
-        if parameter := tool.parameter_called(name):
-            each = given if isinstance(given, list) else [given]
-            found = [(value, _traced_value(value, parameter, grounding)) for value in each]
-            left_out += [
-                f"{parameter.name.replace('_', ' ')} “{it}”" for it, to in found if to is None
-            ]
-            if kept := [value for _, value in found if value is not None]:
-                arguments[parameter.name] = kept if parameter.is_list else kept[0]
-    return call.model_copy(update={"arguments": arguments})
-
-
-def _traced_value(value: Any, parameter: Parameter, grounding: Grounding) -> Any:
-    if parameter.source is None:
-        return value
-    known = {quotes.as_shown(each).casefold(): each for each in parameter.candidates(grounding)}
-    parts = str(value).split(",") if parameter.source.several else [str(value)]
-    if all(keys := [known.get(part.strip().casefold(), "") for part in parts]):
-        return ",".join(keys)
-    if not parameter.source.quote:
-        return None
-    texts = (grounding.message, grounding.earlier)
-    return next(filter(None, (quotes.original(str(value), text) for text in texts)), None)
+    return f"Message: {''.join(quotes.pieces_read(message))}\n"

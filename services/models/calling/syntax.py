@@ -14,6 +14,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+MAX_CALLS = 3
 SEPARATOR = ";"
 ELLIPSIS = " ..."
 """Stands for the middle of a long quotation, which code copies from the message."""

@@ -23,6 +23,10 @@ class ValueFrom:
     """It may be any stretch of the user's words."""
     several: bool = False
     """It may be several candidates, with commas between."""
+    is_name: bool = False
+    """A name that was found only for another such argument goes to that one."""
+    takes_the_rest: bool = False
+    """If the model gives none and leaves much of the message unused, it gets the whole message."""
     also: tuple[str, ...] = ()
     """Words that it takes whatever the message is, such as "me"."""
 
@@ -73,7 +77,11 @@ class Parameter:
 
     @property
     def is_quotation(self) -> bool:
-        return self.source == QUOTE and not self.is_list
+        return bool(self.source and not self.source.candidates) and not self.is_list
+
+    @property
+    def is_name(self) -> bool:
+        return bool(self.source and self.source.is_name)
 
     def candidates(self, grounding: Grounding) -> Sequence[str]:
         if get_origin(self.type) is Literal:
@@ -91,9 +99,9 @@ class ToolSpec(Generic[A]):
     purpose: str
     arguments: type[A]
     examples: str
-    """See `parse_examples`. A small model is shown those that are nearest to the message."""
-    standing: int = 1
-    """How many of the first examples it is always shown. They are cached, so they cost little."""
+    """See `parse_examples`. By them a small model finds the tool, and learns to call it."""
+    standing: int = 6
+    """How many of the first examples it is always shown. The nearest is shown too."""
 
     @cached_property
     def parsed_examples(self) -> list[Example]:
@@ -123,6 +131,11 @@ class ToolSpec(Generic[A]):
         """Whether a call has a subject: always, in place of its arguments, or never."""
         has = {call.subject is not None for call in self._own_calls}
         return "or arguments" if len(has) == 2 else "always" if True in has else "never"
+
+    @cached_property
+    def openers(self) -> list[str]:
+        """The tools that its examples start with: itself, and any search that comes first."""
+        return list(dict.fromkeys(example.calls[0].name for example in self.parsed_examples))
 
     @property
     def _own_calls(self) -> list[Call]:

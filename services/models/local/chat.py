@@ -18,7 +18,7 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import Field, InstanceOf, PrivateAttr
 
-from services.control import emit, stop_signal
+from services.control import BackgroundJob, emit, stop_signal
 from services.errors import Stopped
 from services.events import Progress
 from services.models.background import in_background
@@ -71,10 +71,14 @@ class LocalChat(BaseChatModel):
     settings: InstanceOf[ModelSettings] = Field(exclude=True, repr=False)
     _engine: Lazy["Engine"] = PrivateAttr()
     _queue: TurnQueue = PrivateAttr(default_factory=TurnQueue)
+    _fixed: list[Sequence[BaseMessage]] = PrivateAttr(default_factory=list)
+    _warmed_at: int = PrivateAttr(0)
+    _rewarming: BackgroundJob = PrivateAttr()
 
     def model_post_init(self, context: Any) -> None:
         super().model_post_init(context)
         self._engine = Lazy("load-model", self._load)
+        self._rewarming = BackgroundJob("rewarm-model", lambda: self.warm(self._fixed))
 
     @property
     def _llm_type(self) -> str:
@@ -116,12 +120,14 @@ class LocalChat(BaseChatModel):
     def warm(self, prompts: Sequence[Sequence[BaseMessage]]) -> None:
         """Load the model, and get ready to answer prompts that start like these."""
         engine = self._engine.get()
+        self._fixed = list(prompts) or self._fixed
         for done, prompt in enumerate(prompts):
             emit(Progress(label=f"Warming up {self.model_name}", done=done, total=len(prompts)))
             ends_in_request = isinstance(prompt[-1], HumanMessage)
             messages = [*prompt, *([] if ends_in_request else [HumanMessage("")])]
             ids = engine.encode(Template(engine.tokenizer).render(messages))
             list(in_background(partial(self._warm, engine, ids[: engine.window - 1]), daemon=False))
+        self._warmed_at = engine.cached_tokens
 
     def bind_tools(
         self,
@@ -195,6 +201,9 @@ class LocalChat(BaseChatModel):
             "total_tokens": len(ids) + draft.generated_tokens,
         }
         send(last)
+        # Reading a fixed prompt again takes many seconds, and using it while it is cached does not.
+        if engine.cached_tokens - self._warmed_at > engine.window // 2:
+            self._rewarming.start()
 
     def _warm(self, engine: "Engine", ids: list[int], send: Callable[[None], None]) -> None:
         """Queue anew for each slice, so that a person waits for one slice at most."""

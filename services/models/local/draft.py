@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 
 from services.errors import Stopped
 from services.models.local.grammar import one_of
+from services.models.local.prompt import shared_length
 
 if TYPE_CHECKING:
     from services.models.local.engine import Completion, Engine
-
-SURE = 0.6
 
 
 class OutOfTokens(Exception):
@@ -81,28 +80,6 @@ class Draft:
         odds = [math.exp(score - max(scores)) for score in scores]
         return {option: each / sum(odds) for option, each in zip(options, odds, strict=True)}
 
-    def likeliest(self, options: Sequence[str]) -> dict[str, float]:
-        """The option that the model would write and, if it is unsure, its second choice.
-
-        Each comes with its probability. Unlike `weigh`, the cost does not grow with the options.
-        """
-        odds: dict[str, float] = {}
-        left = list(options)
-        while left and len(odds) < 2 and sum(odds.values()) < SURE:
-            lengths = self._telling_lengths(left)
-
-            def enough(text: str) -> bool:
-                return len(fitting(text, left)) == 1
-
-            grammar = f"root ::= {one_of(left)}"
-            said = self._engine.complete(self._ids(), max(lengths), grammar, enough, scored=True)
-            self.generated_tokens += said.tokens
-            # Tokens other than the usual ones may leave several, and then the first stands for all.
-            option = fitting(said.text, left)[0]
-            odds[option] = math.exp(said.log_probability)
-            left.remove(option)
-        return odds
-
     def _telling_lengths(self, options: Sequence[str]) -> list[int]:
         """For each option, how many tokens set it apart from all the others."""
         ids = [self._engine.encode(option) for option in options]
@@ -117,12 +94,6 @@ class Draft:
         if self._abandoned():
             raise Stopped
         return self._engine.encode(self._prompt + self.text)
-
-
-def shared_length(sequences: Sequence[Sequence[object]]) -> int:
-    """How many items they all start with."""
-    columns = enumerate(zip(*sequences, strict=False))
-    return next((at for at, column in columns if len(set(column)) > 1), min(map(len, sequences)))
 
 
 def fitting(text: str, options: Sequence[str]) -> list[str]:

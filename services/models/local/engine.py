@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from services.models.errors import ModelError, PromptTooLong
-from services.models.local.draft import shared_length
+from services.models.local.prompt import shared_length
 from services.models.local.runtime import SHARED_CPU, genai, ov
 from services.models.local.tokenizer import ChatTokenizer, read_json
 
@@ -23,6 +23,7 @@ NPU_WINDOW = 4096
 # The prefix cache holds a full window and this much more: 0.4 GB in all for the default model.
 SPARE_CACHED_TOKENS = 1024
 TOKENS_PER_SLICE = 256
+BLOCK_TOKENS = 32
 REMEMBERED_PROMPTS = 32
 RELEASE_EVERY_SECONDS = 0.2
 MAX_LOOP_TOKENS = 120
@@ -56,6 +57,8 @@ class Engine:
                 f"Check DESKHAND_DEVICE and the free memory, and that {folder} is complete.",
             ) from error
         self._recent: deque[list[int]] = deque(maxlen=REMEMBERED_PROMPTS)
+        self.cached_tokens = 0
+        """About how many have ever gone into the cache. The least recently used make way."""
 
     def _load(self, folder: Path, device: str) -> Any:
         with (folder / "openvino_model.bin").open("rb") as file:
@@ -104,10 +107,14 @@ class Engine:
         """
         if not self._caches:
             return
-        known = max((shared_length([ids, seen]) for seen in self._recent), default=0)
+        known = self._known(ids)
         for end in range(known + TOKENS_PER_SLICE, len(ids) - 32, TOKENS_PER_SLICE):
             yield end - TOKENS_PER_SLICE - known, len(ids) - known
             self.complete(ids[:end], max_tokens=1)
+
+    def _known(self, ids: list[int]) -> int:
+        """How much of a prompt's start is likely to be in the cache."""
+        return max((shared_length([ids, seen]) for seen in self._recent), default=0)
 
     def complete(
         self,
@@ -134,6 +141,8 @@ class Engine:
             raise ModelError(
                 "The local model failed.", "Try again. If it recurs, check the free memory."
             ) from error
+        if self._caches:
+            self.cached_tokens += len(ids) - self._known(ids) + len(listener.tokens) + BLOCK_TOKENS
         self._recent = deque(
             (seen for seen in self._recent if seen != ids[: len(seen)]), REMEMBERED_PROMPTS
         )
@@ -195,7 +204,7 @@ def _prefix_cache(device: str, window: int) -> dict[str, Any]:
     scheduler = genai.SchedulerConfig()
     scheduler.enable_prefix_caching = True
     scheduler.max_num_batched_tokens = TOKENS_PER_SLICE + 32
-    tokens_per_block = 32 if device == "CPU" else 16
+    tokens_per_block = BLOCK_TOKENS if device == "CPU" else 16
     scheduler.num_kv_blocks = (window + SPARE_CACHED_TOKENS) // tokens_per_block
     return {"scheduler_config": scheduler}
 

@@ -104,3 +104,9 @@ def _with_tools_described(
         return [{"role": "system", "content": described}, *turns]
     # The tools come first: they never change, so the prefix cache keeps them.
     return [{"role": "system", "content": f"{described}\n\n{turns[0]['content']}"}, *turns[1:]]
+
+
+def shared_length(sequences: Sequence[Sequence[object]]) -> int:
+    """How many items they all start with."""
+    columns = enumerate(zip(*sequences, strict=False))
+    return next((at for at, column in columns if len(set(column)) > 1), min(map(len, sequences)))

@@ -10,7 +10,7 @@ from pydantic import SecretStr
 from services.errors import SettingsError
 from services.models.errors import ModelError
 from services.models.providers.openai import Endpoint, host_of
-from services.models.providers.service import Service
+from services.models.service import Service
 from services.models.settings import ModelSettings
 
 SCOPE = "https://cognitiveservices.azure.com/.default"

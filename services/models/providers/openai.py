@@ -15,7 +15,7 @@ from services.control import check_stop
 from services.errors import SettingsError
 from services.models.background import hang_up_on_stop
 from services.models.chat import DeskChat
-from services.models.providers.service import RETRIES, Service, explained_by
+from services.models.service import RETRIES, Service, explained_by
 from services.models.settings import ModelSettings
 from services.models.streams import Reasoning
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 OPENAI_URL = "https://api.openai.com/v1"
 TEXTS_PER_REQUEST = 64
 # A token is at least a byte, and OpenAI's embedding models take 8,192 tokens.
-LONGEST_TEXT_BYTES = 8000
+MAX_TEXT_BYTES = 8000
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class HostedEmbeddings(Embeddings):
         for start in range(0, len(texts), TEXTS_PER_REQUEST):
             check_stop()
             batch = [
-                text.encode()[:LONGEST_TEXT_BYTES].decode(errors="ignore") or " "
+                text.encode()[:MAX_TEXT_BYTES].decode(errors="ignore") or " "
                 for text in texts[start : start + TEXTS_PER_REQUEST]
             ]
             with explained_by(self._service):

@@ -13,7 +13,7 @@ from langchain_core.outputs import ChatGenerationChunk
 from services.errors import SettingsError
 from services.models.background import hang_up_on_stop
 from services.models.chat import DeskChat
-from services.models.providers.service import RETRIES, Service
+from services.models.service import RETRIES, Service
 from services.models.settings import ModelSettings
 
 

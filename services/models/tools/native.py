@@ -12,10 +12,10 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolCa
 from langchain_core.messages.tool import tool_call
 from langchain_core.runnables import Runnable
 
+from services.models import written_calls as written
 from services.models.errors import BadReply
 from services.models.streams import Stream, is_cut_off
 from services.models.structured import Schema
-from services.models.tools import written
 
 CUT_OFF_CALL = "The model's reply was cut off in the middle of a tool call, so nothing was run."
 CORRECTION = "That tool call cannot be used: {problem} Write it again, corrected."

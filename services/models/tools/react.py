@@ -17,10 +17,10 @@ from langchain_core.messages import (
 
 from services.control import emit
 from services.events import Step
+from services.models import written_calls as written
 from services.models.errors import BadReply
 from services.models.streams import Stream, is_cut_off
 from services.models.structured import Schema
-from services.models.tools import written
 from services.models.tools.native import CUT_OFF_CALL, UnusableCall, checked
 
 INSTRUCTIONS = """\

@@ -19,7 +19,7 @@ CANDIDATES = 12
 
 
 @dataclass(frozen=True)
-class Candidate:
+class UnconfirmedGuess:
     """A guess whose evidence the instance has yet to confirm."""
 
     value: str
@@ -30,14 +30,14 @@ class Candidate:
 
 def guess(
     learnt: TriageModel, field: str, text: str, scores: Scores, own: Rows
-) -> Candidate | None:
+) -> UnconfirmedGuess | None:
     """`own` is the incident that the text is from. With no resembling incident, no guess."""
     history = learnt.index.history
     column, predictor = history.values[field], learnt.predictors.get(field)
 
-    def backed(value: str, confidence: float, calibrated: bool) -> Candidate | None:
+    def backed(value: str, confidence: float, calibrated: bool) -> UnconfirmedGuess | None:
         rows = best_rows(np.where(column == value, scores, 0), CANDIDATES)
-        return Candidate(value, confidence, calibrated, rows) if len(rows) else None
+        return UnconfirmedGuess(value, confidence, calibrated, rows) if len(rows) else None
 
     # A predictor would only repeat, with undue confidence, the answer that it was trained on.
     if predictor and not predictor.has_seen(example_digests(history, field, own)):

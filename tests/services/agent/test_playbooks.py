@@ -3,7 +3,7 @@ import pytest
 from commands.replies import run_turn
 from demo.accounts import SENIOR
 from services.agent.errors import AgentError
-from services.agent.events import ApprovalNeeded, Draft
+from services.agent.events import ApprovalNeeded, TextDrafted
 from services.agent.service import Agent
 from tests.support.agent import act, changes_of, tools_of
 from tests.support.scripted_model import prompt_of
@@ -52,7 +52,7 @@ def test_a_summary_loses_what_the_ticket_does_not_say(make_desk, model, ticket):
 
 def test_a_reply_to_the_caller_is_written_without_the_work_notes(desk, demo, model, ticket):
     model.script("We are working on it.")
-    draft = act(desk, "Draft reply", ticket).last(Draft)
+    draft = act(desk, "Draft reply", ticket).last(TextDrafted)
     assert "rude" not in prompt_of(model.requests[0])
     assert draft.text.startswith("Hello Omar,")
     (change,) = changes_of(desk, run_turn("", desk.service(Agent).use_draft(draft)))
@@ -61,7 +61,7 @@ def test_a_reply_to_the_caller_is_written_without_the_work_notes(desk, demo, mod
 
 def test_resolution_notes_come_from_the_work_notes(make_desk, ticket, add_incident):
     desk = make_desk(DESKHAND_MODEL_SMALL="true")
-    assert "Cleaned the roller" in act(desk, "Resolution notes", ticket).last(Draft).text
+    assert "Cleaned the roller" in act(desk, "Resolution notes", ticket).last(TextDrafted).text
     assert "no work notes" in act(desk, "Resolution notes", add_incident("Untouched")).text
 
 

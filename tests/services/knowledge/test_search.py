@@ -2,7 +2,7 @@ import pytest
 
 from demo.accounts import ANALYST, NO_ATTACHMENTS, SENIOR
 from services.errors import DeskhandError
-from services.knowledge.scope import Scope
+from services.knowledge.scope import KnowledgeScope
 from services.knowledge.service import Knowledge
 from tests.support.articles import BADGE, LOCKER, OVEN, article, ask, attach, found
 from tests.support.scripted_model import prompt_of
@@ -58,27 +58,27 @@ def test_hidden_fields_and_attachments_stay_hidden(demo, desk, make_desk):
 def test_a_search_can_be_kept_to_one_knowledge_base(demo, desk):
     [base] = demo.insert("kb_knowledge_base", [{"title": "Facilities"}])
     demo.update("kb_knowledge", LOCKER, {"kb_knowledge_base": base["sys_id"]})
-    assert found(desk, "lost badge", scope=Scope(bases=("facilities",))) == [LOCKER]
+    assert found(desk, "lost badge", scope=KnowledgeScope(bases=("facilities",))) == [LOCKER]
 
 
 def test_tickets_are_searched_by_filter_and_fields_and_forgotten_afterwards(demo, desk):
     ticket = {"short_description": "Plotter jams", "close_notes": "Cleaned the rollers."}
     kept, _ = demo.insert("incident", [ticket | {"state": "6"}, ticket | {"state": "2"}])
-    scope = Scope(table="incident", filter="state=6", fields=("close_notes",))
+    scope = KnowledgeScope(table="incident", filter="state=6", fields=("close_notes",))
     knowledge = desk.service(Knowledge)
     knowledge.choose_scope(scope)
     [result] = knowledge.search("plotter", scope=knowledge.chosen_scope)
     assert (result.number, "Cleaned the rollers." in result.passage) == (kept["number"], True)
-    knowledge.choose_scope(Scope())
+    knowledge.choose_scope(KnowledgeScope())
     assert knowledge.syncer(scope).index.rows.passage_ids() == []
 
 
 @pytest.mark.parametrize(
     ("scope", "cause"),
     [
-        (Scope(table="incident", filter="stat=6"), "no field named stat"),
-        (Scope(table="incident", fields=("notes",)), "no field named notes"),
-        (Scope(bases=("Legal",)), "Legal"),
+        (KnowledgeScope(table="incident", filter="stat=6"), "no field named stat"),
+        (KnowledgeScope(table="incident", fields=("notes",)), "no field named notes"),
+        (KnowledgeScope(bases=("Legal",)), "Legal"),
     ],
 )
 def test_a_mistyped_scope_is_refused(demo, desk, scope, cause):

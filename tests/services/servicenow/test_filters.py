@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from demo.accounts import ANALYST
 from demo.server import DemoInstance
 from services.analysis.compiler.conditions import all_of
-from services.analysis.dataset import Dataset, Person
+from services.analysis.dataset import Dataset, Viewer
 from services.servicenow import filters as f
 from services.servicenow.errors import BadQuery
 from services.servicenow.filter_query import choice_filter, to_query
@@ -30,7 +30,7 @@ TERMS = [f.OPEN, f.MINE, f.ASSIGNED_TO_ME, f.RAISED_FOR_ME, f.IN_MY_GROUPS, f.Fl
 
 def dataset_of(servicenow, folder):
     me = servicenow.me()
-    person = Person(me.name, tuple(group.name for group in me.groups))
+    person = Viewer(me.name, tuple(group.name for group in me.groups))
     frame = Snapshot(servicenow, folder).frame()
     return Dataset(frame, as_of=NOW, zone=servicenow.zone, me=person, clock=lambda: NOW)
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+from functools import partial
 from typing import Literal
 
 import pytest
@@ -11,14 +12,19 @@ from langchain.agents import create_agent
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 
+from services.agent.tools.registry import TOOLS
 from services.control import Control, controlled_by
 from services.errors import SettingsError, Stopped
 from services.events import Notice, Progress, Usage
+from services.models.calling.checks import checked_calls
+from services.models.calling.decoding import write_calls
+from services.models.calling.tools import Grounding
 from services.models.catalog import Models
 from services.models.errors import BadReply, ModelError
 from services.models.local.engine import Engine
 from services.models.local.install import installed
 from services.settings import cache_folder
+from tests.support.turns import wait_for
 
 pytestmark = pytest.mark.real_model
 SOURCE = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -223,3 +229,27 @@ def test_damaged_weights_give_a_plain_message(folder, tmp_path):
     (tmp_path / "damaged" / "openvino_model.bin").write_bytes(b"short")
     with pytest.raises(ModelError, match="could not load the model"):
         Models({"DESKHAND_MODEL": f"openvino:{tmp_path / 'damaged'}"}).chat().invoke("Hi")
+
+
+def test_any_model_writes_only_calls_that_the_message_allows(models):
+    message = 'note on "Größe" \\ that the déjà-vu dock is back and has been working well all day'
+    grounding = Grounding(message, ["this"], ["found"], {"state": ["On Hold"], "priority": ["2"]})
+    for name in ("update_record", "create_incident", "weather", "search_knowledge"):
+        compose = partial(write_calls, first=TOOLS[name], tools=TOOLS, grounding=grounding)
+        written = f"{message}\n{TOOLS[name].parsed_examples[0].calls[0]}\n" * 2 + f"{message}\n"
+        prompt = [HumanMessage("Write the call."), AIMessage(written)]
+        said = models.chat(200).invoke(prompt, compose=compose).text
+        calls, left_out = checked_calls(said, TOOLS, grounding)
+        assert (calls[0].name in TOOLS[name].openers, left_out) == (True, []), said
+
+
+def test_the_fixed_prompt_is_used_again_before_others_push_it_from_the_cache(models, monkeypatch):
+    prompts, complete = [], Engine.complete
+
+    def recording(engine, ids, *arguments, **options):
+        prompts.append(engine.tokenizer.decode(ids))
+        return complete(engine, ids, *arguments, **options)
+
+    monkeypatch.setattr(Engine, "complete", recording)
+    models.chat(1).invoke("Count on: " + " ".join(map(str, range(180))), quiet_cut_off=True)
+    wait_for(lambda: any("You help at a service desk." in prompt for prompt in prompts))
