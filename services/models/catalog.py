@@ -102,7 +102,9 @@ class Models:
         if len(options) == 1:
             return {options[0]: 1.0}
         more: dict[str, Any] = {"weighed": weighed} if self.local else {}
-        reply = self.chat().invoke(list(messages), choices=options, quiet_cut_off=True, **more)
+        # Inside an agent, LangGraph would otherwise stream the choice as part of the reply.
+        model = self.chat().with_config(tags=["nostream"])
+        reply = model.invoke(list(messages), choices=options, quiet_cut_off=True, **more)
         weights = reply.response_metadata.get("weights") or {parse_choice(reply.text, options): 1.0}
         return dict(sorted(weights.items(), key=lambda item: -item[1]))
 

@@ -118,7 +118,9 @@ def test_a_change_asked_for_in_other_words_is_judged_by_the_model(desk, model, a
 def test_a_priority_that_is_implied_is_judged_and_shown_as_suggested(desk, model, add_incident):
     number = add_incident("Till is frozen", impact="2", urgency="2", priority="3")
     model.script(Call("update_record", number=number, priority="2"), "yes", "yes", "See the card.")
-    (change,) = changes_of(desk, act(desk, "Eine Stufe dringender, bitte", number))
+    turn = act(desk, "Eine Stufe dringender, bitte", number)
+    (change,) = changes_of(desk, turn)
+    assert turn.text == "See the card."
     assert [row.name for row in change.fields if row.suggested] == ["priority"]
     assert "set the priority to 2" in prompt_of(model.requests[1])
 
