@@ -9,6 +9,9 @@ and is spared the grammars. There are two replays, each on a fresh server:
 
 - whole replies: one request for each reply, as a client of the server would make it
 - same calls: where code writes part of a reply, the server too only reads that part
+
+Use a server that was compiled for this processor. A generic build, such as conda-forge's, reads
+several times more slowly, and would flatter the product.
 """
 
 import argparse

@@ -2,6 +2,8 @@
 
 from typing import Annotated
 
+from pydantic import Field
+
 from services.agent.tools.base import Arguments, Result
 from services.changes.model import Change
 from services.changes.wording import describe
@@ -17,7 +19,7 @@ Assignee = Annotated[
 ]
 Group = Annotated[str, ValueFrom("group", quote=True, is_name=True), Alias("team")]
 Priority = Annotated[str, ValueFrom("priority")]
-Level = Annotated[str, ValueFrom("urgency")]
+Level = Annotated[str, ValueFrom("urgency"), Field(description="High, Medium or Low.")]
 Category = Annotated[str, ValueFrom("category")]
 
 _PROSE = ("short_description", "description", "work_notes", "comments", "close_notes")

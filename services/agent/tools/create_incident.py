@@ -67,7 +67,7 @@ class NewIncident(Arguments):
         "", description="What the user said of it. Add nothing."
     )
     caller: Person = Field("", description="Only if the user named them.")
-    priority: Priority = Field("", description="1 to 5, only if the user gave one.")
+    priority: Priority = Field("", description="1 (highest) to 5, only if the user gave one.")
     impact: Level = ""
     urgency: Level = ""
     category: Category = ""

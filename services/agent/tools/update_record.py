@@ -129,7 +129,7 @@ class Update(Arguments):
     close_notes: Annotated[Quoted, Alias("fix")] = Field("", description="How it was resolved.")
     assigned_to: Assignee = Field("", description="A name, or `me`. `nobody` unassigns.")
     assignment_group: Group = ""
-    priority: Priority = Field("", description="1 to 5, only if the user asked for one.")
+    priority: Priority = Field("", description="1 (highest) to 5, only if the user asked.")
     impact: Level = ""
     urgency: Level = ""
     category: Category = ""
