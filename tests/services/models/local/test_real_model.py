@@ -61,9 +61,14 @@ def folder():
 
 @pytest.fixture(scope="module")
 def models(folder):
+    """With no fixed prompt, so that nothing runs in the background."""
+    return prepared(folder, [])
+
+
+def prepared(folder, prompts):
     env = {"DESKHAND_MODEL": f"openvino:{folder}", "DESKHAND_MODEL_WINDOW": "1024"}
     models = Models(env | {"DESKHAND_MODEL_SMALL": "false"})
-    models.prepare([[SystemMessage("You help at a service desk.")]])
+    models.prepare(prompts)
     models.wait_until_prepared()
     return models
 
@@ -243,7 +248,8 @@ def test_any_model_writes_only_calls_that_the_message_allows(models):
         assert (calls[0].name in TOOLS[name].openers, left_out) == (True, []), said
 
 
-def test_the_fixed_prompt_is_used_again_before_others_push_it_from_the_cache(models, monkeypatch):
+def test_the_fixed_prompt_is_used_again_before_others_push_it_from_the_cache(folder, monkeypatch):
+    models = prepared(folder, [[SystemMessage("You help at a service desk.")]])
     prompts, complete = [], Engine.complete
 
     def recording(engine, ids, *arguments, **options):
