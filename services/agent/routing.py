@@ -12,6 +12,7 @@ from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.replies import DECLINE, REPLY
 from services.agent.settings import AgentSettings
 from services.agent.task import THIS, Route, Task
+from services.agent.ticket_text import clipped
 from services.agent.tools.registry import TOOLS
 from services.control import emit
 from services.desk import Desk, Installation
@@ -39,10 +40,8 @@ TICKET_STARTERS = (
 )
 """The page offers these. Each is an example of some tool, so its calls are known."""
 
-_TITLES = {name: each.title for name, each in (TOOLS | PLAYBOOKS).items()} | {
-    REPLY.name: "Just reply",
-    DECLINE.name: "Neither",
-}
+_TITLES = {name: each.title for name, each in (TOOLS | PLAYBOOKS).items()}
+LABEL_CHARACTERS = 70
 
 
 def route_for(desk: Desk, task: Task) -> Route | None:
@@ -58,11 +57,16 @@ def route_for(desk: Desk, task: Task) -> Route | None:
     ]
     if reading.left_out:
         emit(Notice(text=f"Left out, as nobody gave it: {', '.join(reading.left_out)}."))
-    options = [
-        Option(label=_TITLES[each.calls[0].name], calls=each.calls)
-        for each in ([reading, *others] if others else [])
-    ]
+    # Doing nothing is no reading to offer: a card can be discarded, and a search ignored.
+    close = [each.calls for each in (reading, *others) if others and each.calls[0].name in _TITLES]
+    options = [Option(label=_label(calls), calls=calls) for calls in close if len(close) > 1]
     return Route(calls=reading.calls, reason=reading.reason, options=options)
+
+
+def _label(calls: list[Call]) -> str:
+    name, values = calls[0].name, calls[0].arguments.values()
+    said = ", ".join(value for value in values if isinstance(value, str))
+    return clipped(f"{_TITLES[name]}: {said}" if said else _TITLES[name], LABEL_CHARACTERS)
 
 
 def call_reader(installation: Installation) -> CallReader:

@@ -109,6 +109,6 @@ def _tickets_of(desk: Desk, turn: Turn) -> list[TicketSummary]:
 def _picked(reply: str, options: Sequence[Option]) -> Option | None:
     said = reply.strip(" .").casefold()
     for place, option in enumerate(options, start=1):
-        if said in (option.label.casefold(), str(place)):
+        if said in (option.label.strip(" .").casefold(), str(place)):
             return option
     return None

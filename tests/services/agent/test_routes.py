@@ -81,8 +81,9 @@ def test_two_close_readings_are_offered_and_neither_is_run(desk, model, monkeypa
     model.script('calculator(expression="6*7")', 'search_knowledge(query="6 times 7")')
     asked = act(desk, "calculate 6 times 7")
     first, second = asked.last(OptionsOffered).options
-    assert (first.label, tools_of(asked)) == ("Calculate", [])
+    assert (first.label, tools_of(asked)) == ("Calculate: 6*7", [])
     assert second.label in asked.text
+    assert act(desk, first.label, history=[asked]).text == "6*7 = 42"
     assert act(desk, "1", history=[asked]).text == "6*7 = 42"
 
 
