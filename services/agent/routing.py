@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from services.agent.events import Option
-from services.agent.grounding import ground
+from services.agent.grounding import ground, numbers_in
 from services.agent.guards.audience import with_safe_audience
 from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.replies import DECLINE, REPLY
@@ -20,7 +20,8 @@ from services.events import Notice, Progress
 from services.models.calling.reader import CallReader
 from services.models.calling.syntax import Call
 from services.models.calling.tools import ToolSpec
-from services.text.record_numbers import RECORD_NUMBER, record_numbers
+from services.servicenow.instance import ServiceNow
+from services.text.record_numbers import RECORD_NUMBER
 
 INSTRUCTION = """\
 Write the call for each message of a service-desk analyst, on one line. Give only the arguments \
@@ -46,7 +47,7 @@ LABEL_CHARACTERS = 70
 
 def route_for(desk: Desk, task: Task) -> Route | None:
     """None if the model is one that calls tools by itself."""
-    if known := task.route or _known_route(task.request):
+    if known := task.route or _known_route(desk.servicenow, task.request):
         return known
     if desk.models.profile.calls_tools:
         return None
@@ -85,11 +86,12 @@ def _readable(tools: list[Any]) -> list[ToolSpec[Any]]:
     return [*tools, *PLAYBOOKS.values(), REPLY, DECLINE]
 
 
-def _known_route(request: str) -> Route | None:
+def _known_route(servicenow: ServiceNow, request: str) -> Route | None:
     """For what needs no model: a playbook's button, an example on the page, or a bare number."""
     said = request.strip(" .")
-    if RECORD_NUMBER.fullmatch(said):
-        call = Call(name="get_record", subject=record_numbers(said)[0])
+    is_number = RECORD_NUMBER.fullmatch(said) or said.isdecimal()
+    if is_number and (numbers := numbers_in(servicenow, said)):
+        call = Call(name="get_record", subject=numbers[0])
         return Route(calls=[call], reason="The request is a record's number.")
     for name, playbook in PLAYBOOKS.items():
         if said.casefold() == playbook.title.casefold():

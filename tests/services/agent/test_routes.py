@@ -218,6 +218,8 @@ def test_examples_and_bare_numbers_need_no_model(make_desk, model, add_incident,
     desk, number = make_desk(DESKHAND_MODEL_SMALL=small), add_incident("Till is frozen")
     for request in (*STARTERS, *TICKET_STARTERS, number.lower()):
         assert tools_of(act(desk, request, number))
+    for short in (f"inc {int(number[3:])}", str(int(number[3:]))):
+        assert "Till is frozen" in act(desk, short).text
     assert model.requests == []
 
 
