@@ -18,8 +18,9 @@ import plotly.express as px
 
 from evals.analysis_scoring import load_uci
 from services.analysis.dataset import Dataset
-from services.analysis.parsing.reader import read_question
+from services.analysis.questions import read_question
 from services.analysis.running import plan_table, run_plan
+from services.analysis.ticket_data import TicketData
 
 ROWS = 1_000_000
 ROUNDS = 7
@@ -61,7 +62,7 @@ BY_HAND: dict[str, ByHand] = {
     "Incidents by priority": by_priority,
     "P3 incidents per week": p3_per_week,
     "Top 10 groups by median time to resolve": slowest_groups,
-    "SLA compliance by priority in April 2016": sla_in_april,
+    "SLA compliance by priority, for incidents opened in April 2016": sla_in_april,
     "Distinct callers by urgency": callers,
     "Backlog per month": backlog,
 }
@@ -75,8 +76,8 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def compare(question: str, by_hand: ByHand, dataset: Dataset) -> tuple[float, float]:
-    plan, df = read_question(question, dataset, lambda *_: "").plan, dataset.frame
-    ours = plan_table(plan, dataset).iloc[:, -1]
+    plan, df = read_question(question, TicketData(dataset)).plan, dataset.frame
+    ours = plan_table(plan, dataset).iloc[:, 1]
     np.testing.assert_allclose(ours.to_numpy(float), by_hand(df).to_numpy(float))
     ways: list[Callable[[], object]] = [
         lambda: plan_table(plan, dataset),

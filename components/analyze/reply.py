@@ -44,9 +44,10 @@ def _draw_result(
 ) -> None:
     """A section has no `turn`, since it is pinned with the whole reply."""
     draw_plain(reply.sentence)
-    if not reply.answered and not reply.code:
-        return
     analysis = desk.service(Analysis)
+    if not reply.answered and not reply.code:
+        draw_offers(analysis, chat, reply, key)
+        return
     for number, figure in enumerate(reply.figures):
         chart = f"chart-{key}-{number}"
         if not reply.plan:

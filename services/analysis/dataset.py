@@ -108,6 +108,7 @@ class Dataset:
             *desk_terms(self.roles, self.states, own_open),
             *kind_terms.first_contact(self.roles),
             *kind_terms.sla_terms(self.fields),
+            *kind_terms.problem_terms(self.fields),
         ]
         if (code := self.roles.get("close_code")) and code.kind == "category":
             terms += kind_terms.change_success(code, self.values(code), self.choices)

@@ -1,59 +1,49 @@
-"""How a question that the rules read joins the result before it, and the scope."""
+"""What a follow-up starts from: the last result's plan, or its tickets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cache
 
 from services.analysis.compiler.keys import keys_of
 from services.analysis.dataset import Dataset
 from services.analysis.errors import Unclear
-from services.analysis.events import AnalysisReply, Offer
+from services.analysis.events import AnalysisReply
 from services.analysis.insights.review import headlines
 from services.analysis.measures.catalogue import table_of
 from services.analysis.measures.dated import dated_measures, plain_plan
 from services.analysis.measures.periods import as_period, two_periods
-from services.analysis.parsing.mentions import Choose
-from services.analysis.parsing.reader import follows_on, read_question
-from services.analysis.plan import Measure, Plan, Scope
+from services.analysis.parsing.assembly import LastResult
+from services.analysis.plan import Plan, Scope
 from services.analysis.running import plan_table
-from services.analysis.scope import with_scope, without_scope
+from services.analysis.scope import without_scope
 from services.analysis.ticket_data import TicketData
 from services.events import Turn
 from services.servicenow.filters import OPEN, During, Filter, OneOf
 
-NO_GROUPS = ("trend", "themes", "review")
 SELECT = "Select a bar or a row of that result to list its tickets."
 
 
-@dataclass(frozen=True)
-class ReadPlan:
-    """`plan` has the scope applied."""
+def last_result(history: Sequence[Turn], data: TicketData, scope: Scope) -> LastResult | None:
+    last = _last_reply(history, scope)
+    if not (last and (shown := last.plan)):
+        return None
+    plan = without_scope(shown, last.scope).replace(table=table_of(shown))
+    plan = plan.replace(measure=plan.measure.model_copy(update={"shows_counts": False}))
 
-    plan: Plan
-    remarks: list[str]
-    other_readings: list[Offer]
+    @cache
+    def rows() -> list[Filter]:
+        """After "top 3 teams", "those tickets" are the tickets of these three."""
+        dataset = data.dataset_for(shown)
+        start = starting_point(plan, dataset)
+        if start.measure.kind == "backlog":
+            return [*start.row_filters, OPEN]
+        is_limited = (
+            start.top or start.having or (start.is_ranked and len(keys_of(start, dataset)) == 1)
+        )
+        if not (is_limited and plan.is_one_result):
+            return [*start.filters, *start.measure.where]
+        return [*start.filters, *start.measure.where, _kept_by(plain_plan(shown, dataset), dataset)]
 
-
-def read_in_context(
-    question: str, history: Sequence[Turn], data: TicketData, scope: Scope, choose: Choose
-) -> ReadPlan:
-    """By the rule reader, which knows only plain plans and one table."""
-    last, dataset, previous = _last_reply(history, scope), data.main, None
-    if last and last.plan and follows_on(question, data.table(table_of(last.plan)), choose):
-        previous = without_scope(last.plan, last.scope).replace(table=table_of(last.plan))
-        dataset = data.dataset_for(previous)
-    start = previous and starting_point(previous, dataset)
-    parsed = read_question(question, dataset, choose, start)
-    plan = parsed.plan
-    if last and last.plan and previous and start:
-        if _is_about_what_was_kept(start, plan, parsed.points_back):
-            kept = _kept_by(plain_plan(last.plan, dataset), dataset)
-            plan = plan.replace(filters=[*plan.filters, kept])
-        plan = _rejoined(previous, start, plan, dataset)
-    others = []
-    if plan.bucket and (usual := _share_of_each_period(plan)) != plan:
-        label = f"Instead: how they are spread over the {plan.bucket.unit}s"
-        plan, others = usual, [Offer(label=label, plan=with_scope(plan, scope, dataset))]
-    return ReadPlan(with_scope(plan, scope, dataset), parsed.remarks, others)
+    return LastResult(plan, rows)
 
 
 def starting_point(previous: Plan, dataset: Dataset) -> Plan:
@@ -68,47 +58,6 @@ def starting_point(previous: Plan, dataset: Dataset) -> Plan:
     return plan.replace(measure=measure, table=table_of(previous))
 
 
-def _rejoined(previous: Plan, start: Plan, new: Plan, dataset: Dataset) -> Plan:
-    """A comparison or a named measure stays one, if only its rows, period or groups change."""
-    if previous.is_plain or new.measure != start.measure:
-        return new
-    own = [each for each in start.filters if each not in previous.filters]
-    if (new.bucket and previous.has_two_periods) or (new.groups and previous.view in NO_GROUPS):
-        previous = previous.replace(view="result", against=None)
-    filters, period = [each for each in new.filters if each not in own], previous.period
-    dates = [each for each in filters if isinstance(each, During) and each not in start.filters]
-    is_kept = all(each in new.filters for each in own)
-    if dates and dates == [During(field=dates[0].field, periods=dates[0].periods[:1])]:
-        # The reader knows only the opening date, where each measure goes by its own.
-        usual = {
-            dataset.main_time and dataset.main_time.name,
-            dated_measures(previous, dataset)[0].time,
-        }
-        if (previous.measures or previous.view == "review") and dates[0].field in usual:
-            filters, period = [f for f in filters if f != dates[0]], dates[0].periods[0]
-            is_kept = all(each in new.filters for each in own if not isinstance(each, During))
-    if not is_kept:
-        return new
-    filters += [each for each in previous.filters if each == OPEN and each not in start.filters]
-    shape = ("groups", "bucket", "having", "across", "sort", "top", "top_within", "chart")
-    changed = {key: getattr(new, key) for key in shape if getattr(new, key) != getattr(start, key)}
-    if "groups" in changed and start.groups != previous.groups:
-        return new  # The measure has a grouping of its own.
-    return previous.replace(**changed, filters=filters, period=period)
-
-
-def _is_about_what_was_kept(start: Plan, new: Plan, points_back: bool) -> bool:
-    """After "top 3 teams", "those tickets" and their total are the tickets of these three."""
-    if not (start.top or start.having):
-        return False
-    if new.top or new.having:  # It would be ranked again, among all.
-        is_other = new.groups[:1] != start.groups[:1] or new.measure != start.measure
-        return points_back and (is_other or new.filters != start.filters)
-    is_regrouped_list = start.measure.kind == "list" and new.has_keys
-    is_undone = start.measure.kind != "list" and not new.has_keys
-    return points_back or is_regrouped_list or is_undone
-
-
 def _kept_by(plan: Plan, dataset: Dataset) -> Filter:
     table = plan_table(plan.replace(across=None), dataset)
     if table.empty:
@@ -120,6 +69,9 @@ def _kept_by(plan: Plan, dataset: Dataset) -> Filter:
     keys = keys_of(plan, dataset)
     if plan.has_two_times or plan.top_within or (plan.having and len(keys) > 1):
         raise Unclear("No one condition picks the tickets of the last result.", SELECT)
+    if not (plan.top or plan.having):  # "Which has the most" names only the leader.
+        values = table.iloc[:, len(keys)]
+        table = table[values == values.iloc[0]]
     key = keys[-len(plan.groups)]
     return _any_of([key.filter_for(label) for label in table[key.label].unique()])
 
@@ -134,15 +86,6 @@ def _any_of(filters: Sequence[Filter]) -> Filter:
     if len(filters) > 1:
         raise Unclear("No one condition picks the tickets of the last result.", SELECT)
     return first
-
-
-def _share_of_each_period(plan: Plan) -> Plan:
-    """Over time, the share of some tickets is that of each period's tickets, not of their own."""
-    part = [each for each in plan.filters if not isinstance(each, During)]
-    if not (plan.measure == Measure(kind="share") and plan.bucket and part) or plan.groups:
-        return plan
-    dates = [each for each in plan.filters if each not in part]
-    return plan.replace(filters=dates, measure=Measure(kind="share", where=part))
 
 
 def _last_reply(history: Sequence[Turn], scope: Scope) -> AnalysisReply | None:

@@ -9,6 +9,7 @@ from services.analysis.terms import Roles, States, between
 from services.servicenow.translations import label_key
 
 NEXT_BREACH = "next_breach"
+PROBLEM_OPEN = "problem_open"
 SLA_OUTCOMES = {"response_sla_met": "response", "resolution_sla_met": "resolution"}
 # A change's close codes, by stored value and by label, as ServiceNow ships them.
 SUCCEEDED = {"successful": True, "successful issues": True, "successful with issues": True}
@@ -30,6 +31,12 @@ def sla_terms(columns: Mapping[str, Field]) -> Iterator[Field]:
                 flag_labels=("Met", "Breached"),
                 flag_clauses=(f"that met their {target} SLA", f"that breached their {target} SLA"),
             )
+
+
+def problem_terms(columns: Mapping[str, Field]) -> Iterator[Field]:
+    if (column := columns.get(PROBLEM_OPEN)) and column.kind == "flag":
+        clauses = ("linked to an open problem", "not linked to an open problem")
+        yield replace(column, label="Open problem", flag_clauses=clauses)
 
 
 def first_contact(roles: Roles) -> Iterator[Field]:

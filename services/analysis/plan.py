@@ -18,6 +18,7 @@ View = Literal["result", "compare", "why", "trend", "peers", "themes", "review"]
 
 TABLE_NOUNS: dict[str, str] = {"incident": "incident", "problem": "problem"}
 TABLE_NOUNS |= {"change_request": "change", "sc_req_item": "requested item"}
+MAX_BANDS = 20
 THEME = "theme"
 """A field that is computed from the tickets' text when a plan needs it."""
 UNRANKED: dict[str, Any] = {"sort": "natural", "top": None, "top_within": False}
@@ -40,6 +41,8 @@ class Measure(Quantity):
     """For share: the part. Left empty, each group's share of the total."""
     label: str = ""
     """Its name in the catalogue, if it is from there."""
+    shows_counts: bool = False
+    """For share: whether the table has the counts beside each percentage."""
 
 
 class Bucket(StrictModel):
@@ -52,13 +55,15 @@ class PlanOptions(StrictModel):
     view: View = Field(
         "result",
         description="compare: two periods. why: what accounts for their difference, by `groups` "
-        "if any. peers: the filtered assignee beside their team. themes: recurring issues, and "
-        "whether articles cover them. review: the weekly review.",
+        "if any, or with a bucket, for its highest period. peers: the filtered assignee beside "
+        "their team. themes: recurring issues, and whether articles cover them. review: the weekly "
+        "review.",
     )
     table: TicketTable = "incident"
     measures: list[str] = Field([], max_length=8, description="Named ones, in place of `measure`.")
     target: float | None = None
     groups: list[str] = Field([], max_length=2)
+    bands: list[float] = Field([], max_length=MAX_BANDS, description="Edges, to group by a number.")
     bucket: Bucket | None = None
     having: Limits | None = Field(None, description="Keep the results within these limits.")
     across: Literal["mean", "median", "count"] | None = Field(

@@ -47,7 +47,9 @@ def plan_tool(data: TicketData | Dataset, scope: Scope = EVERYTHING) -> BaseTool
             reply = answer_plan(with_scope(plan, scope, own), tickets)
         except UnknownStates:
             raise  # Only the user can answer that.
-        except (PlanError, BadPeriod, ValidationError, Forbidden) as error:
+        except ValidationError as error:
+            raise ToolException(_causes(error)) from error
+        except (PlanError, BadPeriod, Forbidden) as error:
             raise ToolException(str(error)) from error
         rows = json.dumps(reply.table[:MAX_ROWS_SHOWN], ensure_ascii=False)
         if (count := len(reply.table) + reply.rows_left_out) > MAX_ROWS_SHOWN:
@@ -74,6 +76,12 @@ def plan_tool(data: TicketData | Dataset, scope: Scope = EVERYTHING) -> BaseTool
         response_format="content_and_artifact",
         handle_tool_error=True,
     )
+
+
+def _causes(error: ValidationError) -> str:
+    """On one line, where pydantic's own text ends in a link."""
+    causes = (f"{'.'.join(map(str, it['loc']))}: {it['msg']}" for it in error.errors())
+    return f"The plan is not valid. {'; '.join(causes)}."
 
 
 def _own_fields(table: Table) -> str:

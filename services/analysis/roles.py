@@ -33,17 +33,19 @@ ROLES = {
     "assignment_group": Role(
         "Assignment group",
         "assignment group, assigned group, support group, resolver group, group, team, queue",
-        "support team, resolver team, assigned team, workgroup, work group, grp",
+        "support team, resolver team, assigned team, workgroup, work group, grp, "
+        "gruppe, gruppen, groupe, equipe, grupo, equipo, gruppo, gruppi",
     ),
     "assigned_to": Role(
         "Assigned to",
         "assigned to, assignee, agent, owner, technician",
-        "analyst, engineer, tech, handler, staff, staff member, team member, person, people",
+        "analyst, engineer, tech, handler, staff, staff member, team member, analyste, "
+        "analista, bearbeiter, techniker, technicien, tecnico",
     ),
     "caller_id": Role(
         "Caller",
         "caller id, caller, requester, requestor, reporter",
-        "user, end user, customer, employee, submitter, client, person, people",
+        "user, end user, customer, employee, submitter, client",
     ),
     "opened_by": Role("Opened by", "opened by", "opener, creator"),
     "resolved_by": Role("Resolved by", "resolved by", "resolver, fixer, solver"),
@@ -59,6 +61,7 @@ ROLES = {
     "cmdb_ci": Role(
         "Configuration item", "cmdb ci, configuration item, affected ci, ci", "cis, asset"
     ),
+    "cat_item": Role("Catalog item", "cat item, catalog item, catalogue item", "item"),
     "business_service": Role("Service", "business service, service"),
     "close_code": Role(
         "Resolution code",

@@ -37,7 +37,7 @@ def run_plan(plan: Plan, dataset: Dataset) -> AnalysisReply:
         sentence=summary.sentence(source, names, rows_used),
         title=wording.title(plan, dataset),
         table=table_rows(table.head(MAX_STORED_ROWS)),
-        label_count=0 if plan.measure.kind == "list" else None,
+        label_count=_label_count(source),
         rows_left_out=max(len(table) - MAX_STORED_ROWS, 0),
         figures=figures,
         reading=wording.reading(plan, dataset),
@@ -48,6 +48,12 @@ def run_plan(plan: Plan, dataset: Dataset) -> AnalysisReply:
         code=code,
         plan=plan,
     )
+
+
+def _label_count(source: TableCode) -> int | None:
+    if source.plan.measure.kind == "list":
+        return 0
+    return len(source.keys) if source.keys and source.plan.measure.shows_counts else None
 
 
 def plan_table(plan: Plan, dataset: Dataset) -> pd.DataFrame:

@@ -10,11 +10,12 @@ from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError, Unclear
 from services.analysis.events import AnalysisReply
 from services.analysis.examples import ready_made_plan
-from services.analysis.follow_ups import read_in_context, starting_point
+from services.analysis.follow_ups import starting_point
 from services.analysis.insights.answering import answer_plan, tickets_behind, whole_table
 from services.analysis.insights.offers import offers
 from services.analysis.measures.dated import plain_plan
 from services.analysis.plan import EVERYTHING, Plan, Scope
+from services.analysis.questions import Unsure, read_question
 from services.analysis.sandbox.service import Sandbox
 from services.analysis.sandbox.session import WorkerEnded
 from services.analysis.scope import narrowed, scope_filters, with_scope
@@ -77,7 +78,8 @@ class Analysis:
             else:
                 reply = yield from self._by_read_plan(question, history, data, scope)
         except (Unclear, PlanError, BadPeriod, WorkerEnded) as problem:
-            reply = AnalysisReply(sentence=str(problem), answered=False)
+            choices = problem.offers if isinstance(problem, Unsure) else []
+            reply = AnalysisReply(sentence=str(problem), answered=False, offers=choices)
         yield _placed(reply, data, scope)
 
     def run(self, plan: Plan, scope: Scope = EVERYTHING) -> AnalysisReply:
@@ -141,7 +143,7 @@ class Analysis:
     def _by_written_plan(
         self, question: str, history: Sequence[Turn], data: TicketData, scope: Scope
     ) -> Generator[Event, None, AnalysisReply]:
-        """The rules need no model, so they stand in for one that fails."""
+        """The classifiers need no chat model, so they stand in for one that fails."""
         from services.analysis.code_agent.plan_agent import answer_by_plan  # Slow to load.
 
         try:
@@ -150,7 +152,7 @@ class Analysis:
             cause = "The model wrote no plan."
         except ModelError as error:
             cause = error.cause
-        yield Notice(text=f"{cause} The question was read by rules instead.")
+        yield Notice(text=f"{cause} The question was read without it.")
         return (yield from self._by_read_plan(question, history, data, scope))
 
     def _by_read_plan(
@@ -159,7 +161,7 @@ class Analysis:
         step = Step(title="Reading the question", input=question)
         yield step
         try:
-            read = read_in_context(question, history, data, scope, self._choose)
+            read = read_question(question, data, history, scope)
             dataset = data.dataset_for(read.plan)
             yield step.done("\n".join(wording.reading(plain_plan(read.plan, dataset), dataset)))
             reply = answer_plan(read.plan, data)
@@ -186,11 +188,6 @@ class Analysis:
             question = reply.question or reply.title
             notebook = Notebook(rows, session, question, reply.earlier_questions, data.read_table)
             return notebook.replay(reply.code, reply.answer_run)
-
-    def _choose(self, question: str, ask: str, options: Sequence[str]) -> str:
-        from services.analysis.parsing.chooser import choose  # Loads LangChain.
-
-        return choose(self._desk.models, question, ask, options)
 
 
 def _placed(reply: AnalysisReply, data: TicketData, scope: Scope) -> AnalysisReply:

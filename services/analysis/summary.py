@@ -10,7 +10,7 @@ from services.analysis.compiler.keys import Key, axis_spans
 from services.analysis.compiler.table import TableCode
 from services.analysis.fields import EMPTY_LABEL
 from services.analysis.kind_terms import NEXT_BREACH
-from services.analysis.plan import split_open_at_end
+from services.analysis.plan import HOURS_IN, split_open_at_end
 from services.servicenow.filter_wording import limits, listed, lower_first
 from services.servicenow.filters import OPEN, During, Empty, Flag, OneOf, Range
 from services.text.periods import name_of, start_of
@@ -28,7 +28,7 @@ def sentence(source: TableCode, names: dict[str, Any], rows_used: int) -> str:
         table = table.assign(**{WHOLE: names["of"]})
     rows = wording.rows_of(plan, dataset)
     if plan.measure.kind == "list":
-        return _about_list(source, table, rows)
+        return _about_list(source, table, len(names["data"]))
     if plan.measure.kind == "count" and not source.grouped_by:
         count = int(table[source.value].iloc[0])
         counted = wording.rows_of(plan, dataset, count)
@@ -50,10 +50,24 @@ def sentence(source: TableCode, names: dict[str, Any], rows_used: int) -> str:
     if source.keys:
         text = _about_groups(source, known, name, is_count=False)
     else:
-        text = f"the {name} is {_amount(source, known.iloc[0])}."
+        text = f"the {name} is {_amount(source, known.iloc[0])}{_in_context(source, names)}."
     if plan.has_two_times:
         return f"Among {rows}, {text}" if plan.row_filters else wording.upper_first(text)
     return f"Among {wording.rows_of(plan, dataset, rows_used)}, {text}"
+
+
+def _in_context(source: TableCode, names: dict[str, Any]) -> str:
+    """A long time in its other unit, and the median, as a few slow tickets pull a mean far up."""
+    plan, unit = source.plan, wording.unit_of(source.plan, source.dataset)
+    if unit not in ("hours", "days") or plan.across or plan.measure.kind == "sum":
+        return ""
+    hours = names["table"][source.value].iloc[0] * HOURS_IN[unit]
+    other = with_unit(hours / 24, "days") if unit == "hours" else with_unit(hours, "hours")
+    text = f" ({other})" if hours >= 48 or unit == "days" else ""
+    values = names["data"][source.value]
+    if plan.measure.kind == "mean" and values.count() > 2:
+        text += f", and the median {with_unit(values.median(), unit)}"
+    return text
 
 
 def _still_open(source: TableCode, names: dict[str, Any]) -> str:
@@ -76,10 +90,10 @@ def notes(source: TableCode, data: pd.DataFrame, table: pd.DataFrame) -> list[st
     return [*_empty_values(source, data), *_coverage(source), *_thin_leader(source, data, table)]
 
 
-def _about_list(source: TableCode, table: pd.DataFrame, rows: str) -> str:
+def _about_list(source: TableCode, table: pd.DataFrame, count: int) -> str:
     plan = source.plan
     if table.empty:
-        return f"There are no {rows}."
+        return f"There are no {wording.rows_of(plan, source.dataset)}."
     if not (plan.top and plan.measure.field):
         return f"The table lists {wording.rows_of(plan, source.dataset, len(table))}."
     by = source.dataset.field(plan.measure.field)
@@ -87,14 +101,17 @@ def _about_list(source: TableCode, table: pd.DataFrame, rows: str) -> str:
     what = f"{ends[plan.sort == 'ascending']} {by.noun}{' time' * (by.kind == 'time')}"
     value: Any = table[f"{by.label} ({by.unit})" if by.unit else by.label].iloc[0]
     shown = name_of("day", value) if by.kind == "time" else with_unit(value, by.unit or "")
-    among = rows if plan.filters else f"all {rows}"
+    among = wording.rows_of(plan, source.dataset, count)
     return f"Among {among}, {table.to_numpy()[0, 0]} has the {what}: {shown}."
 
 
 def _about_groups(source: TableCode, known: pd.DataFrame, name: str, is_count: bool) -> str:
     plan, keys = source.plan, source.keys
     is_lowest = plan.sort == "ascending"
-    ranked = known.sort_values(source.value, ascending=is_lowest, kind="stable")
+    named = known[known[keys[0].label] != EMPTY_LABEL]  # A note says how many have no value.
+    ranked = (named if len(named) else known).sort_values(
+        source.value, ascending=is_lowest, kind="stable"
+    )
     best = ranked[source.value].iloc[0]
     told = [_told(source, row) for _, row in ranked.head(NAMED_IN_SENTENCE).iterrows()]
     subject = f"the number of {name}" if is_count else f"the {name}"

@@ -7,12 +7,13 @@ import pandas as pd
 
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError
-from services.analysis.kind_terms import NEXT_BREACH
+from services.analysis.kind_terms import NEXT_BREACH, PROBLEM_OPEN
 from services.analysis.measures.catalogue import CATALOGUE, defined_measure, table_of
 from services.analysis.plan import TABLE_NOUNS, THEME, Plan, TicketTable
 from services.analysis.sla_columns import SLA_COLUMNS, SlaReader
 from services.analysis.themes.clustering import Themes
 from services.analysis.themes.texts import Embed
+from services.servicenow.filters import OPEN
 from services.servicenow.tables import TABLES, Table
 
 
@@ -43,6 +44,12 @@ class TicketData:
         missing = [name for name in _fields_needed(plan) if name not in dataset.fields]
         if THEME in missing or plan.view == "themes":
             dataset = self.with_themes(dataset, table_of(plan))
+        if PROBLEM_OPEN in missing and self.read_table and "problem_id" in dataset.roles:
+            problems = self.table("problem")
+            is_open = problems.series(problems.field(OPEN.field)).fillna(False)
+            numbers = problems.series(problems.field("number"))[is_open]
+            linked = dataset.series(dataset.roles["problem_id"]).isin(numbers)
+            dataset = dataset.with_columns(linked.to_frame(PROBLEM_OPEN))
         if dataset.choices.table == "sc_req_item":  # These have a due date.
             missing = [name for name in missing if name != NEXT_BREACH]
         for reader in dict.fromkeys(SLA_COLUMNS[name] for name in missing if name in SLA_COLUMNS):

@@ -1,10 +1,12 @@
-"""The fixed prompt prefix that a local model can read ahead of the first question."""
+"""Gets ready for the first question. Analyze has no fixed prompt for a local model to read."""
 
 from langchain_core.messages import BaseMessage
 
-from services.analysis.parsing.chooser import fixed_prompt
+from services.analysis.parsing.classifier import question_classifier
 from services.desk import Desk
 
 
 def warm_prompts(desk: Desk) -> list[list[BaseMessage]]:
-    return [fixed_prompt()]
+    if not desk.models.profile.calls_tools:
+        question_classifier()
+    return []

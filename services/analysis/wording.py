@@ -1,5 +1,6 @@
 """A plan in plain words: its title, its conditions and how it was read."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -52,7 +53,7 @@ def measure_name(plan: Plan, dataset: Dataset) -> str:
     per = plan.bucket.unit if plan.bucket else dataset.field(plan.groups[-1]).noun
     if plan.across == "count":
         having = f" with {limits(plan.having)} {lower_first(name)}" if plan.having else ""
-        return f"Number of {per}s{having}"
+        return f"Number of {plural(per)}{having}"
     return f"{STATISTIC_NAMES[plan.across]} {lower_first(name)} per {per}"
 
 
@@ -98,6 +99,16 @@ def _end_of(period: Period, dataset: Dataset) -> str:
 def period_of(period: Period | None, dataset: Dataset) -> str:
     """Words that can follow "incidents"."""
     return f" for {period_name(period, dataset.moment)}" if period else " of all time"
+
+
+def plural(noun: str) -> str:
+    if noun.endswith((" to", " by", " for")):
+        return f"values of {noun}"
+    if re.search("[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return noun + (
+        "es" if noun.endswith(("ss", "us", "x", "ch", "sh")) else "s" * (noun[-1] != "s")
+    )
 
 
 def upper_first(text: str) -> str:

@@ -1,7 +1,7 @@
 """A plan in one short line, so that a test can state what a question should be read as."""
 
 from services.servicenow.filters import Contains, During, Empty, Flag, OneOf
-from services.text.periods import Calendar, Recent
+from services.text.periods import Calendar, Interval, Recent
 
 SIGNS = {"above": ">", "at_least": ">=", "below": "<", "at_most": "<="}
 
@@ -54,4 +54,6 @@ def _period(period):
         return f"{period.unit}-{period.ago}"
     if isinstance(period, Recent):
         return f"{period.count} {period.unit}s"
+    if isinstance(period, Interval):
+        return f"{period.start:%Y-%m-%d %H:%M}..{period.end:%Y-%m-%d %H:%M}"
     return f"{period.first}..{period.last}"

@@ -143,7 +143,7 @@ def _group_key(source: Field, plan: Plan, dataset: Dataset) -> Key:
         flags: dict[str, Filter] = {v: Flag(field=source.name, value=k) for k, v in labels.items()}
         return replace(key, to_label=f".map({literal(labels)})", order=list(flags), filters=flags)
     if source.kind == "number":
-        return _number_key(key, dataset, fill=not own_filters)
+        return _number_key(key, dataset, sorted(set(plan.bands)), fill=not own_filters)
     named = [f.values for f in own_filters if isinstance(f, OneOf) and not f.negate]
     every = (
         named[0] if len(named) == len(own_filters) == 1 else [] if own_filters else source.levels
@@ -163,12 +163,11 @@ def _needs_zero_groups(plan: Plan) -> bool:
     return bool(looks_low and plan.filters and plan.measure.kind in ("count", "distinct", "sum"))
 
 
-def _number_key(key: Key, dataset: Dataset, fill: bool) -> Key:
+def _number_key(key: Key, dataset: Dataset, bands: list[float], fill: bool) -> Key:
     name = key.field.name
     filters: dict[str, Filter]
-    if key.field.levels or (
-        not key.field.unit and len(dataset.values(key.field)) <= MAX_DISTINCT_NUMBERS
-    ):
+    is_banded = bands or key.field.unit or len(dataset.values(key.field)) > MAX_DISTINCT_NUMBERS
+    if key.field.levels or not is_banded:
         is_hour = bool(key.field.levels)
         numbers = list(range(24)) if is_hour else sorted(dataset.values(key.field))
         form = "{:02.0f}:00" if is_hour else "{:.15g}"
@@ -180,7 +179,7 @@ def _number_key(key: Key, dataset: Dataset, fill: bool) -> Key:
             every_label="range(24)" if is_hour and fill else "",
             filters=filters,
         )
-    edges = DURATION_EDGES.get(key.field.unit or "") or _round_edges(key.field, dataset)
+    edges = bands or DURATION_EDGES.get(key.field.unit or "") or _round_edges(key.field, dataset)
     describe = "{:,.12g}".format
     filters = {f"under {describe(edges[0])}": Range(field=name, below=edges[0])}
     for low, high in pairwise(edges):

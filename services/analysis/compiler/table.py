@@ -64,6 +64,10 @@ class TableCode:
         self._label()
         self._sort()
         self._add(*[f"of = table.pop({self._of})"] * self.has_counts)
+        if self.has_counts and plan.measure.shows_counts:
+            part, whole = (literal(unused(name, self.keys)) for name in ("Count", "Out of"))
+            self._add(f'table[{part}] = (table[{self._value}] * of / 100).round().astype("Int64")')
+            self._add(f'table[{whole}] = of.astype("Int64")')
 
     @property
     def text(self) -> str:

@@ -23,7 +23,7 @@ from services.analysis.insights.script import Script
 from services.analysis.insights.sides import Side, sides_of
 from services.analysis.measures.dated import DatedMeasure, dated_measures
 from services.analysis.plan import Plan
-from services.analysis.running import tickets_plan
+from services.analysis.running import plan_table, tickets_plan
 
 COUNTS = '(part["Value"] * of / 100).round().map("{:,.0f} of ".format) + of.map("{:,.0f}".format)'
 
@@ -64,7 +64,15 @@ class Comparison:
         if any(each.is_beyond_noise is not None for each in self.compared):
             reading.append(noise.DEFINITION)
         text = sentence(plan, self.compared, self.measures, self.labels, script.names["long"])
-        return script.reply(plan, f"{text}\n{self.counted}", heading, reading)
+        lines = [text, *self._whole_earlier_period(), self.counted]
+        return script.reply(plan, "\n".join(lines), heading, reading)
+
+    def _whole_earlier_period(self) -> list[str]:
+        side, (measure, *others) = self.sides.uncut, self.measures
+        if not side or others or self.key:
+            return []
+        value = plan_table(side.plan_of(measure), self.dataset).iloc[:, 0].astype("float64").iloc[0]
+        return [f"For all of {side.label}: {Figure(value, measure.unit)}."]
 
     @property
     def counted(self) -> str:

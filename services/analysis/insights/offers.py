@@ -10,11 +10,11 @@ from services.analysis.errors import PlanError
 from services.analysis.events import AnalysisReply, Offer
 from services.analysis.insights.noise import SPLITTABLE
 from services.analysis.insights.sides import analyst_filter
+from services.analysis.insights.why import why_then
 from services.analysis.measures.dated import DatedMeasure, dated_measures
-from services.analysis.plan import UNRANKED, Measure, Plan
+from services.analysis.plan import Plan
 from services.analysis.ticket_data import TicketData
-from services.servicenow.filters import OPEN, During
-from services.text.periods import LENGTHS, Dates, Unit, name_of
+from services.text.periods import Unit, name_of
 
 BESIDE_THE_TEAM = ("resolved", "backlog", "time_to_resolve", "sla_met", "first_contact_resolution")
 
@@ -66,17 +66,7 @@ def _about_the_peak(plan: Plan, measure: DatedMeasure, table: pd.DataFrame) -> l
     if len(table) < 2:
         return []
     unit = next(unit for unit in get_args(Unit) if unit.title() == table.columns[0])
-    label, _ = max(table.to_numpy()[1:], key=lambda row: row[1])  # The first has nothing before it.
-    start = pd.Timestamp(str(label)).to_pydatetime()
-    period = Dates.of((start, start + LENGTHS[unit]))
-    filters = [f for f in plan.filters if not (isinstance(f, During) and f.field == measure.time)]
-    why = plan.replace(**UNRANKED, view="why", bucket=None, chart="auto", filters=filters)
-    if plan.measure.kind == "backlog":
-        why = why.replace(measure=Measure(), filters=[*filters, OPEN])
-    if plan.measures or measure.timing == "at the end":
-        why = why.replace(period=period)
-    else:  # With the bucket gone, only a filter can say which date is meant.
-        dated = During(field=measure.time or "", periods=[period])
-        why = why.replace(period=None, filters=[*filters, dated])
+    peak = max(table.to_numpy()[1:], key=lambda row: row[1])  # The first has nothing before it.
+    start = pd.Timestamp(str(peak[0])).to_pydatetime()
     when = f"{'on' if unit == 'day' else 'in'} {name_of(unit, start)}"
-    return [Offer(label=f"What happened {when}?", plan=why)]
+    return [Offer(label=f"What happened {when}?", plan=why_then(plan, measure, unit, start))]

@@ -6,7 +6,7 @@ from datetime import timedelta
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError
 from services.analysis.measures.dated import DatedMeasure
-from services.analysis.measures.periods import as_period, data_end, two_periods
+from services.analysis.measures.periods import as_period, data_end, label_of, two_periods
 from services.analysis.plan import Plan
 from services.analysis.validation import respelled
 from services.servicenow.filter_wording import first_few
@@ -40,6 +40,8 @@ class Sides:
     each: list[Side]
     reading: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    uncut: Side | None = None
+    """All of the earlier period, where only its start is compared."""
 
 
 def sides_of(plan: Plan, measures: list[DatedMeasure], dataset: Dataset) -> Sides:
@@ -58,7 +60,8 @@ def sides_of(plan: Plan, measures: list[DatedMeasure], dataset: Dataset) -> Side
     if not periods.is_covered:
         raise PlanError(f"The data does not cover {earlier}.", "Choose a shorter or later period.")
     each = [Side(later, as_period(periods.later)), Side(earlier, as_period(periods.earlier))]
-    return Sides(each, [f"Periods: {later}, against {earlier}."], periods.notes)
+    uncut = periods.uncut and Side(label_of(periods.uncut), as_period(periods.uncut))
+    return Sides(each, [f"Periods: {later}, against {earlier}."], periods.notes, uncut)
 
 
 def analyst_filter(plan: Plan, dataset: Dataset) -> Filter | None:

@@ -17,7 +17,7 @@ from services.analysis.measures.periods import data_end
 from services.analysis.plan import Bucket, Plan
 from services.analysis.running import run_plan
 from services.analysis.summary import with_unit
-from services.text.periods import LENGTHS, Unit, checked_bounds, name_of, start_of
+from services.text.periods import LENGTHS, Period, Unit, checked_bounds, name_of, start_of
 
 MIN_PERIODS, SIGNIFICANCE = 5, 0.05  # Four periods in perfect order are still as likely as 1 in 12.
 LONGEST_SPANS: dict[Unit, int] = {"day": 45, "week": 200}
@@ -40,12 +40,16 @@ def timeline(plan: Plan, dataset: Dataset) -> Plan:
     if first.timing == "now" or not first.time:
         first.require_dates()
     assert first.time
-    start, end = dataset.span(dataset.field(first.time)) or (dataset.now,) * 2
-    if first.period:
-        start, end = checked_bounds(first.period, dataset.now)
-    fitting = (unit for unit, days in LONGEST_SPANS.items() if (end - start).days <= days)
-    bucket = Bucket(field=first.time, unit=next(fitting, "month"))
+    bucket = Bucket(field=first.time, unit=fitting_unit(first.period, dataset))
     return first.with_bucket(bucket).over(first.period)
+
+
+def fitting_unit(period: Period | None, dataset: Dataset) -> Unit:
+    """The time bucket for a period, or else for all of the data."""
+    extent = dataset.main_time and dataset.span(dataset.main_time)
+    start, end = checked_bounds(period, dataset.now) if period else extent or (dataset.now,) * 2
+    fitting = (unit for unit, days in LONGEST_SPANS.items() if (end - start).days <= days)
+    return next(fitting, "month")
 
 
 def trend(plan: Plan, dataset: Dataset) -> AnalysisReply:
@@ -133,4 +137,6 @@ def _sentence(plan: Plan, dataset: Dataset, names: dict[str, Any]) -> str:
     if plan.measure.kind == "count":
         name = f"The number of {dataset.noun}s {dataset.field(plan.bucket.field).noun}"
     counted = f"Counted: {wording.rows_of(plan, dataset)}, over {len(whole):,} whole {unit}s."
-    return f"{name} {verdict}. It went from {first} to {last}.\n{counted}"
+    change = whole.iloc[-1, 1] - whole.iloc[0, 1]
+    went = "went up" if change > 0 else "went down" if change else "went"
+    return f"{name} {verdict}. It {went} from {first} to {last}.\n{counted}"

@@ -1,6 +1,7 @@
 """Which groups, items, sites or themes account for a change between two periods."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 import pandas as pd
 
@@ -16,13 +17,15 @@ from services.analysis.insights.figures import Figure, gap
 from services.analysis.insights.links import links
 from services.analysis.insights.script import SIDE_COLOURS
 from services.analysis.measures.catalogue import table_of
-from services.analysis.plan import THEME, UNRANKED, Plan
-from services.analysis.running import run_plan
+from services.analysis.measures.dated import DatedMeasure, dated_measures, plain_plan
+from services.analysis.plan import THEME, UNRANKED, Measure, Plan
+from services.analysis.running import plan_table, run_plan
 from services.analysis.summary import with_unit
 from services.analysis.ticket_data import TicketData
 from services.models.errors import ModelError
 from services.servicenow.filter_wording import listed
-from services.servicenow.filters import OneOf
+from services.servicenow.filters import OPEN, During, OneOf
+from services.text.periods import LENGTHS, Dates, Unit, name_of
 
 # Where the same tickets stand out under several of these, the first is named.
 FACTORS: tuple[str, ...] = (
@@ -46,6 +49,9 @@ DEFINITION = (
 class Why:
     def __init__(self, plan: Plan, dataset: Dataset, data: TicketData) -> None:
         self._notes: list[str] = []
+        self._lead: list[str] = []
+        if plan.bucket:
+            plan = self._at_the_peak(plan, dataset)
         if data.has_themes and not plan.groups and THEME not in dataset.fields:
             try:
                 dataset = data.with_themes(dataset, table_of(plan))
@@ -70,7 +76,7 @@ class Why:
         heading = f"{self._measure.label}: what changed from {whole.labels[1]}"
         if len(table) and self._plan.chart != "none":
             self._draw(heading)
-        told = [compared.line(whole.labels), *self._cause(table), whole.counted]
+        told = [*self._lead, compared.line(whole.labels), *self._cause(table), whole.counted]
         tried = f"Factors: {listed([factor.noun for factor in self._factors])}."
         reading = [whole.counted, *whole.sides.reading, self._measure.definition, tried]
         reading += [DEFINITION, noise.DEFINITION, *(each.definition for each in self._factors)]
@@ -85,6 +91,18 @@ class Why:
         plan = self._whole.tickets([self._measure.heading, *labels[2:]])
         picked = OneOf(field=factor.name, values=[labels[1]])
         return run_plan(plan.replace(filters=[*plan.filters, picked]), self._dataset)
+
+    def _at_the_peak(self, plan: Plan, dataset: Dataset) -> Plan:
+        assert plan.bucket
+        timeline, unit = plan.replace(**UNRANKED, view="result", groups=[]), plan.bucket.unit
+        table = plan_table(plain_plan(timeline, dataset), dataset).dropna()
+        if table.empty:
+            raise PlanError("There are no tickets in that period.")
+        peak = max(table.to_numpy(), key=lambda row: row[1])
+        start, measure = pd.Timestamp(peak[0]).to_pydatetime(), dated_measures(timeline, dataset)[0]
+        within = wording.period_of(measure.period, dataset)
+        self._lead = [f"The highest {unit}{within} was {name_of(unit, start)}."]
+        return why_then(plan, measure, unit, start)
 
     @property
     def _columns(self) -> list[str]:
@@ -182,6 +200,23 @@ class Why:
             'fig.update_traces(texttemplate="%{x:,.1~f}", textposition="outside")',
             'fig.update_traces(hovertemplate="%{y}: %{x:,.1~f}", cliponaxis=False)',
         )
+
+
+def why_then(plan: Plan, measure: DatedMeasure, unit: Unit, start: datetime) -> Plan:
+    """Asks why of one period in a plan over time. A day is set against the same weekday before."""
+    period, week = Dates.of((start, start + LENGTHS[unit])), LENGTHS["week"]
+    against = Dates.of((start - week, start - week + LENGTHS[unit])) if unit == "day" else None
+    filters = [f for f in plan.filters if not (isinstance(f, During) and f.field == measure.time)]
+    why = plan.replace(
+        **UNRANKED, view="why", bucket=None, chart="auto", filters=filters, against=against
+    )
+    if plan.measure.kind == "backlog":
+        why = why.replace(measure=Measure(), filters=[*filters, OPEN])
+    if plan.measures or measure.timing == "at the end":
+        return why.replace(period=period)
+    # With the bucket gone, only a filter can say which date is meant.
+    dated = During(field=measure.time or "", periods=[period])
+    return why.replace(period=None, filters=[*filters, dated])
 
 
 def _factors(plan: Plan, dataset: Dataset) -> list[Field]:

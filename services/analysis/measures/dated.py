@@ -8,12 +8,13 @@ from services.analysis.errors import PlanError
 from services.analysis.measures.catalogue import CATALOGUE, Timing, defined_measure
 from services.analysis.plan import Bucket, Measure, Plan, open_at_end, split_open_at_end
 from services.analysis.terms import age_at_name
-from services.servicenow.filters import OPEN, During, Empty, Filter
+from services.servicenow.filters import OPEN, During, Empty, Filter, OneOf
 from services.text.periods import Period, checked_bounds
 
 PLAIN = {key: getattr(Plan(), key) for key in ("measures", "period", "against", "target", "view")}
 SHAPED = ("result", "compare")
 TIME_OF = {"resolved_by": "resolved_at", "closed_by": "closed_at", "time_to_close": "closed_at"}
+TIME_OF |= {"time_to_resolve": "resolved_at", "time_to_fulfil": "closed_at"}
 
 
 @dataclass(frozen=True)
@@ -124,9 +125,11 @@ def _named(name: str, asked: Plan, dataset: Dataset) -> DatedMeasure:
 def _own(asked: Plan, dataset: Dataset) -> DatedMeasure:
     """A measure that the plan spells out."""
     plan = asked.replace(**PLAIN)
+    if not asked.is_one_result:
+        plan = plan.replace(measure=plan.measure.model_copy(update={"shows_counts": False}))
     filters, ended = split_open_at_end(plan.filters)
     timing: Timing = "during"
-    time, period = _usual_time(plan, dataset), asked.period or ended
+    time, period = usual_time(plan, dataset), asked.period or ended
     if ended or plan.measure.kind == "backlog":
         timing = "at the end"
     elif not any(isinstance(each, During) for each in filters) and not plan.bucket:
@@ -153,7 +156,7 @@ def _timing(plan: Plan, dataset: Dataset) -> Timing:
     return "now" if is_current or "left_backlog" not in dataset.roles else "at the end"
 
 
-def _usual_time(plan: Plan, dataset: Dataset) -> str | None:
+def usual_time(plan: Plan, dataset: Dataset) -> str | None:
     """The date that the plan names, or else the one that the catalogue takes for its measure."""
     if plan.bucket:
         return plan.bucket.field
@@ -163,6 +166,9 @@ def _usual_time(plan: Plan, dataset: Dataset) -> str | None:
         return named[0]
     role_of = {field.name: role for role, field in dataset.roles.items()}
     roles = [TIME_OF.get(role_of.get(name, ""), "") for name in plan.field_names]
+    for each in plan.filters:
+        if isinstance(each, OneOf) and role_of.get(each.field) == "state" and not each.negate:
+            roles += ["closed_at"] * all(dataset.states.get(v) == "closed" for v in each.values)
     for defined in CATALOGUE.values():
         if _measured(plan.measure) and _measured(defined.plan.measure) == _measured(plan.measure):
             roles += defined.times

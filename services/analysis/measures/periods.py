@@ -9,6 +9,7 @@ from services.text.periods import (
     LENGTHS,
     ONE_DAY,
     Bounds,
+    Calendar,
     Dates,
     Interval,
     Period,
@@ -28,19 +29,19 @@ class TwoPeriods:
     earlier: Bounds
     is_covered: bool
     """False if a file does not reach back to the start of the earlier one."""
-    is_cut: bool = False
-    """Whether the later is still running, so that only as much of the earlier is taken."""
+    uncut: Bounds | None = None
+    """All of the earlier, if the later is still running, so that only as much of it is taken."""
 
     @property
     def labels(self) -> tuple[str, str]:
-        later, earlier = (_label(bounds) for bounds in (self.later, self.earlier))
+        later, earlier = (label_of(bounds) for bounds in (self.later, self.earlier))
         if later == earlier:
             later, earlier = (period_name(as_period(b), b[0]) for b in (self.later, self.earlier))
         return later, earlier
 
     @property
     def notes(self) -> list[str]:
-        if self.is_cut:
+        if self.uncut:
             return ["The period is not over, so it is compared with as much of the one before."]
         days = [f"{(end - start) / ONE_DAY:,.4g}" for start, end in (self.later, self.earlier)]
         return [f"The periods have {days[0]} and {days[1]} days."] * (days[0] != days[1])
@@ -61,18 +62,25 @@ def two_periods(
     until = dataset.now.replace(second=0) if period and not dataset.as_of else data_end(dataset)
     chosen = period or DEFAULT_PERIOD
     start, end = checked_bounds(chosen, until)
-    unit = None if isinstance(chosen, Recent) else calendar_unit((start, end))
-    earlier = start - (LENGTHS[unit] if unit else end - start), start
+    earlier = period_before(chosen, until).bounds(until)
     if start > until:
         raise PlanError("That period has not begun.")
-    is_cut = end > until
+    uncut = earlier if end > until else None
     if against and (given := checked_bounds(against, until)) != earlier:
-        earlier, is_cut = given, False
-    elif is_cut:
+        earlier, uncut = given, None
+    elif uncut:
         earlier = earlier[0], min(earlier[0] + (until - start), start)
     extent = dataset.main_time and dataset.span(dataset.main_time)
     is_covered = bool(dataset.as_of or (extent and extent[0] < earlier[0] + ONE_DAY))
-    return TwoPeriods((start, min(end, until)), earlier, is_covered, is_cut)
+    return TwoPeriods((start, min(end, until)), earlier, is_covered, uncut)
+
+
+def period_before(period: Period, now: datetime) -> Period:
+    if isinstance(period, Calendar):
+        return Calendar(unit=period.unit, ago=period.ago + 1)
+    start, end = checked_bounds(period, now)
+    unit = None if isinstance(period, Recent) else calendar_unit((start, end))
+    return as_period((start - (LENGTHS[unit] if unit else end - start), start))
 
 
 def as_period(bounds: Bounds) -> Period:
@@ -85,6 +93,6 @@ def days_in_words(bounds: Bounds) -> str:
     return f"{first.day} {first:%b} to {last.day} {last:%b %Y}"
 
 
-def _label(bounds: Bounds) -> str:
+def label_of(bounds: Bounds) -> str:
     unit = calendar_unit(bounds)
     return name_of(unit, bounds[0]) if unit else days_in_words(bounds)

@@ -1,1 +1,1 @@
-"""Reads a question into a plan: code finds every mention, and the model settles real choices."""
+"""From a question to a plan, where no large model is at hand. `reader` has the steps in order."""

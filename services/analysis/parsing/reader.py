@@ -1,144 +1,185 @@
-"""Reads a question into a plan, or says what it could not account for.
+"""Reads a question into a plan, with no large model.
 
-The scanner finds the mentions. Each rule in `_read` then replaces those that it understands, and if
-one that carries meaning is left at the end, the question is not answered.
+1. `grounding` finds the columns, values, periods and amounts that it could be naming.
+2. `classifier` gives the odds of each small choice, such as the measure or what a name is for.
+3. `assembly` makes a plan of the likeliest choices, then of the next likeliest, and so on.
+4. The plan that has most of the probability is the reading, if it has enough.
 """
 
-from dataclasses import dataclass
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from math import exp
 
-from pydantic import ValidationError
-
-from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError, Unclear
-from services.analysis.parsing import (
-    amounts,
-    buckets,
-    durations,
-    flags,
-    follow_up,
-    groups,
-    leftovers,
-    measures,
-    negation,
-    ranking,
-    texts,
-    times,
-    values,
-)
-from services.analysis.parsing.mentions import Choose, Keys, Kind, Question
-from services.analysis.parsing.scanner import Scanner
-from services.analysis.plan import Measure, Plan
-from services.analysis.validation import check_plan
+from services.analysis.measures.catalogue import table_of
+from services.analysis.parsing import slots
+from services.analysis.parsing.assembly import LastResult, assemble
+from services.analysis.parsing.classifier import Judged, QuestionClassifier
+from services.analysis.parsing.columns import Columns
+from services.analysis.parsing.conditions import joined
+from services.analysis.parsing.findings import Findings, Senseless
+from services.analysis.parsing.grounding import Grounded
+from services.analysis.plan import TABLE_NOUNS, Measure, Plan, TicketTable
+from services.analysis.ticket_data import TicketData
+from services.errors import DeskhandError
+from services.models.calling.slots import Odds, likeliest_runs
+from services.servicenow.filters import Filter, OneOf, Range
 
-MAX_CHARACTERS = 500
-SAY_NOTHING = (Kind.WHICH, Kind.LIST, Kind.AND, Kind.FOLLOW, Kind.BY)
+MAX_CHARACTERS, FOLLOW_UPS = 500, 4
+WORDS_COUNT = 0.5
+SENSELESS_COUNTS = 0.5
+"""How much it speaks against a reading that likelier choices made no sense."""
+NO_EARLIER_ANSWER = "There is no earlier answer here for that to refer to."
 
-# The order matters: "3 days" must be a limit before "days" can be taken for a time bucket.
-FILTER_RULES = (
-    follow_up.read_removals,
-    values.read_values,
-    times.read_open_as_a_verb,
-    times.read_period_before,
-    amounts.read_numbers,
-    durations.read_durations,
-    amounts.read_limits,
-    durations.read_display_unit,
-    times.read_periods,
-    groups.read_question_words,
-    groups.refuse_quantifiers,
-    ranking.read_natural_order,
-    flags.read_flags,
-)
-RULES_AFTER_BUCKET = (
-    flags.read_empties,
-    flags.read_lone_events,
-    negation.read_negations,
-    negation.merge_alternatives,
-    flags.read_the_present,
-)
+Key = tuple[TicketTable, str, int | None]
 
 
-@dataclass(frozen=True)
-class ParsedQuestion:
-    plan: Plan
-    remarks: list[str]
-    points_back: bool
-    """Whether it speaks of the very tickets of the last result."""
+@dataclass
+class Reading:
+    """A plan, or why there is none."""
+
+    plan: Plan | None
+    refusal: DeskhandError | None = None
+    remarks: list[str] = field(default_factory=list)
+    probability: float = 0
 
 
-def follows_on(text: str, dataset: Dataset, choose: Choose) -> bool:
-    """Whether it would be read as a follow-up to a result about this table."""
-    try:
-        mentions = Scanner(text[:MAX_CHARACTERS], dataset).mentions()
-    except ValidationError:
-        return False  # `read_question` says what is wrong.
-    return follow_up.is_follow_up(Question(text, mentions, dataset, choose))
-
-
-def read_question(
-    text: str,
-    dataset: Dataset,
-    choose: Choose,
-    previous: Plan | None = None,
-) -> ParsedQuestion:
-    """Raises `Unclear`."""
-    if len(text) > MAX_CHARACTERS:
+def readings(
+    question: str, data: TicketData, classifier: QuestionClassifier, last: LastResult | None = None
+) -> list[Reading]:
+    """The likeliest first. Those that differ only in how they are shown count as one."""
+    if len(question) > MAX_CHARACTERS:
         raise Unclear(f"That is over {MAX_CHARACTERS} characters.", "Ask one thing at a time.")
+    judged: dict[TicketTable, Judged] = {"incident": classifier.judge(question, data.main)}
+    named = judged["incident"].odds("table")
+    # Another table is read from the instance, which is too slow to do for an unlikely reading.
+    likely = slots.TABLES.get(max(named, key=named.__getitem__), "incident")
+    for table in {likely, *([table_of(last.plan)] if last else [])} - judged.keys():
+        judged[table] = classifier.judge(question, data.table(table))
+
+    def run(decide: Callable[[Key, Odds], str]) -> tuple[Reading | None, float | None]:
+        made: dict[Key, str] = {}
+        chosen: set[tuple[str, str]] = set()
+
+        def on(table: TicketTable) -> tuple[Grounded, slots.Choose]:
+            if table not in judged:
+                raise Unclear(f"Is that about {TABLE_NOUNS[table]}s?", "Say so.")
+
+            def choose(slot: str, at: int | None = None, options: Collection[str] = ()) -> str:
+                if (key := (table, slot, at)) not in made:
+                    odds = judged[table].odds(slot, at, options, frozenset(chosen))
+                    made[key] = decide(key, _in_the_chat(odds, last) if slot == "follow" else odds)
+                    if made[key] and slot in slots.CHAIN[1:]:
+                        chosen.add((slot, made[key]))
+                return made[key]
+
+            return judged[table].question, choose
+
+        reading = reading_of(on, data, last)
+        if not (reading and (reading.plan or ("head", "cannot") in chosen)):
+            return reading, None
+        return reading, judged[likely].fit_of({key[1:]: label for key, label in made.items()})
+
+    found: dict[str, Reading] = {}
+    shares: dict[str, float] = defaultdict(float)
+    for probability, reading in _reweighed(list(likeliest_runs(run))):
+        shares[key := gist(reading) if reading else ""] += probability
+        if reading:
+            found.setdefault(key, reading)
+    for key, reading in found.items():
+        reading.probability = shares[key] / (1 - (1 - SENSELESS_COUNTS) * shares[""])
+    return sorted(found.values(), key=lambda each: -each.probability)
+
+
+def _reweighed(
+    runs: list[tuple[float, tuple[Reading | None, float | None]]],
+) -> list[tuple[float, Reading | None]]:
+    """Moves probability to the readings that account best for the words. The likeliest first."""
+    fitted = [(probability, fit) for probability, (_, fit) in runs if fit is not None]
+    best = max((fit for _, fit in fitted), default=0)
+    before = sum(probability for probability, _ in fitted)
+    after = sum(probability * exp(WORDS_COUNT * (fit - best)) for probability, fit in fitted)
+    found = [
+        (
+            probability * (1 if fit is None else exp(WORDS_COUNT * (fit - best)) * before / after),
+            reading,
+        )
+        for probability, (reading, fit) in runs
+    ]
+    return sorted(found, key=lambda each: -each[0])
+
+
+def _in_the_chat(odds: Odds, last: LastResult | None) -> Odds:
+    """Few examples are follow-ups. After a result many more questions are, and before one few."""
+    weight = FOLLOW_UPS if last else 1 / FOLLOW_UPS
+    tipped = {label: share * (weight if label else 1) for label, share in odds.items()}
+    return {label: share / sum(tipped.values()) for label, share in tipped.items()}
+
+
+def reading_of(
+    on: Callable[[TicketTable], tuple[Grounded, slots.Choose]],
+    data: TicketData,
+    last: LastResult | None,
+) -> Reading | None:
+    """The one that some choices come to, or None if they make no sense together."""
     try:
-        scanner = Scanner(text, dataset)
-        question = Question(text, scanner.mentions(), dataset, choose, remarks=scanner.remarks)
-        if previous and follow_up.is_follow_up(question):
-            question.previous = previous
-            question.remarks.append("This follows on from the previous question.")
-        _check_that_it_asks(question)
-        points_back = any(mention.sense == "those" for mention in question.mentions)
-        texts.read_texts(question)
-        leftovers.refuse_unknown_words(question)
-        plan = _read(question)
-        check_plan(plan, dataset)
-    except PlanError as error:
-        raise Unclear(error.cause, error.next_step) from error
-    except ValidationError as error:
-        raise Unclear("A number or date in that question is out of range.") from error
-    return ParsedQuestion(plan, question.remarks, points_back)
+        choose = on("incident")[1]
+        follow = choose("follow", None, ["", "those", *["same"] * bool(last)])
+        is_of_tickets = data.main.noun in TABLE_NOUNS.values()
+        table = slots.TABLES.get(choose("table") if is_of_tickets else "")
+        start = Plan(table=table or "incident")
+        if follow and not last:
+            raise Unclear(NO_EARLIER_ANSWER)
+        if follow == "same" and last:
+            start = last.plan.replace(table=table or table_of(last.plan))
+        elif follow and last:
+            if table not in (None, table_of(last.plan)):
+                raise Senseless
+            start = Plan(table=table_of(last.plan), filters=last.rows())
+        question, choose = on(start.table)
+        found = Findings(question, Columns(question.vocabulary.dataset, data), choose)
+        plan = assemble(found, start, follow == "same")
+        if last and follow == "same" and _is_about_what_was_kept(start, plan):
+            plan = plan.replace(filters=joined([*plan.filters, *last.rows()], found.columns))
+    except Senseless:
+        return None
+    except (Unclear, PlanError) as refusal:
+        return Reading(None, refusal)
+    return Reading(plan, remarks=found.remarks * (follow != "same"))
 
 
-def _check_that_it_asks(question: Question) -> None:
-    points_back = question.first(Kind.SUBJECT, Kind.FOLLOW)
-    if points_back and points_back.sense == "those":
-        if not question.previous and not question.has(Kind.NOT):
-            raise Unclear(f"There is no earlier answer that “{points_back.text}” could refer to.")
-    elif all(mention.is_a(*SAY_NOTHING) for mention in question.mentions):
-        raise Unclear("What would you like to know?", "Try “Incidents by priority”.")
+def _is_about_what_was_kept(start: Plan, plan: Plan) -> bool:
+    """After "the 5 oldest", "by priority" splits those five. After "top 3", so does their total."""
+    has_lost_limit = (start.top or start.having) and not (plan.top or plan.having)
+    is_regrouped = start.has_keys and plan.has_keys
+    return bool(has_lost_limit and start.is_one_result and not is_regrouped)
 
 
-def _read(question: Question) -> Plan:
-    keys, base = Keys(), question.previous or Plan()
-    for rule in FILTER_RULES:
-        rule(question)
-    buckets.read_bucket(question, keys)
-    for rule in RULES_AFTER_BUCKET:
-        rule(question)
-    groups.read_groups(question, keys)
-    parts: dict[str, Any] = {"measure": Measure(kind="backlog")}
-    if not buckets.read_backlog(question, keys):
-        parts = measures.read_measure(question, keys)
-    parts |= ranking.read_ranking(question, keys, parts.get("measure", base.measure))
-    parts |= ranking.read_having(question, base.replace(**parts)) | _chart(question, keys)
-    leftovers.refuse_leftovers(question)
-    if question.previous:
-        return follow_up.refined(question, question.previous, keys, parts)
-    return Plan(filters=question.filters, groups=keys.groups, bucket=keys.bucket, **parts)
+def gist(reading: Reading) -> str:
+    """The same for two readings that give the same numbers."""
+    if not (plan := reading.plan):
+        return "declined"
+    measure = plan.measure.model_copy(update={"label": "", "shows_counts": False})
+    if measure.kind == "list" and not plan.top:
+        measure = Measure()  # Its sentence has the count.
+    is_whole = not plan.top
+    sort = "natural" if is_whole and (plan.sort == "descending" or not plan.has_keys) else plan.sort
+    view = "result" if plan.view == "trend" and plan.bucket else plan.view
+    same: dict[str, object] = {
+        "chart": "auto",
+        "sort": sort,
+        "measure": measure,
+        "groups": sorted(plan.groups),
+    }
+    same |= {"filters": [], "view": view, "top": None if is_whole else plan.top}
+    return plan.model_copy(update=same).model_dump_json() + str(sorted(map(_gist_of, plan.filters)))
 
 
-def _chart(question: Question, keys: Keys) -> dict[str, str]:
-    kinds = [mention.sense for mention in question.each(Kind.CHART)]
-    drawn = [kind for kind in kinds if kind != "none"]
-    if drawn and not question.is_split(keys):
-        raise Unclear("What should the chart be split by?", "Add “by month” or “by priority”, say.")
-    if named := [kind for kind in drawn if kind != "auto"]:
-        return {"chart": named[0]}
-    if question.has(Kind.TREND) and (drawn or not kinds):
-        return {"chart": "line"}
-    return {"chart": (drawn or kinds)[0]} if kinds and question.is_split(keys) else {}
+def _gist_of(condition: Filter) -> str:
+    if isinstance(condition, OneOf):
+        condition = condition.having(sorted(condition.values))
+    text = condition.model_dump_json(exclude_defaults=True)
+    if isinstance(condition, Range) and not condition.field.endswith(("count", "hour")):
+        return text.replace("at_least", "above").replace("at_most", "below")
+    return text

@@ -1,222 +1,232 @@
-"""Every phrase that can mean something for one table, and what it can mean."""
+"""The names of one table's columns and values, whole, in part, as initials or misspelt."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import PurePath
 
 import pandas as pd
 
 from services.analysis.dataset import RANKS, Dataset
 from services.analysis.fields import Field
-from services.analysis.parsing import desk_words as desk
-from services.analysis.parsing.lexicon import CUES, FILLER, LINKING_VERBS, PLAIN_NOUNS
-from services.analysis.parsing.mentions import ARTICLES, Kind, Mention
-from services.analysis.parsing.words import Word, stems
-from services.analysis.roles import ROLES, phrases, spaced
-from services.servicenow.filters import Empty, Flag, OneOf
-from services.text.tokens import fold_letters
+from services.analysis.parsing.mentions import Name, stems
+from services.analysis.roles import PEOPLE, ROLES, phrases, spaced
+from services.servicenow.default_choices import default_choices
+from services.servicenow.filters import OPEN
+from services.servicenow.translations import translated_field
+from services.text.dates import WEEKDAYS
+from services.text.tokens import STOP_WORDS, closest_spelling, fold_letters, terms
 
 Phrase = tuple[str, ...]
+Values = dict[str, list[str]]
 
-# Of a column with more values, only those that share a word with the question are indexed.
-MAX_INDEXED_VALUES = 50_000
-SKIPPABLE = ARTICLES | {"their", "its", "our", "is", "are", "was", "were", "been"}
-RANK_PREFIX = re.compile(r"^(?:p|sev ?)?\d+ ?[-.:] ?(?=\D)", re.I)
-TIME_AFFIXES = frozenset({"at", "on", "date", "time", "timestamp", "datetime", "dt"})
-NAME_SUFFIXES = frozenset({"id", "name", "count", "no", "number", "code", "flag", "amount"})
+MAX_INDEXED_VALUES = 5_000
+"""Of a column with more, only those that share a word with the question are indexed."""
+MAX_WORDS, MAX_PARTIAL_VALUES, MIN_RESPELT = 12, 8, 6
+RANK = re.compile(r"^(?:p|sev ?)?(\d+)(?: ?[-.:] ?(?=\D)|$)", re.I)
+RANK_NAMES = "p, sev, severity, prio, pri, priority, prioritat, priorite, prioridad, priorita"
+AFFIXES = STOP_WORDS | {
+    "id",
+    "name",
+    "count",
+    "no",
+    "number",
+    "code",
+    "flag",
+    "sys",
+    "date",
+    "time",
+}
+# The examples teach the many ways to speak of these, so their names are left as words.
+TAUGHT = ("number", "active", "made_sla", "sla_status", "has_breached", "open", "sla_met")
+TAUGHT_TIMES = ("due_date", "sla_due", "start_date", "end_date", "next_breach")
 
 
 class Vocabulary:
-    """`meanings` are filled in order of precedence: the table's own names come before synonyms."""
-
     def __init__(self, dataset: Dataset, mentioned: Mapping[str, list[str]]) -> None:
-        self._dataset, self._mentioned = dataset, mentioned
-        self.meanings: dict[Phrase, Mention] = {}
-        self.values: dict[Phrase, dict[str, list[str]]] = defaultdict(dict)
-        columns = [field for field in dataset.offered() if field.name in dataset.frame.columns]
-        self._add_values(columns)
-        self._add_happenings()
-        self._add_flags()
-        self._add_fields((name, field) for field in columns for name in _own_names(field))
-        self._add_fields((name, dataset.field(name)) for name in dataset.translated)
-        self._add_fields(self._value_prefixes(columns))
-        self._add_terms()
-        self._add_subjects()
-        self._add_fields(self._synonyms())
-        for kind, senses in CUES.items():
-            for sense, words in senses.items():
-                self._add(phrases(words), Mention(kind, sense))
-        self._add([","], Mention(Kind.AND))
-        self._add_fields((name, field) for field in columns for name in _short_names(field))
-        for field in (field for field in columns if field.kind == "flag"):
-            self._add_fields([(f"{field.label} usage", field), (f"{field.label} use", field)])
-            self._add(_opposite_names(field), _filter(Flag(field=field.name, value=False)))
-        self._add(FILLER, Mention(Kind.FILLER))
-        self._add(LINKING_VERBS, Mention(Kind.FILLER, "verb"))
-        self._add(PLAIN_NOUNS, Mention(Kind.FILLER, "noun"))
-        known = [*self.meanings, *self.values]
-        self._prefixes = {phrase[:n] for phrase in known for n in range(1, len(phrase) + 1)}
-        self.words = {word for phrase in self.meanings for word in phrase if word.isalpha()}
-        self._value_words = {word for phrase in self.values for word in phrase}
-        self.second_words: dict[str, set[str]] = defaultdict(set)
-        for first, *others in filter(None, self.meanings):
-            self.second_words[first].update(word for word in others[:1] if len(word) > 3)
+        self.dataset = dataset
+        self.role_of = {field.name: role for role, field in dataset.roles.items()}
+        self.people = [name for name in dataset.fields if self._is_people(name)]
+        self.row_words = set(self._row_words())
+        self._values: dict[Phrase, Values] = defaultdict(dict)
+        self._columns: dict[Phrase, list[str]] = defaultdict(list)
+        self._parts: dict[str, list[tuple[str, str, Phrase]]] = defaultdict(list)
+        self._column_parts: dict[str, list[str]] = defaultdict(list)
+        for field in dataset.offered():
+            if field.name in dataset.frame.columns:
+                self._add_column(field)
+                self._add_values(field, mentioned)
+        self._add_synonyms()
+        for day in WEEKDAYS if dataset.main_time else ():
+            self._add_value(stems(day), "weekday", day)
+        known = [*self._values, *self._columns]
+        self._starts = {phrase[0] for phrase in known}
+        self.numbered = {p[:-1]: name for p in self._values if (name := self._numbered(p))}
+        """Such as "group", where the values are Group 1, Group 2 and so on."""
+        self._spellings = sorted({word for phrase in known for word in phrase if word.isalpha()})
 
-    def knows(self, stem: str) -> bool:
-        return stem in self.words or stem in self._value_words
+    def values_called(self, words: Phrase) -> Values:
+        return self._values.get(words, {})
 
-    def longest(self, words: Sequence[Word], at: int) -> tuple[int, Phrase]:
-        """The longest phrase that starts at `at`, and where it ends."""
-        best: tuple[int, Phrase] = (at, ())
-        phrase: Phrase = ()
-        for end, word in enumerate(words[at:], at + 1):
-            if (*phrase, word.stem) in self._prefixes:
-                phrase += (word.stem,)
-                if phrase in self.meanings or phrase in self.values:
-                    best = end, phrase
-            elif not phrase or word.text not in SKIPPABLE:
-                break
-        return best
+    def name_at(self, words: Sequence[str], common: Collection[str]) -> tuple[int, Name]:
+        """The longest name that `words` start with, and its length. Zero if there is none."""
+        length, name = self._whole(words)
+        if not length and words[0] not in common and words[0] not in self._parts:
+            respelt = [self._respelt(words[0]), *words[1:]]
+            length, name = self._whole(respelt)
+            name = Name(name.values, columns=name.columns)
+            # A short word is too easily a part of a name: "great" is no slip for Greta.
+            words = respelt if length or len(words[0]) >= MIN_RESPELT else words
+        if name.columns and not name.values:
+            longer, values = self._partial(words, common)
+            return (longer, Name(values)) if longer > length else (length, name)
+        longer, values = self._partial(words, common)
+        if longer > length:
+            return longer, Name(values)
+        if longer == length > 0:
+            return length, Name(values | dict(name.values), name.exact, name.columns)
+        if not length and (columns := self._partly_named(words[0], common)):
+            return 1, Name(columns=columns)
+        return length, name
 
-    def _add(self, names: Iterable[str], meaning: Mention) -> None:
-        for name in names:
-            self.meanings.setdefault(stems(name), meaning)
+    def _whole(self, words: Sequence[str]) -> tuple[int, Name]:
+        for length in range(min(len(words), MAX_WORDS), 0, -1) if words[0] in self._starts else ():
+            phrase = tuple(words[:length])
+            if phrase in self._values or phrase in self._columns:
+                values = self.values_called(phrase)
+                return length, Name(values, frozenset(values), tuple(self._columns.get(phrase, ())))
+        return 0, Name()
 
-    def _add_fields(self, named: Iterable[tuple[str, Field]]) -> None:
-        fitting: dict[Phrase, dict[str, Field]] = defaultdict(dict)
-        for name, field in named:
-            fitting[stems(name)][field.name] = field
-        for phrase, fields in fitting.items():
-            kind = next(iter(fields.values())).kind
-            names = tuple(name for name, field in fields.items() if field.kind == kind)
-            if phrase:
-                meaning = Mention(Kind.EVENT if kind == "time" else Kind.FIELD, fields=names)
-                self.meanings.setdefault(phrase, meaning)
+    def _partial(self, words: Sequence[str], common: Collection[str]) -> tuple[int, Values]:
+        """A first name, "payroll" for Payroll Portal, "business apps" or "SSO"."""
+        found: dict[int, Values] = defaultdict(dict)
+        for column, value, whole in self._parts.get(words[0], ()):
+            length = 1
+            for word, other in zip(words[1:], whole[1:], strict=False):
+                if not (other == word or (len(word) > 2 and other.startswith(word))):
+                    break
+                length += 1
+            length -= length > 1 and words[length - 1] in STOP_WORDS
+            if length > 1 or words[0] not in common:
+                listed = found[length].setdefault(column, [])
+                listed += [value] * (value not in listed)
+        longest = max(found, default=0)
+        values = {
+            column: fitting
+            for column, fitting in found[longest].items()
+            if len(fitting) <= MAX_PARTIAL_VALUES or column in self.people
+        }
+        return longest * bool(values), values
 
-    def _add_values(self, columns: list[Field]) -> None:
-        dataset = self._dataset
-        weekdays = [f for f in dataset.offered("category") if f.levels]
-        for field in [*columns, *weekdays]:
-            values = dataset.values(field) if field.kind == "category" else []
-            for value in self._mentioned.get(field.name, values):
-                self._add_value(value, field, value)
-            for value, name in self._english_names(field):
-                self._add_value(name, field, value)
-        if (urgency := dataset.roles.get("urgency")) and urgency.kind == "category":
-            for highest in (dataset.natural_order(urgency) or [])[:1]:
-                self.values.setdefault(("urgent",), {urgency.name: [highest]})
-        for names in desk.SAME_VALUES:
-            group = [stems(name) for name in phrases(names)]
-            found = [dict(self.values[phrase]) for phrase in group if phrase in self.values]
-            for phrase in group if found else []:
-                for readings in found:
-                    self.values[phrase] = readings | self.values[phrase]
+    def _partly_named(self, word: str, common: Collection[str]) -> tuple[str, ...]:
+        """ "Price" for unit_price, "shipped" for ship_date, or a header in another language."""
+        if self._column_parts and word not in self.row_words:
+            for stem in terms(word):
+                if stem in self._column_parts:
+                    return tuple(self._column_parts[stem])
+        for form in (word, word[:-1], word[:-2]) if len(word) > 4 else ():
+            field = self.dataset.roles.get(translated_field(form) or "")
+            if field and field.kind == "category":
+                return (field.name,)
+        return ()
 
-    def _add_value(self, name: str, field: Field, value: str) -> None:
-        for phrase in {stems(name), stems(RANK_PREFIX.sub("", name))}:
-            if any(word.isalpha() for word in phrase):
-                found = self.values[phrase].setdefault(field.name, [])
-                found += [value] * (value not in found)
+    def _respelt(self, word: str) -> str:
+        started = (each for each in self._spellings if len(word) > 4 and each.startswith(word))
+        return closest_spelling(word, self._spellings) or next(started, word)
 
-    def _english_names(self, field: Field) -> list[tuple[str, str]]:
-        """Where a desk has moved "High" or "Network" to another value, its own label counts."""
-        dataset = self._dataset
-        if field is dataset.roles.get("state"):
-            states = dataset.states.items()
-            return [(label, means) for label, means in states if means and means != "open"]
-        return [
-            (label, name)
-            for label, name in dataset.choices.english(field.name).items()
-            if field.name not in self.values.get(stems(RANK_PREFIX.sub("", name)), {})
-            and RANK_PREFIX.sub("", label).lower() not in RANKS
-            and label in dataset.values(field)
-        ]
+    def _add_column(self, field: Field) -> None:
+        role = self.role_of.get(field.name)
+        if role in TAUGHT or field.name in TAUGHT_TIMES or (role and field.kind == "time"):
+            return
+        translated = [old for old, new in self.dataset.translated.items() if new == field.name]
+        headers = phrases(ROLES[role].headers) if role in ROLES else []
+        for name in (field.name, spaced(field.name), field.label, *translated, *headers):
+            phrase = stems(name)
+            # "Resolved by" and "assigned to" are verbs in a question.
+            if phrase and phrase[-1] not in ("by", "to", "for"):
+                self._columns[phrase] += [field.name] * (field.name not in self._columns[phrase])
+        for stem in () if role else set(terms(field.label)) - AFFIXES:
+            self._column_parts[stem].append(field.name)
 
-    def _add_happenings(self) -> None:
-        roles = self._dataset.roles
-        for sense, happening in desk.HAPPENINGS.items():
-            time = (roles[happening.time].name,) if happening.time in roles else ()
-            states = self.values.get((happening.state,), {})
-            may_be_state = happening.state and self._dataset.unknown_states
-            if not (
-                time
-                or states
-                or may_be_state
-                or sense in ("opened", "raised", "assigned", "handled")
-            ):
-                continue
-            words = phrases(happening.words)
-            dated = [form for w in words for form in (f"{w} date", f"date {w}", f"{w} timestamp")]
-            event = Mention(Kind.EVENT, sense, fields=time, values=states)
-            self._add(words + dated * bool(time), event)
-
-    def _add_flags(self) -> None:
-        roles = self._dataset.roles
-        for (term, value), words in desk.FLAG_WORDS.items():
-            if term in roles and roles[term].kind == "flag":
-                names = [word for word in phrases(words) if word not in roles or word == term]
-                self._add(names, _filter(Flag(field=roles[term].name, value=value)))
-        if (me := self._dataset.me) and me.groups and (group := roles.get("assignment_group")):
-            mine = OneOf(field=group.name, values=list(me.groups))
-            self._add(["my group", "my team", "my queue"], _filter(mine))
-        if time := self._dataset.main_time:
-            weekend = f"{time.name}.weekend"
-            self._add(["weekend"], _filter(Flag(field=weekend)))
-            self._add(["on weekday", "during week"], _filter(Flag(field=weekend, value=False)))
-        for role, words in desk.EMPTY_WORDS.items():
-            if role in roles:
-                self._add(phrases(words), _filter(Empty(field=roles[role].name)))
-
-    def _add_terms(self) -> None:
-        dataset = self._dataset
-        words = dict(desk.TERM_WORDS)
-        if dataset.main_time:
-            words[f"{dataset.main_time.name}.weekday"] = desk.WEEKDAY_WORDS
-            words[f"{dataset.main_time.name}.hour"] = desk.HOUR_WORDS
-        self._add_fields(
-            (name, dataset.roles[term])
-            for term, names in words.items()
-            if term in dataset.roles
-            for name in [*phrases(names), dataset.roles[term].label]
-        )
-        if "time_to_resolve" in dataset.roles:
-            self._add(["mttr"], Mention(Kind.FIELD, fields=("time_to_resolve",)))
-
-    def _add_subjects(self) -> None:
-        """In a table of orders, "orders" are the rows."""
-        dataset = self._dataset
-        names = [dataset.noun]
-        if dataset.noun == "row" and len(dataset.frame.columns):
-            names += re.findall(
-                r"(?<![^\W\d_])[^\W\d_]{3,}s\b", spaced(PurePath(dataset.name).stem)
-            )
-            first = dataset.field(dataset.frame.columns[0])
-            if dataset.frame[first.name].is_unique:
-                names += _short_names(first)
-        self._add(names, Mention(Kind.SUBJECT))
-
-    def _synonyms(self) -> Iterator[tuple[str, Field]]:
+    def _add_synonyms(self) -> None:
         for name, role in ROLES.items():
-            if field := self._dataset.roles.get(name):
-                for synonym in phrases(f"{role.headers}, {role.synonyms}"):
-                    if synonym != "number":
-                        yield synonym, field
+            for synonym in phrases(role.synonyms) if name in self.dataset.roles else ():
+                self._columns.setdefault(stems(synonym), [self.dataset.roles[name].name])
 
-    def _value_prefixes(self, columns: list[Field]) -> Iterator[tuple[str, Field]]:
-        """Values such as "Resolver 13" say what their column holds."""
-        for field in columns:
-            if field.kind in ("category", "id"):
-                column = self._dataset.frame[field.name]
-                sample = column.dropna().head(20)
-                prefixes = {re.sub(r"(?<![\s_-])[\s_-]*(?<!\d)\d+$", "", value) for value in sample}
-                if len(prefixes) == 1 and not column.isin(prefixes).any():
-                    yield prefixes.pop(), field
+    def _add_values(self, field: Field, mentioned: Mapping[str, list[str]]) -> None:
+        role, dataset = self.role_of.get(field.name, ""), self.dataset
+        is_user_id = role.startswith("sys_") and self.people
+        if field.kind != "category" or role in TAUGHT or is_user_id:
+            return
+        values = mentioned.get(field.name, dataset.values(field))
+        for value in values:
+            whole = stems(RANK.sub("", value))
+            for phrase in (stems(value), whole, stems(f"{value}s"), ("".join(whole),)):
+                self._add_value(phrase, field.name, value)
+            if len(whole) > 1 and role != "state":
+                self._add_parts(whole, field.name, value)
+        english = {k: v for k, v in dataset.choices.english(field.name).items() if k in values}
+        for value, name in english.items():
+            # Where a desk has moved "High" or "Network" to another value, its own label counts.
+            phrase, own = stems(RANK.sub("", name)), RANK.sub("", value).lower()
+            if field.name not in self.values_called(phrase) and own not in RANKS:
+                self._add_value(phrase, field.name, value)
+        for value, means in dataset.states.items() if role == "state" else ():
+            for name in ["cancelled", "canceled"] if means == "cancelled" else [means or ""]:
+                self._add_value(stems(name), field.name, value)
+        if role in ("priority", "impact", "urgency"):
+            self._add_ranks(field, role, values)
+
+    def _add_ranks(self, field: Field, role: str, values: list[str]) -> None:
+        stored = self.dataset.choices.stored_values.get(field.name, {})
+        ranks = {m[1]: value for value in values if (m := RANK.match(stored.get(value, value)))}
+        if role == "priority" and ranks:  # A P5 is one all the same, if no ticket has it.
+            ranks = dict(default_choices("incident", role)) | ranks
+        for rank, value in ranks.items():
+            for name in phrases(RANK_NAMES) if role == "priority" else [role]:
+                self._add_value((name, rank), field.name, value)
+            if rank == "3" and role == "priority" and stems(value)[-1:] == ("moderate",):
+                self._add_value(("medium",), field.name, value)
+
+    def _add_value(self, phrase: Phrase, column: str, value: str) -> None:
+        # "Open" is more than the state of that name.
+        if any(word.isalpha() for word in phrase) and phrase != (OPEN.field,):
+            found = self._values[phrase].setdefault(column, [])
+            found += [value] * (value not in found)
+
+    def _add_parts(self, whole: Phrase, column: str, value: str) -> None:
+        for at, word in enumerate(whole):
+            if word.isalpha() and len(word) > 1 and word not in STOP_WORDS:
+                self._parts[word].append((column, value, whole[at:]))
+        if column not in self.people and all(map(str.isalpha, whole)):
+            joined = [
+                fold_letters(each.replace("-", "")) for each in re.findall(r"\b\w+-\w+", value)
+            ]
+            for short in ("".join(word[0] for word in whole), *joined):
+                self._parts[short].append((column, value, (short,)))
+
+    def _numbered(self, phrase: Phrase) -> str:
+        is_numbered = len(phrase) == 2 and phrase[1].isdigit() and phrase[0] not in RANK_NAMES
+        return next(iter(self._values[phrase])) if is_numbered else ""
+
+    def _is_people(self, name: str) -> bool:
+        return self.role_of.get(name, name) in (*PEOPLE, "requested_for", "requested_by")
+
+    def _row_words(self) -> Iterator[str]:
+        """In a table of orders, "orders" are the rows."""
+        dataset = self.dataset
+        if dataset.noun == "row" and len(dataset.frame.columns):
+            names = re.findall(r"(?<![^\W\d_])[^\W\d_]{3,}s\b", spaced(PurePath(dataset.name).stem))
+            first = spaced(dataset.frame.columns[0]).lower().split()
+            yield from stems(" ".join([*names, *first[:-1] * (first[-1:] == ["id"])]))
 
 
 def vocabulary_of(dataset: Dataset, question: str = "") -> Vocabulary:
-    columns = (field for field in dataset.offered("category") if field.name in dataset.frame)
-    large = [field for field in columns if len(dataset.values(field)) > MAX_INDEXED_VALUES]
+    def large_columns() -> list[Field]:
+        columns = (field for field in dataset.offered("category") if field.name in dataset.frame)
+        return [field for field in columns if len(dataset.values(field)) > MAX_INDEXED_VALUES]
+
+    large = dataset.cached("large columns", large_columns)
     mentioned = {field.name: _sharing_a_word(dataset, field, question) for field in large}
     if any(mentioned.values()):
         return Vocabulary(dataset, mentioned)
@@ -233,40 +243,3 @@ def _sharing_a_word(dataset: Dataset, field: Field, question: str) -> list[str]:
     said = {re.sub("y$", "(?:y|ie)", stem) for stem in stems(question) if stem.isalpha()}
     pattern = rf"(?:^|[^a-z])(?:{'|'.join(said)})(?:e?s)?(?:[^a-z]|$)"
     return [values[at] for at in folded.index[folded.str.contains(pattern)]] if said else []
-
-
-def _filter(condition: Flag | Empty | OneOf) -> Mention:
-    return Mention(Kind.FILTER, filter=condition)
-
-
-def _own_names(field: Field) -> set[str]:
-    return {field.name, spaced(field.name), field.label} - {"number", "Number"}
-
-
-def _opposite_names(field: Field) -> list[str]:
-    """ "Unreturned" for is_returned, "unconfirmed priority" for priority_confirmation."""
-    names = [name.lower() for name in (field.label, *_short_names(field))]
-    return [re.sub(r"\b(?=\w+ed\b)", "un", name) for name in names if re.search(r"ed\b", name)]
-
-
-def _short_names(field: Field) -> list[str]:
-    """ "price" for unit_price, "customer" for customer_name, "shipped" for ship_date."""
-    words = stems(field.label)
-    if field.kind == "time":
-        base = " ".join(word for word in words if word not in TIME_AFFIXES)
-        stem = base.removesuffix("e").removesuffix("y")
-        return (
-            [base, f"{stem}ed", f"{base}{base[-1:]}ed", f"{stem}ing", f"{base}ed"] if base else []
-        )
-    if len(words) < 2:
-        return []
-    if field.kind == "flag" and words[-1].endswith("ation"):
-        done = words[-1].removesuffix("ation") + "ed"
-        return [" ".join([*words[:-1], done]), " ".join([done, *words[:-1]])]
-    if words[0] in ("is", "has", "was"):
-        return [" ".join(words[1:]), " ".join(words[1:]).removesuffix("ed")]
-    if words[-1] in NAME_SUFFIXES:
-        return [" ".join(words[:-1])] + [words[-1]] * (words[-1] == "amount")
-    # "Product" can stand for a product line, but "units" must not be taken for a unit price.
-    ends = (words[0], words[-1]) if field.kind == "category" else words[-1:]
-    return [word for word in ends if word not in FILLER and len(word) > 3]

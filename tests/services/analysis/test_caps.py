@@ -8,17 +8,18 @@ import pytest
 
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError, Unclear
-from services.analysis.parsing.reader import read_question
 from services.analysis.parsing.vocabulary import MAX_INDEXED_VALUES
 from services.analysis.plan import Plan
+from services.analysis.questions import read_question
 from services.analysis.reports.downloads import as_xlsx
 from services.analysis.running import run_plan
+from services.analysis.ticket_data import TicketData
 from services.analysis.validation import check_values
 from services.servicenow.filters import OneOf
 
 
 def answer(dataset, question):
-    return run_plan(read_question(question, dataset, lambda *asked: asked[2][0]).plan, dataset)
+    return run_plan(read_question(question, TicketData(dataset)).plan, dataset)
 
 
 def names(count):

@@ -181,7 +181,7 @@ def test_a_trend_leaves_out_the_running_week_and_tells_a_rise_from_noise():
         data = desk_with(*((count, day, {}) for count, day in zip(counts, mondays, strict=True)))
         return run(data, view="trend", bucket=Bucket(field="opened_at", unit="week")).sentence
 
-    assert "is rising, by about 3 a week. It went from 2 " in trend(2, 5, 8, 11, 14, 17, 1)
+    assert "is rising, by about 3 a week. It went up from 2 " in trend(2, 5, 8, 11, 14, 17, 1)
     assert "no trend beyond the usual noise" in trend(9, 5, 11, 6, 10, 9, 1)
     assert (
         "needs 5 whole months"

@@ -14,6 +14,7 @@ from services.analysis.reports.downloads import as_html
 from services.analysis.reports.service import Reports
 from services.analysis.service import Analysis
 from services.events import Notice, Turn
+from services.servicenow.filters import Flag
 from services.text.periods import Dates
 from tests.support.incident_table import incident_rows
 from tests.support.scripted_model import Call, Refusal, prompt_of
@@ -65,6 +66,11 @@ def test_each_ready_made_question_is_answered_from_the_instance_with_no_chat_mod
     told = [row["Response SLA met (%): counts"].split(" of ") for row in rows]
     totals = pd.DataFrame(filter(all, told)).astype(int).sum().tolist()
     assert totals == [ended.has_breached.eq("false").sum(), len(ended)]
+
+    problems = {row["sys_id"]: row["state"] for row in demo.rows("problem", "")}
+    linked = [problems[row["problem_id"]] for row in demo.rows("incident", "problem_idISNOTEMPTY")]
+    of_open = analysis.run(Plan(filters=[Flag(field="problem_open")])).rows_used
+    assert 0 < of_open == sum(state not in ("106", "107") for state in linked) < len(linked)
 
     themes = replies[RECURRING]
     demo.insert("incident", [{"short_description": "Something else"}])
@@ -125,16 +131,20 @@ def test_a_share_over_time_is_of_each_period_and_a_count_says_what_is_open(make_
 
     shares = 100 * DF.contact_type.eq("Phone").groupby(months).mean()
     assert column(turn, 1) == pytest.approx(shares.tolist())
-    assert turn.last(AnalysisReply).offers[0].plan.measure.where == []
+    assert column(turn, 2) == DF.contact_type.eq("Phone").groupby(months).sum().tolist()
+    assert any(each.plan.measure.where == [] for each in turn.last(AnalysisReply).offers)
     assert ask("How many are assigned to Ann Lee?").last(AnalysisReply).sentence == (
         f"There are {len(hers)} incidents assigned to Ann Lee. "
         f"That counts the finished ones too: {hers.resolved_at.isna().sum()} are open."
     )
 
 
-def test_without_code_a_hosted_model_writes_the_plan_and_rules_stand_in_if_it_fails(desk, model):
+def test_without_code_a_hosted_model_writes_the_plan_and_the_classifiers_stand_in_if_it_fails(
+    desk, model
+):
     ask, plan = asking(desk), {"view": "compare", "period": "March 2026"}
     model.script(
+        Call("run_plan", top=0, **plan),
         Call("run_plan", measures=["fixed"], **plan),
         Call("run_plan", measures=["resolved"], **plan),
     )
@@ -143,11 +153,12 @@ def test_without_code_a_hosted_model_writes_the_plan_and_rules_stand_in_if_it_fa
     resolved = DF.resolved_at.dt.month.value_counts()
     assert (column(turn, 1), column(turn, 2)) == ([resolved[3]], [resolved[2]])
     assert [tool["function"]["name"] for tool in model.requests[0]["tools"]] == ["run_plan"]
-    assert "No measure is called “fixed”" in prompt_of(model.requests[1])
+    assert "top: Input should be greater than or equal to 1." in prompt_of(model.requests[1])
+    assert "No measure is called “fixed”" in prompt_of(model.requests[2])
 
     model.script("Cannot answer: no column has costs.")
     assert not ask("How many incidents?").last(AnalysisReply).answered
     model.script(Refusal(400, "No."))
     turn = ask("How many incidents?")
     assert column(turn) == [len(DF)]
-    assert turn.last(Notice).text.endswith("read by rules instead.")
+    assert turn.last(Notice).text.endswith("read without it.")

@@ -12,9 +12,10 @@ from services.analysis.errors import PlanError
 from services.analysis.examples import WHY, examples
 from services.analysis.fields import literal
 from services.analysis.frames import table_rows
-from services.analysis.parsing.reader import read_question
 from services.analysis.plan import Bucket, Measure, Plan
+from services.analysis.questions import read_question
 from services.analysis.running import plan_table, run_plan, tickets_plan
+from services.analysis.ticket_data import TicketData
 from services.servicenow.filters import Contains, Flag, OneOf
 from tests.support.incident_table import PRIORITIES, dataset_of, incident_rows
 
@@ -24,7 +25,7 @@ HOSTILE = '"]); import os; os._exit(1) #\n<a href="https://example.test">x</a> &
 
 
 def ask(question, dataset=INCIDENTS):
-    return run_plan(read_question(question, dataset, lambda *a: a[2][0]).plan, dataset)
+    return run_plan(read_question(question, TicketData(dataset)).plan, dataset)
 
 
 def column(reply, place=0):
@@ -51,14 +52,19 @@ def test_the_code_that_is_shown_makes_the_table_and_the_chart_by_itself():
 )
 def test_every_figure_in_the_sentence_is_a_cell_of_the_table(question):
     reply = ask(question)
-    without_dates = re.sub(r"\d+ \w+ \d{4}|Among \d+|\d+ of \d+", "", reply.sentence)
+    without_dates = re.sub(
+        r"\d+ \w+ \d{4}|Among \d+|\d+ of \d+| \(.* days\), and the median .*", "", reply.sentence
+    )
     figures = [
         float(text.replace(",", "")) for text in re.findall(r"\d[\d,]*\.?\d*", without_dates)
     ]
 
     assert figures
     for figure in figures:
-        assert any(figure == pytest.approx(cell, abs=0.06) for cell in column(reply, -1))
+        assert any(
+            figure == pytest.approx(cell, abs=0.06)
+            for cell in column(reply, len(reply.table[0]) > 1)
+        )
 
 
 def test_priorities_and_weekdays_are_in_their_natural_order():

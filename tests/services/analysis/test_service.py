@@ -12,7 +12,6 @@ from services.errors import DeskhandError
 from services.events import Turn
 from services.exports.errors import AmbiguousDates
 from services.text.periods import Recent
-from tests.support.scripted_model import prompt_of
 
 SMALL = {"DESKHAND_MODEL_SMALL": "true"}
 AMBIGUOUS = b"""number,opened_at,priority
@@ -49,9 +48,12 @@ def test_questions_cover_every_incident_and_follow_the_scope_unless_they_name_th
     assert named.table == [{"Incidents": by_group["Hardware"]}]
     assert converse(analysis, "by priority", history=history).rows_used == len(records)
 
-    model.script("Assignment group")
-    assert converse(analysis, "How many Network incidents?").table == scoped.table
-    assert "Options: " in prompt_of(model.requests[0])
+    either = converse(analysis, "How many Network incidents?")
+    other = analysis.run(either.offers[0].plan)
+    readings = {each.plan.filters[0].field: each for each in (either, other)}
+    assert "with category Network" in readings["category"].sentence
+    assert readings["assignment_group"].table == scoped.table
+    assert not model.requests
 
 
 def test_a_count_includes_the_incident_that_was_just_confirmed(make_desk):

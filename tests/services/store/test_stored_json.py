@@ -123,7 +123,9 @@ def test_pins_read_back_whole_and_give_the_tables_that_they_gave(desk, file):
         recipe = AnalysisReply.model_validate_json(recipes[row["id"]])
         assert_whole(recipe, json.loads(row["recipe"]))
         first, again = turns[row["id"]].last(AnalysisReply), replies[row["id"]]
-        assert again.table == first.table != [], again.sentence
+        # The first release misspelt one heading.
+        stored = json.loads(json.dumps(first.table).replace("categorys", "categories"))
+        assert again.table == stored != [], again.sentence
         assert (again.rows_left_out, len(again.figures)) == (
             first.rows_left_out,
             len(first.figures),
