@@ -22,7 +22,7 @@ from services.analysis.ticket_data import TicketData
 from services.servicenow.filters import During, Filter, OneOf
 from services.text.periods import BadPeriod, Calendar
 
-FOLDS, BARS = 3, sorted({0, 0.5, SURE, 0.8, 0.9})
+FOLDS, BARS = 3, sorted({0, 0.5, SURE, 0.9})
 NOT_LEFT_OUT = {"reference", "contrasts", "combinations"}  # Written with sight of the mistakes.
 ROWS: list[Filter] = [
     OneOf(field="location", values=["Pune"]),

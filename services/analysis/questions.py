@@ -6,12 +6,14 @@ from dataclasses import dataclass
 
 from services.analysis import wording
 from services.analysis.compiler.conditions import condition_code
+from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError, Unclear
 from services.analysis.events import Offer
 from services.analysis.follow_ups import last_result
+from services.analysis.measures.catalogue import table_of
 from services.analysis.measures.dated import dated_measures
 from services.analysis.parsing.classifier import question_classifier
-from services.analysis.parsing.reader import readings
+from services.analysis.parsing.reader import Reading, gist, readings
 from services.analysis.plan import EVERYTHING, Measure, Plan, Scope
 from services.analysis.scope import with_scope
 from services.analysis.ticket_data import TicketData
@@ -22,7 +24,7 @@ from services.servicenow.filter_wording import listed, lower_first
 from services.servicenow.filters import Contains, OneOf
 from services.text.periods import BadPeriod
 
-SURE = 0.65
+SURE = 0.75
 """Under this probability it asks. `python -m evals.analysis_reading` shows what each bar gives."""
 CLOSE, MAX_OFFERS = 0.08, 3
 SHARE_NAMES = ("assignment_group", "category", "cmdb_ci", "contact_type")
@@ -67,7 +69,7 @@ def read_question(
     refusal = found[0].refusal if found else None
     if refusal and not close:
         raise refusal
-    if refusal or not found or found[0].probability < SURE:
+    if refusal or not found or not _is_sure(found, data):
         raise Unsure(_offers(close, data, scope), refusal.cause if refusal else "")
     plan, *others = close
     _check(plan, data)
@@ -80,7 +82,7 @@ def read_question(
 
 def described(plan: Plan, data: TicketData) -> str:
     """In a line. Raises `PlanError` for a plan that does not fit the data."""
-    dataset = data.dataset_for(plan)
+    dataset = _fields_of(plan, data)
     measures = dated_measures(plan, dataset)
     first = measures[0].over(measures[0].period)
     check_plan(first, dataset)
@@ -94,6 +96,20 @@ def described(plan: Plan, data: TicketData) -> str:
     rows = wording.conditions(first.filters, dataset)
     text = f"{name} ({rows})" if rows else name
     return VIEWS.get(plan.view, "{}").format(text)
+
+
+def _fields_of(plan: Plan, data: TicketData) -> Dataset:
+    """Without its view, as finding themes is too slow for a plan that may never run."""
+    return data.dataset_for(plan.replace(view="result"))
+
+
+def _is_sure(found: list[Reading], data: TicketData) -> bool:
+    """Doubt as to which column a name is in does not stop the answer, which says which it took."""
+    first, *others = found
+    if first.probability >= SURE or not first.plan:
+        return first.probability >= SURE
+    alike = {gist(Reading(plan)) for plan in _in_other_columns(first.plan, data)}
+    return first.probability + sum(it.probability for it in others if gist(it) in alike) >= SURE
 
 
 def _check(plan: Plan, data: TicketData) -> None:
@@ -113,9 +129,11 @@ def _check(plan: Plan, data: TicketData) -> None:
 
 def _in_other_columns(plan: Plan, data: TicketData) -> list[Plan]:
     """Network may be both a category and a group, and the words seldom settle which."""
-    dataset = data.dataset_for(plan)
+    dataset = data.table(table_of(plan))
     fields = [dataset.roles[role] for role in SHARE_NAMES if role in dataset.roles]
-    named = [f for f in plan.filters if isinstance(f, OneOf) and dataset.field(f.field) in fields]
+    named = [
+        f for f in plan.filters if isinstance(f, OneOf) and dataset.fields.get(f.field) in fields
+    ]
     return [
         plan.replace(
             filters=[
@@ -141,7 +159,7 @@ def _offers(plans: Iterable[Plan], data: TicketData, scope: Scope, start: str = 
     found: dict[str, Offer] = {}
     for plan in plans:
         with suppress(PlanError, BadPeriod, Forbidden):
-            scoped = with_scope(plan, scope, data.dataset_for(plan))
+            scoped = with_scope(plan, scope, _fields_of(plan, data))
             label = wording.upper_first(start + described(scoped, data))
             found.setdefault(label, Offer(label=label, plan=scoped))
     return list(found.values())[:MAX_OFFERS]
