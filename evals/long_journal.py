@@ -2,11 +2,15 @@
 
     python -m evals.long_journal
 
-The entries after the fix are chasing and paperwork, put together from 48 sentences.
+The tickets, and the chasing and paperwork that follow the fix, are in `long_journals.toml`.
 """
 
+import argparse
 import random
 import time
+import tomllib
+from pathlib import Path
+from statistics import median
 
 from commands.replies import run_turn
 from commands.score import demo_desk
@@ -15,23 +19,7 @@ from services.desk import Desk
 from services.events import Turn, Usage
 from services.settings import load_environment
 
-LENGTHS = (25, 200)
-OPENING = [
-    "Rang the shop. Till 4 goes dark a few times a day, always in mid-sale.",
-    "Reinstalled the till software, no change.",
-    "Swapped the power brick for a 90 W one. Ran all afternoon without going off.",
-]
-WHO = ("the shop", "the manager", "second line", "the supplier", "the area office", "the cashier")
-CHATTER = (
-    "Rang {}, no answer.",
-    "Left a message for {}.",
-    "Sent {} the asset number, as they asked.",
-    "Moved our call with {} to the afternoon.",
-    "Still waiting for {} to sign the job sheet.",
-    "Corrected the contact details of {}.",
-    "Copied {} in on the weekly report.",
-    "Out-of-office reply from {}.",
-)
+CASES = tomllib.loads(Path(__file__).with_name("long_journals.toml").read_text(encoding="utf-8"))
 
 
 def timed(desk: Desk, request: str, number: str) -> tuple[Turn, float]:
@@ -41,21 +29,29 @@ def timed(desk: Desk, request: str, number: str) -> tuple[Turn, float]:
 
 
 def main() -> None:
-    rng = random.Random(1)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--lengths", type=int, nargs="+", default=[25, 200])
+    parser.add_argument("--tickets", type=int, nargs="+", default=range(len(CASES["ticket"])))
+    args = parser.parse_args()
     with demo_desk(load_environment()) as desk:
         timed(desk, "Summarise", "INC0012005")  # Loads the models.
-        for length in LENGTHS:
-            title = f"Till 4 in shop {length} switches itself off"
-            ticket = desk.servicenow.create("incident", {"short_description": title})
-            rest = [rng.choice(CHATTER).format(rng.choice(WHO)) for _ in range(length - 3)]
-            for note in [*OPENING, *rest]:
-                desk.servicenow.update("incident", ticket.sys_id, {"work_notes": note})
-            summary, seconds = timed(desk, "Summarise", ticket.number)
-            second, _ = timed(desk, "Resolution notes", ticket.number)
-            print(summary.text)
+        for length in args.lengths:
+            found, times, calls = 0, [], 0
+            for at in args.tickets:
+                case = CASES["ticket"][at]
+                ticket = desk.servicenow.create("incident", {"short_description": case["title"]})
+                rest = random.Random(at).sample(CASES["chatter"], length - 3)
+                for note in [*case["opening"], *rest]:
+                    desk.servicenow.update("incident", ticket.sys_id, {"work_notes": note})
+                summary, seconds = timed(desk, "Summarise", ticket.number)
+                second, _ = timed(desk, "Resolution notes", ticket.number)
+                print(summary.text, second.text, sep="\n", end="\n\n", flush=True)
+                found += case["fix"].casefold() in second.text.partition("Fix:")[2].casefold()
+                times.append(seconds)
+                calls += len(second.find(Usage))
             print(
-                f"{length} entries: {seconds:.0f} s, fix found: {'90 W' in second.text}, "
-                f"model calls of a second playbook: {len(second.find(Usage))}\n"
+                f"{length} entries: fix found in {found} of {len(times)}, median "
+                f"{median(times):.0f} s, model calls of the second playbooks: {calls}\n"
             )
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
 from langchain_core.messages import AIMessage, HumanMessage
 
 from services.control import emit
@@ -23,6 +24,7 @@ from services.tickets.account.answers import chosen_answers, likely_answers
 from services.tickets.account.candidates import LIKELY, POSSIBLE, SURE, Candidates
 from services.tickets.account.dead_ends import read_dead_ends
 from services.tickets.account.model import Fact, Passage, Reading, Topic, digest_of
+from services.tickets.account.roles import Scores
 
 MAX_TOKENS = 72
 MAX_SOURCES = 2
@@ -78,7 +80,7 @@ class QuestionReader:
     ) -> None:
         self._models = models
         self._title = title
-        self._candidates = Candidates(passages)
+        self._candidates = Candidates(passages, self._likeness)
         self._without_remarks = without_remarks
 
     def read(self, kept: Reading, topic: Topic) -> Reading:
@@ -99,6 +101,10 @@ class QuestionReader:
             update={"facts": others + facts, "bases": kept.bases | {topic: basis}}
         )
 
+    def _likeness(self, texts: list[str]) -> Scores:
+        title, *vectors = self._models.embeddings().embed_documents([self._title, *texts])
+        return np.asarray(np.array(vectors) @ np.array(title), np.float64)
+
     def _shown(self, topic: Topic) -> list[Passage]:
         found = self._candidates
         resolution = found.of_kind("resolution")[:2]
@@ -106,9 +112,11 @@ class QuestionReader:
             is_faint = POSSIBLE <= found.top_score("any_cause") < LIKELY and not resolution
             places = found.story() if is_faint else found.best("any_cause") + resolution
             places = found.without_dead_ends(places)
+            places = found.technical() if self._is_buried(topic) else places
         elif topic == "fix":
             is_stopgap = self._is_sure("workaround") and not self._is_sure("fix")
-            places = ([] if is_stopgap else found.best("fix")) + resolution
+            places = found.technical() if self._is_buried(topic) else found.best("fix")
+            places = ([] if is_stopgap else places) + resolution
         elif topic == "answer":
             places = sorted(self._likely_answers) if found.open_question() else found.news()
         elif topic == "workaround":
@@ -186,6 +194,11 @@ class QuestionReader:
     def _is_there(self, topic: Topic) -> bool:
         """By the sum of the model's odds and the classifier's score."""
         found = self._candidates
+        if self._is_buried(topic):
+            asked = IS_FIXED if topic == "fix" else HAS_CAUSE
+            is_undone = topic == "fix" and found.persists_at_last()
+            bar = min(0.5, ENOUGH - self._fix_score) if topic == "fix" else 0.5
+            return not is_undone and self._odds(self._shown(topic), asked) >= bar
         if topic == "cause":
             return found.top_score("any_cause") + self._odds(self._story, HAS_CAUSE) >= ENOUGH
         score = 0 if found.persists_at_last() else self._fix_score
@@ -194,6 +207,12 @@ class QuestionReader:
         return any(
             score + self._odds(each, IS_FIXED) >= ENOUGH for each in ways[: 1 + (score >= LIKELY)]
         )
+
+    def _is_buried(self, topic: Topic) -> bool:
+        """In a long journal a faint score says nothing, as some line of many always has one."""
+        found = self._candidates
+        is_faint = found.is_long and not found.of_kind("resolution") and topic in ("cause", "fix")
+        return is_faint and found.top_score(_role(topic)) < SURE
 
     def _odds(self, shown: list[Passage], question: str) -> float:
         emit(Progress(label="Reading the journal"))

@@ -1,14 +1,14 @@
 """For each topic, the few passages of a ticket that are likely to speak of it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from services.search.keywords import KeywordIndex
 from services.tickets.account.model import Kind, Passage
-from services.tickets.account.roles import Scores, role_classifier
+from services.tickets.account.roles import ABOUT_THE_FAULT, Scores, role_classifier
 
 POSSIBLE = 0.05
 MAY_BE_TRIED = 0.15
@@ -20,6 +20,11 @@ MAX_SHOWN = 3
 STORY_CHARACTERS = 3600
 """A small model loses its way in more, and takes long over it."""
 NEWEST_NOTES = 3
+LONG_JOURNAL = 20
+LIKENESS_WEIGHT, IS_PAPERWORK = 3.0, -0.8
+LENGTH_WEIGHT = 0.25
+"""The longer a journal, the likelier each of its entries is to be paperwork."""
+MAX_TECHNICAL = 6
 
 _JOURNAL: tuple[Kind, ...] = ("note", "caller", "desk")
 
@@ -27,17 +32,44 @@ _JOURNAL: tuple[Kind, ...] = ("note", "caller", "desk")
 class Candidates:
     """Passages go by their place in `passages`, and every list is in order of time."""
 
-    def __init__(self, passages: Sequence[Passage]) -> None:
+    def __init__(
+        self, passages: Sequence[Passage], likeness: Callable[[list[str]], Scores] | None = None
+    ) -> None:
+        """`likeness` gives each text's cosine to the ticket's title."""
         self.passages = passages
         journal = self.of_kind(*_JOURNAL)
-        self.scores: dict[str, Scores] = {}
-        for role, found in role_classifier().scores([passages[at] for at in journal]).items():
-            self.scores[role] = np.zeros(len(passages))
-            self.scores[role][journal] = found
+        self.scores = self._scored(journal)
+        self.is_long = len(journal) > LONG_JOURNAL
+        self._paperwork = np.full(len(passages), IS_PAPERWORK - 1)
+        if self.is_long and likeness:
+            # Among a hundred lines of paperwork, some sound like a fix or like bad news.
+            entries = [passages[at] for at in journal]
+            alike = likeness([each.text for each in entries])
+            self._paperwork[journal] = (
+                role_classifier().paperwork(entries) - LIKENESS_WEIGHT * alike
+            )
+            self._paperwork[journal] += LENGTH_WEIGHT * np.log(len(journal) / LONG_JOURNAL)
+            story = self._scored([at for at in journal if self._paperwork[at] < IS_PAPERWORK])
+            self.scores |= {role: story[role] for role in ABOUT_THE_FAULT}
         # A suspicion or a repair that was put to the test and failed is a dead end.
         self.scores["suspicion"] *= 1 - self.scores["tried"]
         self.scores["fix"] *= 1 - self.scores["tried"] ** 2
         self.scores["any_cause"] = np.minimum(self.scores["cause"] + self.scores["suspicion"], 1)
+
+    def _scored(self, places: list[int]) -> dict[str, Scores]:
+        scores = {}
+        for role, found in role_classifier().scores([self.passages[at] for at in places]).items():
+            scores[role] = np.zeros(len(self.passages))
+            scores[role][places] = found
+        return scores
+
+    def technical(self) -> list[int]:
+        """The notes that are least like paperwork, or likeliest to be the fix."""
+        notes = [at for at in self.of_kind("note") if self._paperwork[at] < IS_PAPERWORK]
+        failed = self.scores["tried"] * (1 - self.scores["works"])
+        notes = [at for at in notes if failed[at] < SURE]
+        weight = 2 * self.scores["fix"] - self._paperwork
+        return sorted(sorted(notes, key=lambda at: -weight[at])[:MAX_TECHNICAL])
 
     def of_kind(self, *kinds: Kind) -> list[int]:
         return [at for at, passage in enumerate(self.passages) if passage.kind in kinds]
@@ -62,6 +94,8 @@ class Candidates:
         size = 0
         for at in np.argsort(-weight, kind="stable").tolist():
             text = self.passages[at].text
+            if self._paperwork[at] >= IS_PAPERWORK and weight[at] < LIKELY:
+                continue
             if _shape(text) not in kept and size + len(text) <= STORY_CHARACTERS:
                 kept[_shape(text)], size = at, size + len(text)
         return sorted(kept.values())
@@ -132,6 +166,8 @@ class Candidates:
 
     def _is_question(self, at: int) -> bool:
         is_last_word = at >= len(self.passages) - 2 and "?" in self.passages[at].text
+        if self._paperwork[at] >= IS_PAPERWORK and not is_last_word:
+            return False
         return bool(self.scores["question"][at] >= (POSSIBLE if is_last_word else LIKELY))
 
     def _likeness(self, at: int) -> Scores:

@@ -10,6 +10,7 @@ from services.models.calling.reader import few_shot_prompt
 from services.models.catalog import Models
 from services.search.vectors import unit_vectors
 from services.text.literals import unsupported_figures
+from services.text.tokens import terms
 from services.tickets.account.model import Fact, Passage, Reading, digest_of
 
 MAX_TOKENS = 32
@@ -60,6 +61,18 @@ def read_dead_ends(
         actions = _actions(models, note) or [note] * (bool(note) and shown[passage] >= PLAIN)
         facts += [Fact(topic="tried", text=action, passages=[passage]) for action in actions]
     return kept.model_copy(update={"facts": facts, "read": list(digests)})
+
+
+def without_the_fix(facts: Sequence[Fact], fixes: Sequence[Fact]) -> list[Fact]:
+    """A repair is worded like a failed one, so the note with the fix may have passed for both."""
+
+    def is_the_fix(fact: Fact, fix: Fact) -> bool:
+        said = set(terms(fact.text))
+        shared = said & set(terms(fix.text))
+        is_alike = fact.passages == fix.passages or 2 * len(shared) >= len(said)
+        return fix.confirmed and fact.passages[0] in fix.passages and is_alike
+
+    return [it for it in facts if it.topic != "tried" or not any(is_the_fix(it, f) for f in fixes)]
 
 
 def already_tried(models: Models, steps: Sequence[str], tried: Sequence[str]) -> dict[str, str]:

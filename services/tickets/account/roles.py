@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.special import expit
 from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline, make_union
@@ -25,7 +26,10 @@ from services.tickets.account.model import Kind, Passage
 
 JOURNALS = Path(__file__).with_name("journals")
 """Model-written and model-labelled. A line has its kind's letter, its roles' letters, and text.
-`A` marks a note that answers the caller, and serves only to evaluate `answers`."""
+`P` marks mere paperwork. `A` marks a note that answers the caller, and serves only to evaluate
+`answers`."""
+CHASING = Path(__file__).with_name("chasing.txt")
+"""More paperwork, model-written too, one note to a line."""
 ROLES = {
     "T": "tried",
     "C": "cause",
@@ -40,6 +44,7 @@ ROLES = {
 KINDS: dict[str, Kind] = {"n": "note", "c": "caller", "d": "desk"}
 SMOOTHING = 1.5
 FOLDS = 4
+ABOUT_THE_FAULT = ("tried", "cause", "suspicion", "fix", "workaround", "works", "persists")
 
 Scores = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -48,6 +53,7 @@ Rows = NDArray[np.intp]
 class Labelled(NamedTuple):
     passages: list[Passage]
     labels: NDArray[np.bool_]
+    paperwork: list[bool]
 
 
 class RoleClassifier:
@@ -66,6 +72,14 @@ class RoleClassifier:
         labels = np.vstack([each.labels for each in journals])
         sizes = [len(each.passages) for each in journals]
         self._words = Ridge(SMOOTHING, tol=0.01).fit(features, labels.astype(float))
+        is_paperwork = np.concatenate([each.paperwork for each in journals])
+        known = is_paperwork | labels[:, np.isin([*ROLES.values()], ABOUT_THE_FAULT)].any(axis=1)
+        self._paperwork = RidgeClassifier(SMOOTHING, tol=0.01, class_weight="balanced")
+        notes = [Passage(kind="note", text=it) for it in CHASING.read_text("utf-8").splitlines()]
+        self._paperwork.fit(
+            sparse.vstack([features[known], self._text.transform([*map(_plain, notes)])]),
+            [*is_paperwork[known], *[True] * len(notes)],
+        )
         # The second stage must learn from scores such as a new journal gets.
         folds = PredefinedSplit(np.repeat(np.arange(len(sizes)) % FOLDS, sizes))
         unseen = cross_val_predict(self._words, features, labels.astype(float), cv=folds)
@@ -77,6 +91,11 @@ class RoleClassifier:
         contexts = np.vstack([_in_context(unseen[rows], kinds[rows]) for rows in orders])
         self._context = _logistic().fit(contexts, labels[np.concatenate(orders)])
         self._alone = _logistic().fit(np.hstack([unseen, kinds]), labels)
+
+    def paperwork(self, passages: Sequence[Passage]) -> Scores:
+        """Near 1 for the words of chasing and record keeping, and near -1 for those of a fault."""
+        features = self._text.transform([*map(_plain, passages)])
+        return np.asarray(self._paperwork.decision_function(features), np.float64)
 
     def scores(self, passages: Sequence[Passage]) -> dict[str, Scores]:
         """For each role, how likely each passage is to have it. They are in order of time."""
@@ -102,6 +121,7 @@ def labelled_journals() -> list[Labelled]:
         Labelled(
             [Passage(kind=KINDS[kind], text=text) for kind, _, text in lines],
             np.array([[letter in roles for letter in ROLES] for _, roles, _ in lines]),
+            [roles == "P" for _, roles, _ in lines],
         )
         for lines in (re.findall(r"(?m)^([ncd]) (\S+) \| (.+)", each) for each in tickets)
     ]

@@ -13,11 +13,12 @@ from services.servicenow.tables import caller_field, field_label
 from services.text.secrets import without_secrets
 from services.tickets.account.by_question import QuestionReader
 from services.tickets.account.candidates import Candidates
+from services.tickets.account.dead_ends import without_the_fix
 from services.tickets.account.in_parts import read_in_parts
 from services.tickets.account.model import Account, Fact, Reading, Topic, passages_of
 from services.tickets.screening.screen import Screen, screen_for
 
-FORMAT = 2
+FORMAT = 3
 """Raise it when facts are drawn in another way, so that kept ones are drawn again."""
 
 
@@ -43,7 +44,7 @@ class TicketReader:
             for topic in topics:
                 if (newer := self._by_question.read(reading, topic)) is not reading:
                     reading = self._keep(newer)
-        return Account(facts=reading.about(*topics))
+        return Account(facts=without_the_fix(reading.about(*topics), reading.about("fix")))
 
     def next_steps(self) -> list[Fact]:
         """For a list of tickets. A small model would take minutes, so the notes are quoted."""
