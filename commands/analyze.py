@@ -63,7 +63,7 @@ def run(args: argparse.Namespace, desk: Desk) -> int:
         assert reply
         table = analysis.full_table(reply)
         data = {
-            "answer": reply.sentence,
+            "answer": reply.sentence if reply.answered else _as_text(reply, table),
             "answered": reply.answered,
             "rows_read": reply.rows_read,
             "rows_used": reply.rows_used,
@@ -98,7 +98,7 @@ def _state_meaning(text: str) -> tuple[str, str]:
 
 def _as_text(reply: AnalysisReply, table: pd.DataFrame) -> str:
     if not reply.answered:
-        return reply.sentence
+        return "\n".join([reply.sentence, *(f"- {offer.label}" for offer in reply.offers)])
     rows = table.to_string(index=False, na_rep="-", float_format="{:,.2f}".format)
     facts = [*reply.reading, *reply.notes, f"Used {reply.rows_used:,} of {reply.basis}."]
     return "\n\n".join([reply.sentence, *[rows] * (table.size > 1), "\n".join(facts)])

@@ -42,9 +42,8 @@ class Unsure(Unclear):
     """No reading is likely enough. The user can pick one."""
 
     def __init__(self, offers: list[Offer], doubt: str) -> None:
-        could = listed([f"“{offer.label}”" for offer in offers] or [""], "or")
-        cause = (doubt or "I am not sure what you mean.") + f" It could be {could}." * bool(offers)
-        super().__init__(cause, f"{'Pick one, or put' if offers else 'Put'} it another way.")
+        next_step = "Pick one of these, or put it another way." if offers else "Put it another way."
+        super().__init__(doubt or "I am not sure what you mean.", next_step)
         self.offers = offers
 
 
@@ -95,7 +94,8 @@ def described(plan: Plan, data: TicketData) -> str:
         name += f", {end}{f' {by}' * (first.measure.kind == 'list' and bool(by))} first"
     rows = wording.conditions(first.filters, dataset)
     text = f"{name} ({rows})" if rows else name
-    return VIEWS.get(plan.view, "{}").format(text)
+    is_peak = plan.view == "why" and plan.bucket
+    return ("Explain the peak: {}" if is_peak else VIEWS.get(plan.view, "{}")).format(text)
 
 
 def _fields_of(plan: Plan, data: TicketData) -> Dataset:
@@ -158,7 +158,8 @@ def _spread_over_time(plan: Plan) -> list[Plan]:
 def _offers(plans: Iterable[Plan], data: TicketData, scope: Scope, start: str = "") -> list[Offer]:
     found: dict[str, Offer] = {}
     for plan in plans:
-        with suppress(PlanError, BadPeriod, Forbidden):
+        with suppress(Unclear, PlanError, BadPeriod, Forbidden):
+            _check(plan.replace(view="result"), data)
             scoped = with_scope(plan, scope, _fields_of(plan, data))
             label = wording.upper_first(start + described(scoped, data))
             found.setdefault(label, Offer(label=label, plan=scoped))

@@ -36,6 +36,9 @@ def sentence(source: TableCode, names: dict[str, Any], rows_used: int) -> str:
     known = table.dropna(subset=source.value)
     if plan.having and rows_used and known.empty:
         return f"No result is {limits(plan.having)}."
+    if plan.groups and not (rows_used or plan.measure.field) and len(names["data"]):
+        labels = " and ".join(f"“{dataset.field(name).label}”" for name in plan.groups)
+        return f"None of the {wording.rows_of(plan, dataset, len(names['data']))} has {labels}."
     if not rows_used or known.empty:
         measured = dataset.field(plan.measure.field).noun if plan.measure.field else ""
         return f"There are no {rows}{f' that have any {measured}' if measured else ''}."

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from services.analysis.parsing.columns import Columns
+from services.analysis.parsing.findings import Senseless
 from services.analysis.plan import Plan
 from services.servicenow.filters import OPEN, Contains, Empty, Filter, Flag, Limits, OneOf, Range
 
@@ -42,6 +43,8 @@ def refined(
 
 def only_open_if_implied(plan: Plan, columns: Columns, has_period: bool) -> Plan:
     """An age, an idle time, a reason for waiting or a lack of an assignee is an open ticket's."""
+    if OPEN in plan.filters and columns.find("resolved_by") in plan.groups:
+        raise Senseless
     chosen = {f.field: f.values for f in plan.filters if isinstance(f, OneOf) and not f.negate}
     if states := chosen.get(columns.find("state") or ""):
         is_said = all(columns.dataset.states.get(state) == "open" for state in states)
@@ -50,6 +53,8 @@ def only_open_if_implied(plan: Plan, columns: Columns, has_period: bool) -> Plan
     is_implied |= columns.find("hold_reason") in chosen
     is_implied |= not has_period and Empty(field=columns.find("assigned_to") or "") in plan.filters
     if is_implied and columns.find(OPEN.field) and not (plan.measures or OPEN in plan.filters):
+        if Flag(field=OPEN.field, value=False) in plan.filters:
+            raise Senseless
         return plan.replace(filters=[*plan.filters, OPEN])
     return plan
 
@@ -69,6 +74,8 @@ def _as_flag(condition: Filter, columns: Columns) -> Filter:
 def _both(old: Filter, new: Filter) -> Filter | None:
     if old == new:
         return old
+    if isinstance(old, Flag) and isinstance(new, Flag) and old.field == new.field:
+        raise Senseless
     if old.field != new.field or getattr(old, "negate", None) != getattr(new, "negate", None):
         return None
     if isinstance(old, OneOf) and isinstance(new, OneOf):

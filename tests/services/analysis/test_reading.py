@@ -264,7 +264,7 @@ def test_what_cannot_be_answered_is_declined_with_the_cause(question, cause):
 
 def test_a_reading_that_is_not_likely_enough_is_offered_and_not_run(monkeypatch):
     monkeypatch.setattr(questions, "SURE", 1.1)
-    with pytest.raises(Unsure, match="It could be “Incidents by priority") as asked:
+    with pytest.raises(Unsure, match="Pick one of these") as asked:
         read("incidents by priority")
     assert short(asked.value.offers[0].plan) == "count by priority"
 
