@@ -1,11 +1,11 @@
-"""The time to a card or a plan on the local model, beside the same weights used the usual way.
+"""The time to a card on the local model, beside the same weights used the usual way.
 
     python -m evals.card_speed
 
-The product's time runs from the request to its card or plan, with all its look-ups. The baseline
+The product's time runs from the request to its card, with all its look-ups. The baseline
 gets the chat template's tool prompt, already in the prefix cache, and writes its JSON call freely.
-Its time is the model's alone, and ends with its first call. Requests that the product answers
-without the model are left out. All of the product's requests run first, or the baseline would push
+Its time is the model's alone, and ends with its first call. Analyze's plans call no model, so
+they are left out. All of the product's requests run first, or the baseline would push
 their prompts out of the prefix cache.
 """
 
@@ -27,10 +27,6 @@ from services.agent.service import Agent
 from services.agent.settings import AgentSettings
 from services.agent.task import make_task
 from services.agent.tools.registry import offered_tools
-from services.analysis.events import AnalysisReply
-from services.analysis.plan import Scope
-from services.analysis.plan_tool import plan_tool
-from services.analysis.service import Analysis
 from services.changes.model import ChangeProposed
 from services.control import controlled_by, current_control
 from services.desk import Desk
@@ -58,11 +54,6 @@ WITH_NO_TICKET = (
     "printer on the 2nd floor keeps jamming, raise a ticket",
     "omar haddad cant open the finance drive since this morning, log it",
     "new incident: teams crashes when sharing screen",
-)
-QUESTIONS = (
-    "How many Network tickets came in last month?",
-    "Hardware incidents by priority",
-    "Reassignments by group",
 )
 
 
@@ -126,32 +117,17 @@ def cards(desk: Desk) -> Rows:
     return rows()
 
 
-def plans(desk: Desk) -> Rows:
-    analysis = desk.service(Analysis)
-    tool = plan_tool(analysis.sources.dataset(Scope().source))
-    timings = [product(analysis.answer(question), AnalysisReply) for question in QUESTIONS]
-
-    def rows() -> Rows:
-        baseline = usual_way(desk, "Answer questions about the incidents with the tool.", [tool])
-        for question, ours in zip(QUESTIONS, timings, strict=True):
-            if ours.tokens:
-                yield question, ours, baseline([HumanMessage(question)])
-
-    return rows()
-
-
 def main() -> None:
     pairs = []
     with demo_desk(load_environment()) as desk:
         get_ready(desk)
-        for rows in (cards(desk), plans(desk)):
-            for request, ours, theirs in rows:
-                cells = (
-                    f"{it.seconds:5.1f} s {it.tokens:3} tokens{'' if it.arrived else ' (none)'}"
-                    for it in (ours, theirs)
-                )
-                print(" | ".join([*cells, request]), flush=True)
-                pairs.append((ours.seconds, theirs.seconds))
+        for request, ours, theirs in cards(desk):
+            cells = (
+                f"{it.seconds:5.1f} s {it.tokens:3} tokens{'' if it.arrived else ' (none)'}"
+                for it in (ours, theirs)
+            )
+            print(" | ".join([*cells, request]), flush=True)
+            pairs.append((ours.seconds, theirs.seconds))
         product_median, usual_median = map(statistics.median, zip(*pairs, strict=True))
         print(
             f"{desk.models.label}, {len(pairs)} requests: median {product_median:.2f} s, the usual "

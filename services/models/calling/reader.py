@@ -32,8 +32,9 @@ MODEL_WEIGHT = 0.15
 """What the model's certainty adds to a tool's score. A tool further behind is not likely."""
 CLOSE_SCORES = 0.05
 NEAR_EXAMPLES = 3
-MAX_NEAR_LENGTH = 120
-"""Near examples are read anew for each message, so they must be few and short."""
+MAX_NEAR_LENGTH, NEAR_CHARACTERS = 120, 220
+"""Near examples are read anew for each message, so they must be few and short. The last is left
+out if they pass that many characters in all."""
 
 CHOICE = "Name the tool for each message."
 READ_IN_PART = (
@@ -76,6 +77,10 @@ class CallReader:
         readings = [self._reading(each, grounding, how) for each in close]
         distinct = {format_calls(each.calls): each for each in reversed(readings) if each.calls}
         return [*distinct.values()][::-1] or readings[:1]
+
+    def forecast(self, message: str) -> Mapping[str, Forecast]:
+        """By tool, from the examples alone."""
+        return self._index.rank(Grounding(message), self._models.embeddings())[0].forecasts
 
     def prepare(self, names: Sequence[str]) -> list[list[BaseMessage]]:
         """Index the examples, and give the fixed starts of the prompts for these tools."""
@@ -143,6 +148,8 @@ class CallReader:
         worked = [each for each in nearest if each.calls and len(each.message) <= MAX_NEAR_LENGTH]
         near = [each for each in worked[:NEAR_EXAMPLES] if each not in tool.standing_examples]
         parts = [self._shown(each) for each in reversed(near)]
+        if len(parts) == NEAR_EXAMPLES and sum(map(len, parts)) > NEAR_CHARACTERS:
+            del parts[0]
         if grounding.earlier:
             before = Example(grounding.earlier, tuple(grounding.earlier_calls))
             listed = f"\nListed: {', '.join(grounding.listed)}" if grounding.listed else ""
