@@ -18,8 +18,8 @@ from pydantic import BaseModel
 from evals.ask_sets import Question, SetArticle, desk_with, workarena
 from services.desk import Desk
 from services.events import Text, Turn
-from services.knowledge.answer.prompts import warm_prompts
 from services.knowledge.events import Declined
+from services.knowledge.request.by_examples import warm_prompts
 from services.knowledge.service import Knowledge
 from services.knowledge.verify.citations import cited_sources, without_citations
 from services.text.markup import from_html
@@ -97,10 +97,12 @@ def outcomes(
                 if (chain.__name__, removed, question.id) in done:
                     continue
                 answer, declined, cited, seconds = chain(desk, question.text)
+                # The articles repeat each other's facts, so another may hold a removed one's.
+                is_cited = removed or bool(cited & question.relevant)
                 right = (
                     not declined
-                    and states(answer, question.answers)
-                    and bool(cited & question.relevant)
+                    and is_cited
+                    and states(answer, question.answers[:1] if removed else question.answers)
                 )
                 yield Outcome(
                     chain=chain.__name__,
@@ -127,7 +129,8 @@ def report(results: list[Outcome]) -> None:
         if waits := [each.first_word_seconds for each in kept if not each.declined]:
             print(
                 f"{name:28} right and cited {sum(each.right for each in kept)} of {len(kept)};"
-                f" declined {sum(each.declined for each in removed)} of {len(removed)};"
+                f" declined {sum(each.declined for each in removed)} of {len(removed)},"
+                f" and {sum(each.right for each in removed)} answered rightly from another article;"
                 f" median first word {median(waits):.1f} s"
             )
 

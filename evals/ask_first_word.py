@@ -22,8 +22,8 @@ from evals.ask_sets import SetArticle, desk_with, workarena
 from services.control import Control, controlled_by
 from services.desk import Desk
 from services.events import Text, Turn, Usage
-from services.knowledge.answer.prompts import warm_prompts
 from services.knowledge.events import Declined
+from services.knowledge.request.by_examples import warm_prompts
 from services.knowledge.service import Knowledge
 from services.text.markup import from_html
 

@@ -10,8 +10,11 @@ from statistics import mean
 
 import numpy as np
 
-from evals.ask_sets import desk_with, mtrag
+from evals.ask_sets import Question, desk_with, mtrag
 from services.desk import Desk
+from services.knowledge.events import Understood
+from services.knowledge.request.model import Earlier
+from services.knowledge.request.reading import read_request
 from services.knowledge.service import Knowledge
 from services.search.keywords import KeywordIndex
 from services.text.tokens import without_link_targets
@@ -33,7 +36,7 @@ class Baselines:
         self._numbers = [passage.number for passage in passages.values()]
         self._texts = [without_link_targets(passage.wording) for passage in passages.values()]
         self._keywords = KeywordIndex.of(self._texts)
-        vectors = rows.vectors(desk.models.embeddings_id, list(passages))
+        vectors = rows.vectors(desk.models.search_embeddings_id, list(passages))
         self._vectors = np.stack([np.frombuffer(vectors[each], "<f4") for each in passages])
 
     def vectors_alone(self, query: str) -> list[str]:
@@ -49,8 +52,17 @@ class Baselines:
         return [self._numbers[row] for _, row in sorted(zip(scores, best, strict=True))[::-1]]
 
     def _nearest(self, query: str) -> list[int]:
-        scores = self._vectors @ np.array(self._models.embeddings().embed_query(query), "f4")
+        scores = self._vectors @ np.array(self._models.search_embeddings().embed_query(query), "f4")
         return [int(row) for row in np.argsort(-scores)[:100]]
+
+
+def rewritten(desk: Desk, question: Question) -> str:
+    earlier = None
+    if question.history:
+        asked, answer = question.history[-2:]
+        earlier = Earlier(Understood(questions=[asked]), answer, [])
+    retriever = desk.service(Knowledge).retriever()
+    return " ".join(read_request(desk, question.as_typed, earlier, retriever).questions)
 
 
 def main() -> None:
@@ -58,6 +70,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--set", default="mtrag", choices=["mtrag", "mtrag-un"])
     parser.add_argument("--home", type=Path, help="keep the vectors here for the next run")
+    parser.add_argument("--last-turn", action="store_true", help="also as typed, with the model")
     args = parser.parse_args()
     articles, questions = mtrag(args.data, args.set)
     with (
@@ -74,6 +87,11 @@ def main() -> None:
         for search in (deskhand, baselines.vectors_alone, baselines.plain_rerank):
             score = mean(ndcg_at_10(search(each.text), each.relevant) for each in questions)
             print(f"{search.__name__.replace('_', ' '):14} nDCG@10 {score:.3f}", flush=True)
+        if args.last_turn:
+            scores = [
+                ndcg_at_10(deskhand(rewritten(desk, each)), each.relevant) for each in questions
+            ]
+            print(f"last turn, rewritten by {desk.models.label}: nDCG@10 {mean(scores):.3f}")
 
 
 if __name__ == "__main__":

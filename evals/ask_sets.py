@@ -31,6 +31,10 @@ class Question:
     relevant: frozenset[str]
     """Article numbers."""
     answers: tuple[str, ...] = ()
+    as_typed: str = ""
+    """The conversation's last turn, of which `text` is the set's own rewriting."""
+    history: tuple[str, ...] = ()
+    """Questions and answers in turn."""
 
 
 def workarena(data: Path) -> tuple[list[SetArticle], list[Question]]:
@@ -57,6 +61,8 @@ def mtrag(data: Path, subset: str) -> tuple[list[SetArticle], list[Question]]:
             row["id"],
             row["standalone_question"] or row["question"],
             frozenset(numbers[each] for each in row["relevant_ids"]),
+            as_typed=row["question"],
+            history=tuple(each["text"] for each in row["history"]),
         )
         for row in _lines(data / "mtrag-cloud" / "questions.jsonl")
         if row["set"] == subset and row["relevant_ids"]

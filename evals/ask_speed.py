@@ -87,7 +87,7 @@ def time_search(home: Path, queries: list[str]) -> str:
 
 def time_sync(data: Path, home: Path) -> str:
     with desk_with(workarena(data)[0], home) as (desk, _):
-        desk.models.embeddings().embed_query("Loading the model is no part of the sync.")
+        desk.models.search_embeddings().embed_query("Loading the model is no part of the sync.")
         knowledge = desk.service(Knowledge)
         first = seconds(knowledge.sync)
         again = median(seconds(knowledge.sync) for _ in range(5))

@@ -1,22 +1,18 @@
 """What can be done with an answer: copy it, draft an email, log an incident, rate it."""
 
-import textwrap
 from collections.abc import Iterator
 
 import streamlit as st
 
 from components.shared.chat import Chat
 from components.shared.copy_button import draw_copy_button
-from services.changes.model import ChangeProposed
-from services.changes.service import Changes
 from services.desk import Desk
 from services.events import Event, Turn
 from services.knowledge.events import Declined, Understood
+from services.knowledge.incidents import title_of
 from services.knowledge.scope import KnowledgeScope
 from services.knowledge.service import Knowledge
-from services.knowledge.verify.citations import cited_sources, without_citations
-
-MAX_TITLE_LENGTH = 160
+from services.knowledge.verify.citations import as_plain_text
 
 
 def draw_actions(desk: Desk, chat: Chat, scope: KnowledgeScope, turn: Turn) -> None:
@@ -26,11 +22,10 @@ def draw_actions(desk: Desk, chat: Chat, scope: KnowledgeScope, turn: Turn) -> N
     thumbs = f"thumbs-{turn.id}"
 
     def draft_email(request: str, _history: list[Turn]) -> Iterator[Event]:
-        return knowledge.ask(request, [turn], scope)
+        return knowledge.as_email(request, turn, scope)
 
     def log_incident(_request: str, _history: list[Turn]) -> Iterator[Event]:
-        change = desk.service(Changes).propose_create("incident", _incident(turn, understood))
-        yield ChangeProposed(change_id=change.id)
+        return knowledge.log_incident(turn, understood)
 
     def rate() -> None:
         thumb = st.session_state[thumbs]
@@ -38,7 +33,7 @@ def draw_actions(desk: Desk, chat: Chat, scope: KnowledgeScope, turn: Turn) -> N
 
     with st.container(horizontal=True, vertical_alignment="center", gap="small"):
         if not declined:
-            draw_copy_button(without_citations(turn.text), turn.id)
+            draw_copy_button(as_plain_text(turn.text), turn.id)
         if not declined and understood.form != "email":
             st.button(
                 "Draft email",
@@ -54,23 +49,8 @@ def draw_actions(desk: Desk, chat: Chat, scope: KnowledgeScope, turn: Turn) -> N
             icon=":material/add_circle:",
             type="secondary" if declined else "tertiary",
             on_click=chat.send,
-            args=(f"Log an incident: {_title(understood)}", log_incident),
+            args=(f"Log an incident: {title_of(understood.problem)}", log_incident),
         )
         if not declined:
             rating = knowledge.rating(turn)
             st.feedback(key=thumbs, default=None if rating is None else int(rating), on_change=rate)
-
-
-def _title(understood: Understood) -> str:
-    summary = textwrap.shorten(understood.topic, MAX_TITLE_LENGTH, placeholder="...")
-    return summary[:1].upper() + summary[1:]
-
-
-def _incident(turn: Turn, understood: Understood) -> dict[str, str]:
-    """Articles go in a work note, since the caller sees the description but may not read them."""
-    cited = ", ".join(source.number for source in cited_sources(turn).values())
-    return {
-        "short_description": _title(understood),
-        "description": understood.topic if understood.revision else turn.request,
-        "work_notes": f"Knowledge consulted: {cited}." if cited else turn.text,
-    }

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from services.text.record_numbers import RECORD_NUMBER
 from services.text.tokens import fold, without_link_targets
 
-_TOKEN = re.compile(r"(?<![\w.-])#?[^\W_]+(?:[-_.][^\W_]+)*")
+_TOKEN = re.compile(r"(?<![\w.])(?<![\w.-]-)#?[^\W_]+(?:[-_.][^\W_]+)*")
 _ERROR_WORD = re.compile(r"\b(?:errors?|codes?|faults?|status|http)(?: is| of| number)?\W{1,3}$")
 _ERROR_WORD_AFTER = re.compile(r"\W{1,2}(?:error|fault)\b")
 _QUANTITY = re.compile(r"[\d.]+-?(?:[a-z]{1,3}|[a-z]{4,}s?)|[\d.-]+")
-_ENTRY = re.compile(r"^[|#* -]{0,8}(\d{2,6})(?: ?[|(]|:(?!\d)| - |$)", re.M)
+_ENTRY = re.compile(r"^[|#* -]{0,8}(\d{2,6}|(?<=-)\d)(?: ?[|(]|:(?!\d)| - |$)", re.M)
 
 
 @dataclass(frozen=True)

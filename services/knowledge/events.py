@@ -2,8 +2,12 @@
 
 from typing import Literal
 
-from services.events import Event, Source
+from pydantic import Field
 
+from services.events import Event, Source
+from services.text.tokens import terms
+
+MESSAGE_CHARACTERS = 400
 Form = Literal["plain", "email", "steps", "line"]
 
 
@@ -19,10 +23,29 @@ class Understood(Event):
     """How many times something shorter has been asked for."""
     revision: Literal["", "form", "shorter", "wording"] = ""
     """What is to change in the last answer. Empty for a new question."""
+    language: str = "en"
+    """Of the answer."""
+    tone: str = ""
+    """The user's wish for other wording."""
+    wants_fact: bool = False
+    about: str = ""
+    """The problem, if this only follows on from it."""
+    messages: list[str] = Field(default_factory=list)
+    """What the user has typed on this problem."""
 
     @property
     def topic(self) -> str:
         return " ".join(self.questions)
+
+    def in_full(self, question: str) -> str:
+        """With the message that it was drawn from, whose circumstances a model may have dropped."""
+        message = self.messages[-1] if self.messages else question
+        is_sole = len(self.questions) == 1 and terms(message) != terms(question)
+        return f"{question} (From: {message[:MESSAGE_CHARACTERS]})" if is_sole else question
+
+    @property
+    def problem(self) -> str:
+        return self.about or self.topic
 
 
 class Declined(Event):

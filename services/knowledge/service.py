@@ -6,26 +6,35 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from services.changes.model import ChangeProposed
+from services.changes.service import Changes
 from services.control import current_turn
 from services.desk import Desk
-from services.events import Event, Source, Turn
-from services.knowledge.answer.chain import answer
-from services.knowledge.answer.context import build_context
+from services.events import Event, Source, Step, Text, Turn
+from services.knowledge.answer.chain import MAX_QUESTIONS, answer
+from services.knowledge.answer.coverage import candidates, judge
+from services.knowledge.answer.rewording import translated
+from services.knowledge.answer.selection import likely_text
 from services.knowledge.errors import KnowledgeError
 from services.knowledge.events import Declined, Unanswered, Understood
+from services.knowledge.incidents import incident_after, title_of
 from services.knowledge.reading.articles import Articles
+from services.knowledge.request.model import Earlier, Request
+from services.knowledge.request.reading import read_request, understood_from
 from services.knowledge.retrieve.retriever import KnowledgeRetriever
 from services.knowledge.retrieve.sync import NO_TEXT
 from services.knowledge.retrieve.syncer import Syncer, SyncReport, open_syncer
-from services.knowledge.rules.request import subject_of
 from services.knowledge.scope import EVERY_ARTICLE, USUAL_FIELDS, KnowledgeScope
+from services.knowledge.verify.citations import cited_sources, without_citations
 from services.servicenow.attachments import Attachment
 from services.servicenow.errors import Forbidden, NoSuchTable
 from services.servicenow.query import checked_name
 from services.store.feedback import Feedback
 from services.store.scopes import save_scope, saved_scope
+from services.text.languages import ENGLISH
 
 MAX_RESULTS = 100
+READY = "Glad to help. Ask whenever you have a question."
 NO_VALID_TO = "has no Valid to date, so neither ServiceNow nor Ask searches it"
 
 
@@ -51,24 +60,66 @@ class Knowledge:
         self, question: str, history: list[Turn], scope: KnowledgeScope = EVERY_ARTICLE
     ) -> Iterator[Event]:
         """Steps, then `Sources`, then the checked answer as `Text`; or `Declined`."""
+        retriever = self._filled_retriever(scope)
+        last = next((turn for turn in reversed(history) if turn.last(Understood)), None)
+        before = last.last(Understood) if last else None
+        earlier = None
+        if last and before:
+            articles = [each.number for each in cited_sources(last).values()]
+            earlier = Earlier(before, without_citations(last.text), articles)
+        step = Step(title="Read the question")
+        yield step
+        request = read_request(self._desk, question, earlier, retriever)
+        yield step.done(
+            "\n".join(request.questions) if request.kind == "question" else request.kind
+        )
+        if request.kind == "thanks":
+            is_english = request.language == ENGLISH
+            models = self._desk.models
+            yield Text(text=READY if is_english else translated(models, READY, request.language))
+        elif request.kind == "incident":
+            title = {"short_description": title_of(request.questions[0])}
+            fields = incident_after(last, before) if last and before and request.follows else title
+            yield from self._propose_incident(fields)
+        else:
+            asked = understood_from(request, question, before)
+            last = last if request.follows or asked.revision else None
+            yield from self._answer(question, asked, last, retriever)
+
+    def as_email(self, request: str, turn: Turn, scope: KnowledgeScope) -> Iterator[Event]:
+        before = turn.last(Understood)
+        wish = Request("revision", form="email", language=before.language if before else ENGLISH)
+        asked = understood_from(wish, request, before)
+        return self._answer(request, asked, turn, self._filled_retriever(scope))
+
+    def log_incident(self, turn: Turn, understood: Understood) -> Iterator[Event]:
+        return self._propose_incident(incident_after(turn, understood))
+
+    def _propose_incident(self, fields: dict[str, str]) -> Iterator[Event]:
+        change = self._desk.service(Changes).propose_create("incident", fields)
+        yield ChangeProposed(change_id=change.id)
+
+    def _answer(
+        self, request: str, asked: Understood, last: Turn | None, retriever: KnowledgeRetriever
+    ) -> Iterator[Event]:
         ids = current_turn()
         gaps: list[str] = []
-        asked: list[str] = []
+        for event in answer(request, asked, last, retriever, self._sender()):
+            if isinstance(event, Declined | Unanswered) and not asked.revision:
+                gaps = event.questions if isinstance(event, Unanswered) else asked.questions
+            yield event
+        # What is missing from one base, or from tickets, may well be in the knowledge base.
+        for gap in gaps[:MAX_QUESTIONS] if retriever.articles.scope == EVERY_ARTICLE else []:
+            self._feedback.note_declined(ids.turn_id if ids else None, gap)
+
+    def _filled_retriever(self, scope: KnowledgeScope) -> KnowledgeRetriever:
         retriever = self.retriever(scope)
         if retriever.index.rows.is_empty():
             raise KnowledgeError(
                 f"There is nothing to search: {scope.table} has no current record with text.",
                 "Publish an article, check the account's rights, or search something else.",
             )
-        for event in answer(question, history, retriever, self._sender()):
-            if isinstance(event, Understood) and not event.revision:
-                asked = event.questions
-            elif isinstance(event, Declined | Unanswered) and asked:
-                gaps = event.questions if isinstance(event, Unanswered) else asked
-            yield event
-        # What is missing from one base, or from tickets, may well be in the knowledge base.
-        for gap in gaps if scope == EVERY_ARTICLE else []:
-            self._feedback.note_declined(ids.turn_id if ids else None, gap)
+        return retriever
 
     def search(
         self,
@@ -86,8 +137,9 @@ class Knowledge:
             raise KnowledgeError(f"{k} results were asked for.", f"Ask for 1 to {MAX_RESULTS}.")
         retriever = self.retriever(scope, k)
         if relevant_only:
-            context = build_context(retriever.find(subject_of(text)), retriever, must_be_clear=True)
-            return context.sources[:k] if context else []
+            models = self._desk.models
+            found = judge(models, text, candidates(retriever.find(text), models, False)).excerpts
+            return [each.article.source(likely_text(each)) for each in found[:k]]
         return [
             Source(
                 number=each.metadata["number"],
@@ -95,7 +147,7 @@ class Knowledge:
                 url=each.metadata["source"],
                 passage=each.page_content,
             )
-            for each in retriever.invoke(subject_of(text))
+            for each in retriever.invoke(text)
         ]
 
     def retriever(self, scope: KnowledgeScope = EVERY_ARTICLE, k: int = 5) -> KnowledgeRetriever:

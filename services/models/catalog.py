@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from services.control import BackgroundJob
 from services.errors import DeskhandError
 from services.events import Progress
-from services.models.local.cross_encoders import Reader, Reranker
+from services.models.local.reranker import Reranker
 from services.models.profile import LARGE, SMALL, ModelProfile
 from services.models.settings import ModelSettings
 from services.settings import Environment, cache_folder
@@ -32,7 +32,6 @@ class Models:
         self._making = Lock()
         self._made: DeskChat | None = None
         self._reranker = Reranker(self.settings.reranker)
-        self._reader = Reader(self.settings.reader)
         self._preparation: BackgroundJob | None = None
 
     @property
@@ -117,20 +116,33 @@ class Models:
     def _embeddings(self) -> "Embeddings":
         from services.models.providers.registry import embedding_model
 
-        return embedding_model(self.settings)
+        return embedding_model(self.settings.embeddings_name, self.settings)
 
     @property
     def embeddings_id(self) -> str:
         """Vectors made under different ids cannot be compared."""
         return str(self.settings.embeddings_name)
 
+    def search_embeddings(self) -> "Embeddings":
+        """For finding the passage that answers a question, rather than a text that is alike."""
+        if self.search_embeddings_id == self.embeddings_id:
+            return self.embeddings()
+        with self._making:
+            return self._search_embeddings
+
+    @cached_property
+    def _search_embeddings(self) -> "Embeddings":
+        from services.models.providers.registry import embedding_model
+
+        return embedding_model(self.settings.search_embeddings_name, self.settings)
+
+    @property
+    def search_embeddings_id(self) -> str:
+        return str(self.settings.search_embeddings_name)
+
     def rerank(self, query: str, passages: Sequence[str]) -> list[float]:
         """A logit for each passage, from about -11 (unrelated) to 11 (answers the query)."""
         return self._reranker.scores(query, passages)
-
-    def answer_margins(self, question: str, passages: Sequence[str]) -> list[float]:
-        """For each passage, how far its best answer outscores "no answer", as a logit."""
-        return self._reader.margins(question, passages)
 
     def prepare(self, warm_prompts: "Prompts | Callable[[], Prompts]" = ()) -> None:
         """Download, load and warm the chat model in the background. Returns at once.
@@ -145,8 +157,6 @@ class Models:
             prompts = warm_prompts() if callable(warm_prompts) else warm_prompts
             if model:
                 model.warm([prompt for prompt in prompts if prompt])
-            if not self.profile.judges_coverage:
-                self._reader.load()
 
         with self._making:
             if self._preparation is None or self._preparation.error:

@@ -113,7 +113,11 @@ def _ask_for_code(models: Models, code: str, words: int) -> AIMessage:
 
 def _check_embeddings(name: str, models: Models) -> Check:
     size = len(models.embeddings().embed_query("A printer is offline."))
-    return Check(name, "ok", f"{models.settings.embeddings_name.name} gives {size} dimensions.")
+    said = f"{models.settings.embeddings_name.name} gives {size} dimensions."
+    if models.search_embeddings_id != models.embeddings_id:
+        models.search_embeddings().embed_query("A printer is offline.")
+        said += f" Ask searches with {models.settings.search_embeddings_name.name}."
+    return Check(name, "ok", said)
 
 
 def _check_reranker(name: str, models: Models) -> Check:

@@ -10,6 +10,7 @@ from services.settings import SettingsGroup
 
 LOCAL_MODEL = "openvino:HuggingFaceTB/SmolLM3-3B"
 LOCAL_EMBEDDINGS = "openvino:Xenova/all-MiniLM-L6-v2"
+LOCAL_SEARCH_EMBEDDINGS = "openvino:ibm-granite/granite-embedding-30m-english"
 HOSTED_MODEL = "openai:gpt-5.4-mini"
 
 
@@ -72,23 +73,18 @@ class ModelSettings(SettingsGroup):
         alias="DESKHAND_TOOL_CALLS",
         description="`react` for a model that has no tool calling at all.",
     )
-    embeddings: str = Field(
-        LOCAL_EMBEDDINGS,
+    embeddings: str | None = Field(
+        None,
         alias="DESKHAND_EMBEDDINGS",
         description="The embedding model: `openai:NAME`, `azure:DEPLOYMENT` or "
-        "`openvino:REPO_OR_FOLDER`. A change rebuilds the search indexes.",
+        "`openvino:REPO_OR_FOLDER`. A change rebuilds the search indexes. Unset: two small local "
+        "models, one of them for Ask's search.",
     )
     reranker: str = Field(
         "cross-encoder/ms-marco-MiniLM-L6-v2",
         alias="DESKHAND_RERANKER",
         description="The repository or folder of the BERT cross-encoder that orders search "
         "results. It always runs locally.",
-    )
-    reader: str = Field(
-        "deepset/tinyroberta-squad2",
-        alias="DESKHAND_READER",
-        description="The repository or folder of the RoBERTa model that tells whether a passage "
-        "answers a question. It runs locally, and only beside a small chat model.",
     )
     device: str = Field(
         "CPU",
@@ -156,7 +152,11 @@ class ModelSettings(SettingsGroup):
 
     @property
     def embeddings_name(self) -> ModelName:
-        return ModelName.parse(self.embeddings)
+        return ModelName.parse(self.embeddings or LOCAL_EMBEDDINGS)
+
+    @property
+    def search_embeddings_name(self) -> ModelName:
+        return ModelName.parse(self.embeddings or LOCAL_SEARCH_EMBEDDINGS)
 
     def require(self, service: str, *fields: str) -> None:
         """Refuse a half-filled set-up, naming the settings that are missing."""

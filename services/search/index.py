@@ -14,7 +14,7 @@ Embed = Callable[[], Vectors]
 """Gives the query's vector. It is called only if there are vectors to compare it with."""
 
 DEPTH = 200
-VECTOR_WEIGHT = 0.6
+VECTOR_WEIGHT = 0.7
 # With a smaller share than this, texts that have a vector would crowd out those that do not.
 MIN_EMBEDDED_SHARE = 0.95
 KEYWORD_LEADERS = 3

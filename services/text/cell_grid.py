@@ -91,6 +91,9 @@ def _heading_rows(grid: list[Row]) -> list[Row]:
         return []
     if _is_banner(grid[0]) and grid[0][0].is_heading and not rows[0][-1].is_heading:
         return []  # The title is the only heading.
+    is_pair = len(rows[0]) == 2 and not any(cell.is_heading for row in rows for cell in row)
+    if is_pair and rows[0][1].text[:1].isdigit():
+        return []  # Its first row is a fact like the others.
     head = rows[:1]
     for row in rows[1:-1]:
         above = head[-1]

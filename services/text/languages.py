@@ -2,6 +2,7 @@
 
 from functools import cache
 from itertools import pairwise
+from typing import Any
 
 from services.text.calendar_words import LOCALES
 from services.text.tokens import fold_letters, words
@@ -15,13 +16,21 @@ MIN_LEAD = 10
 
 
 def language_of(text: str) -> str:
+    ranked = _identifier().rank(text)
+    scores = {"nb" if code == "no" else code: score for code, score in ranked}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] - scores[ENGLISH] >= MIN_LEAD else ENGLISH
+
+
+@cache
+def _identifier() -> Any:
+    """A new one with only these languages, as one that is told to keep to them holds on to all."""
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    # Loading takes under half a second, and keeping it would take 80 MB beside the chat model.
-    ranked = LanguageIdentifier.from_model_file(MODEL_FILE).rank(text)
-    scores = {"nb" if code == "no" else code: score for code, score in ranked}
-    best = max(scores.keys() & set(CODES), key=scores.__getitem__)
-    return best if scores[best] - scores[ENGLISH] >= MIN_LEAD else ENGLISH
+    full = LanguageIdentifier.from_model_file(MODEL_FILE)
+    full.set_languages([code for code in full.labels if code in (*CODES, "no")])
+    model = (full.nb_ptc, full.nb_pc, full.nb_classes, full.tk_nextmove, full.tk_output)
+    return LanguageIdentifier(*model, tk_row=full.tk_row)
 
 
 def language_asked_for(wish: str) -> str | None:

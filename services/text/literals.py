@@ -45,6 +45,12 @@ def unsupported_figures(text: str, known: str) -> list[str]:
     return [*sorted(_figures(text) - have), *(each for each in places if each not in known)]
 
 
+def unsupported_commands(text: str, known: str) -> list[str]:
+    exact = " ".join(known.split())
+    spans = (" ".join(span.split()) for span in re.findall(r"`([^`]+)`", text))
+    return [each for each in spans if not _occurs(each, exact)]
+
+
 def _figures(text: str) -> set[str]:
     """A version is one figure, and so is 1,000."""
     plain = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)

@@ -16,6 +16,6 @@ def _fixed_prompts(desk: Desk) -> "list[list[BaseMessage]]":
     # Imported on the background thread, so that the first page does not wait for LangChain.
     from services.agent import warmup as agent
     from services.analysis import warmup as analysis
-    from services.knowledge.answer import prompts as knowledge
+    from services.knowledge.request import by_examples as knowledge
 
     return [prompt for mode in (knowledge, agent, analysis) for prompt in mode.warm_prompts(desk)]

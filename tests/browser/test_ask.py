@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.app import press, say
+from tests.support.scripted_model import prompt_of
 
 EMAIL = (
     "You are a customer service agent. "
@@ -9,14 +10,16 @@ EMAIL = (
 
 
 def test_an_email_is_drafted_cited_shortened_and_copied(make_app, new_page, model, demo):
-    model.reply = lambda request: "The camera lets you see inside your refrigerator."
+    model.reply = lambda request: (
+        "none" if prompt_of(request).endswith("To:") else "How to use the SmartView Camera"
+    )
     page = new_page(permissions=["clipboard-read", "clipboard-write"])
     page.goto(make_app(DESKHAND_MODEL_SMALL="true").url)
 
     email = say(page, EMAIL)
     answer = email.locator(".answer")
-    expect(answer).to_contain_text("The camera lets you see inside your refrigerator.")
-    expect(answer.get_by_role("listitem")).to_have_count(6)
+    expect(answer).to_contain_text("lets you see inside your SmartCool refrigerator")
+    expect(answer.locator("ol > li")).to_have_count(6)
     link = f"{demo.url}/kb_view.do?sysparm_article=KB0010001"
     expect(email.get_by_role("link", name="KB0010001 ·")).to_have_attribute("href", link)
     answer.get_by_role("button").first.click()
@@ -34,7 +37,7 @@ def test_an_email_is_drafted_cited_shortened_and_copied(make_app, new_page, mode
     assert "[1]" not in copied
 
     say(page, "How do I fix VPN error 809?").get_by_label("Thumbs down").click()
-    expect(press(page, "Draft email")).to_contain_text("Dear customer,")
+    expect(press(page, "Draft email")).to_contain_text("Kind regards,")
 
     declined = say(page, "How do I fix VPN error 810?")
     expect(declined).to_contain_text("has no answer")

@@ -33,6 +33,7 @@ def test_a_failed_request_keeps_its_place_and_its_conversation(cli, model):
 
 def test_ask_rewrites_the_last_answer_of_its_conversation(cli, model):
     model.reply = lambda request: "SmartView pictures are kept for 30 days."
+    model.ask.readings["Make it shorter"] = {"kind": "revision", "change": "shorter"}
     lines = "How long are SmartView pictures kept?\nMake it shorter\n\nMake it shorter\n"
     first, shorter, alone = cli("ask", "--json", "--chat", stdin=lines).objects
     assert shorter["sources"][0]["number"] == first["sources"][0]["number"]

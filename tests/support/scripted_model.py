@@ -5,7 +5,8 @@
 
 A reply may also be `Refusal(status, message)`, or a generator of text pieces, which are streamed as
 they are yielded. `model.requests` holds the body of each chat request. The check of a reply for
-claimed actions stays out of both, and is answered by `model.claims_an_action`.
+claimed actions stays out of both, and is answered by `model.claims_an_action`. So do Ask's
+reading, judging and checking, by `model.ask`.
 """
 
 import base64
@@ -18,6 +19,7 @@ from uuid import uuid4
 
 import numpy as np
 
+from tests.support.scripted_ask import ScriptedAsk
 from tests.support.serving import serve
 
 CLAIM_CHECK = "Claims an action?"
@@ -69,6 +71,7 @@ class ScriptedModel:
         self.requests = []
         self.embedded = []
         self.claims_an_action = False
+        self.ask = ScriptedAsk()
         self.usage = lambda request: USAGE
         self.reply = lambda request: "A scripted reply."
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -115,7 +118,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send({"object": "list", "data": data, "usage": USAGE})
         if CLAIM_CHECK in prompt_of(request):
             reply = "yes" if model.claims_an_action else "no"
-        else:
+        elif (reply := model.ask.reply(prompt_of(request))) is None:
             model.requests.append(request)
             reply = model.reply(request)
         if isinstance(reply, Refusal):

@@ -5,7 +5,7 @@ from functools import cache
 
 import httpcore2
 
-from services.models.local.cross_encoders import Reader, Reranker
+from services.models.local.reranker import Reranker
 
 
 def once_for_each(key, function):
@@ -36,9 +36,7 @@ def replacements():
         (owner, name, once_for_each(key, getattr(owner, name)))
         for owner, name, key in (
             (Reranker, "_load", source),
-            (Reader, "_load", source),
             (Reranker, "scores", texts),
-            (Reader, "margins", texts),
             # Each client of a model service reads all the system's certificates.
             (httpcore2, "default_ssl_context", trusted),
         )

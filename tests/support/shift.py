@@ -41,7 +41,7 @@ def desk_model(delay=0.0):
             return Call("create_incident", short_description=title, description=title)
         if "Say yes or no" in prompt:
             return "yes"
-        source = re.search(r"<source>\n.*\n((?:.|\n)*?)</source>", prompt)
+        source = re.search(r"<source id=...>\n.*\n((?:.|\n)*?)</source>", prompt)
         return max(source[1].splitlines(), key=len) if source else "Nothing to add."
 
     return reply

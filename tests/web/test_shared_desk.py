@@ -82,7 +82,7 @@ def test_an_analyst_finds_no_way_to_what_only_a_colleague_may_see(site):
         analyst.say(f"Look into {secret['number']}, the payroll leak inquiry")
         seen.append(analyst.text)
 
-    shown = "\n".join([*seen, *map(prompt_of, site.model.requests)])
+    shown = "\n".join([*seen, *map(prompt_of, site.model.requests), *site.model.ask.prompts])
     for private in (
         "Zanzibar",
         "KB0010057",

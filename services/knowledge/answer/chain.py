@@ -1,106 +1,168 @@
-"""One Ask turn: read the request, search for each question, then answer or decline."""
+"""From what was asked to an answer: search for each question, then answer or decline."""
 
+import re
 from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 
 from services.events import Event, Notice, Source, Sources, Step, Text, Turn
-from services.knowledge.answer.context import AnswerContext, build_context
-from services.knowledge.answer.writer import Writer, WriterInput
+from services.knowledge.answer.coverage import Coverage
+from services.knowledge.answer.excerpts import Excerpt, text_of
+from services.knowledge.answer.finding import NEAREST, Finder
+from services.knowledge.answer.quoting import Quotation, Quoter
+from services.knowledge.answer.rewording import translated
+from services.knowledge.answer.selection import Selector, likely_parts, parts_of
+from services.knowledge.answer.writer import written_answer
 from services.knowledge.events import Declined, Unanswered, Understood
-from services.knowledge.retrieve.retriever import KnowledgeRetriever
-from services.knowledge.rules.request import split_context, understand
-from services.knowledge.verify.citations import without_citations
+from services.knowledge.retrieve.retriever import Article, KnowledgeRetriever
+from services.knowledge.verify.citations import cited_sources, without_citations
+from services.models.catalog import Models
+from services.text.languages import ENGLISH, language_of
+from services.text.tokens import terms
 
-NEAREST = 3
 MAX_QUESTIONS = 4
-TITLE_LENGTH = 80
 MAX_SOURCES = 9
+SHORT_QUESTION_WORDS = 20
 DECLINED = "The knowledge base has no answer to this."
+UNANSWERED = "The knowledge base has no answer to “{}”."
+QUOTED_INSTEAD = "The model's answer was not backed by the sources, so they are quoted instead."
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][a-z]+\b")
 
 
 def answer(
-    request: str, history: Sequence[Turn], retriever: KnowledgeRetriever, sender: str
+    request: str, asked: Understood, last: Turn | None, retriever: KnowledgeRetriever, sender: str
 ) -> Iterator[Event]:
-    last = next((turn for turn in reversed(history) if turn.last(Understood)), None)
-    understood = understand(request, last.last(Understood) if last else None)
-    if left := understood.questions[MAX_QUESTIONS:]:
-        understood = understood.model_copy(
-            update={"questions": understood.questions[:MAX_QUESTIONS]}
+    """`last` is the turn that this one follows on from or revises."""
+    if left := asked.questions[MAX_QUESTIONS:]:
+        asked = asked.model_copy(update={"questions": asked.questions[:MAX_QUESTIONS]})
+        yield Notice(
+            text=f"{MAX_QUESTIONS} questions are taken at a time. Ask again: {' '.join(left)}"
         )
-        unasked = " ".join(split_context(question)[0] for question in left)
-        yield Notice(text=f"{MAX_QUESTIONS} questions are taken at a time. Ask again: {unasked}")
-    yield understood
-    if len(understood.questions) > 1:
-        parts = "\n".join(understood.questions)
-        yield Step(title=f"Split into {len(understood.questions)} questions").done(parts)
+    yield asked
+    revised = last if asked.revision else None
+    accepted = [each.number for each in cited_sources(revised).values()] if revised else []
+    known_gaps = [
+        it for each in (revised.find(Unanswered) if revised else []) for it in each.questions
+    ]
+    finder, results = Finder(retriever, asked, accepted), []
+    for question in asked.questions:
+        is_gap = question in known_gaps
+        results.append(Coverage(question) if is_gap else (yield from finder.find(question)))
 
-    found: dict[str, AnswerContext] = {}
-    nearest: dict[str, Source] = {}
-    for question in understood.questions:
-        if context := (yield from _search(question, retriever, nearest)):
-            found[question] = context
-
-    text = ""
-    if found:
-        follows_on = understood.revision or any(split_context(q)[1] for q in understood.questions)
-        earlier = without_citations(last.text) if last and follows_on else ""
-        sources = _sources(list(found.values()))
-        yield Sources(sources=sources)
-        for each in found.values():
-            if names := " or ".join(each.missing_names):
-                yield Notice(text=f"{each.article.number} does not mention {names}.")
-        inputs = WriterInput(request, understood, list(found.values()), sources, earlier, sender)
-        text = yield from _write(Writer(retriever.models, inputs))
-        if understood.revision == "shorter" and len(without_citations(text)) >= len(earlier):
-            yield Notice(text="This could not be made any shorter.")
-    if not text:
-        yield Declined(nearest=list(nearest.values())[:NEAREST])
-        yield Text(text=DECLINED)
-    elif missing := [question for question in understood.questions if question not in found]:
-        yield Unanswered(questions=missing)
-        for question in missing:
-            yield Notice(text=f"The knowledge base has no answer to “{split_context(question)[0]}”")
+    models, quoter = retriever.models, Quoter(retriever.models, asked, sender)
+    if not (covered := [each for each in results if each.excerpts]):
+        yield Declined(nearest=list(finder.nearest.values())[:NEAREST])
+        missing = [each.missing for each in results if each.missing]
+        yield Text(text=" ".join([quoter.in_their_language(DECLINED), *missing]))
+        return
+    earlier = without_citations(last.text) if last else ""
+    text = yield from _write(models, request, asked, covered, earlier, sender)
+    if asked.revision == "shorter" and len(without_citations(text)) >= len(earlier):
+        yield Notice(text="This could not be made any shorter.")
+    if unanswered := [each.question for each in results if not each.excerpts]:
+        yield Unanswered(questions=unanswered)
+    for each in results:
+        if lack := each.missing or _lack(each, models, asked):
+            # What is missing is for the analyst to see, and no part of an email.
+            said = lack if each.missing else quoter.in_their_language(lack)
+            yield Notice(text=said) if asked.form == "email" else Text(text=f"\n\n{said}")
 
 
-def _search(
-    question: str, retriever: KnowledgeRetriever, nearest: dict[str, Source]
-) -> Generator[Event, None, AnswerContext | None]:
-    title = question if len(question) <= TITLE_LENGTH else f"{question[:TITLE_LENGTH]}…"
-    step = Step(title=f"Search: {title}", input=question)
+def _lack(coverage: Coverage, models: Models, asked: Understood) -> str:
+    if not coverage.excerpts:
+        return UNANSWERED.format(coverage.question.rstrip("."))
+    question, article = coverage.question, coverage.excerpts[0].article
+    # A longer message has people's names in it too.
+    is_plain = question in asked.messages and len(question.split()) <= SHORT_QUESTION_WORDS
+    if models.profile.reads_articles or not is_plain or question.istitle():
+        return ""
+    # Such as "Linux", asked of an article about Windows.
+    known = {term for passage in article.passages for term in terms(passage.wording)}
+    first = re.split(r"(?<=\?)\s", question)[0]
+    names = [it for it in dict.fromkeys(_NAME.findall(first)) if not known.issuperset(terms(it))]
+    if not names or {language_of(question), language_of(coverage.excerpts[0].text)} != {ENGLISH}:
+        return ""
+    return f"{article.number} does not mention {' or '.join(names)}."
+
+
+def _write(
+    models: Models,
+    request: str,
+    asked: Understood,
+    covered: Sequence[Coverage],
+    earlier: str,
+    sender: str,
+) -> Generator[Event, None, str]:
+    sources = _sources(covered)
+    yield Sources(sources=sources)
+    if models.profile.writes_prose:
+        step = Step(title="Write the answer and check each sentence")
+        yield step
+        answered = asked.model_copy(update={"questions": [each.question for each in covered]})
+        text = written_answer(models, request, answered, sources, earlier, sender)
+        yield step.done("Each cited sentence matches its source." if text else QUOTED_INSTEAD)
+        if text:
+            yield Text(text=text)
+            return text
+        yield Notice(text=QUOTED_INSTEAD)
+    step = Step(title="Choose the parts that fit")
     yield step
-    results = retriever.find(question)
-    articles = [hit.article for hit in results.best_of_each_article()[:NEAREST]]
-    nearest |= {article.number: article.source() for article in articles}
-    must_be_clear = not retriever.models.profile.judges_coverage
-    context = build_context(results, retriever, must_be_clear=must_be_clear)
-    verdict = f"{context.article.number} answers it." if context else "None of them answers it."
-    listed = [f"{article.number} {article.title}" for article in articles]
-    yield step.done("\n".join([*listed, verdict]) if listed else "Nothing was found.")
-    return context
-
-
-def _sources(contexts: list[AnswerContext]) -> list[Source]:
-    """One for each article: first those that answer a question, then those that add to it."""
-    merged: dict[str, Source] = {}
-    leading = [each.sources[0] for each in contexts]
-    for source in [*leading, *(source for each in contexts for source in each.sources[1:])]:
-        known = merged.setdefault(source.number, source)
-        if source.passage not in known.passage:
-            both = f"{known.passage}\n\n{source.passage}"
-            merged[source.number] = known.model_copy(update={"passage": both})
-    return list(merged.values())[:MAX_SOURCES]
-
-
-def _write(writer: Writer) -> Generator[Event, None, str]:
-    step = Step(title="Write the answer and check each sentence")
-    yield step
+    quotations = _quotations(models, asked, covered, [each.number for each in sources])
+    headings = [part.heading for each in quotations for part in each.parts if part.heading]
+    yield step.done("\n".join(headings) or "The article's own lines are quoted.")
     text = ""
-    for piece in writer.write():
+    for piece in filter(None, Quoter(models, asked, sender).write(quotations)):
         text += piece
         yield Text(text=piece)
-    if text and (count := writer.checked.corrected):
-        sentences = "1 sentence was" if count == 1 else f"{count} sentences were"
-        yield Notice(
-            text=f"{sentences} not backed by the sources, and left out or replaced by their words."
-        )
-    yield step.done("Each cited sentence matches its source." if text else "No answer was backed.")
     return text
+
+
+def _sources(covered: Sequence[Coverage]) -> list[Source]:
+    """One for each article: first those that answer a question, then those that add to it."""
+    leading = [each.excerpts[0] for each in covered]
+    every = [*leading, *(excerpt for each in covered for excerpt in each.excerpts[1:])]
+    sources = []
+    for number in list(dict.fromkeys(each.article.number for each in every))[:MAX_SOURCES]:
+        own = [each for each in every if each.article.number == number]
+        passages = dict.fromkeys(passage for each in own for passage in each.passages)
+        sources.append(own[0].article.source(text_of(sorted(passages, key=lambda it: it.position))))
+    return sources
+
+
+def _quotations(
+    models: Models, asked: Understood, covered: Sequence[Coverage], numbers: list[str]
+) -> list[Quotation]:
+    """One for each article. Parts of a message that share one are put to the model together."""
+    alike: dict[Article, list[Coverage]] = {}  # One that was cut down to other codes differs.
+    for each in covered:
+        alike.setdefault(each.excerpts[0].article, []).append(each)
+    quotations = []
+    for article, own in alike.items():
+        passages = {passage for each in own for passage in each.excerpts[0].passages}
+        excerpt = replace(own[0].excerpts[0], passages=sorted(passages, key=lambda it: it.position))
+        joined = replace(own[0], question=". ".join(each.question for each in own))
+        wish = asked.model_copy(update={"wants_fact": asked.wants_fact and len(own) == 1})
+        if len(own) == len(asked.questions):
+            wish = wish.model_copy(update={"questions": [joined.question]})
+        position = numbers.index(article.number) + 1
+        quotations.append(_quotation(models, wish, joined, excerpt, position))
+    return quotations
+
+
+def _quotation(
+    models: Models, asked: Understood, coverage: Coverage, excerpt: Excerpt, position: int
+) -> Quotation:
+    if coverage.wants_all:
+        return Quotation(excerpt, parts_of(excerpt), position)
+    if models.profile.reads_articles:
+        return Quotation(excerpt, likely_parts(excerpt), position)
+    wording, language = coverage.question, language_of(excerpt.text)
+    if language != language_of(wording):
+        wording = translated(models, wording, language)
+    in_full = asked.in_full(coverage.question)
+    selector = Selector(models, excerpt, in_full, wording)
+    if asked.wants_fact:
+        parts = selector.facts()
+        return Quotation(excerpt, parts, position, selector.best_line(parts))
+    # Each line of a translation takes seconds.
+    is_narrow = bool(asked.brevity) or language != asked.language
+    return Quotation(excerpt, selector.what_to_do(is_narrow, asked.form == "email"), position)

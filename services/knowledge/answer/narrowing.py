@@ -43,9 +43,18 @@ def narrowed(article: Article, asked: list[Code]) -> list[Passage]:
     ]
     if not all(any(map(code.resembles, named)) for code in asked):
         return []
+    # The model's name in "P400 shows E418" must not pass for the error, if the article has others.
+    series = {(code.key[0], code.shape) for code in codes_in(whole)}
+    series -= {(code.key[0], code.shape) for code in named}
+    if any(code.key[0].isalpha() and (code.key[0], code.shape) in series for code in asked):
+        return []
     has_others = any(_is_rival(other, asked) for other in codes_in(whole))
+    is_divided = any(_is_rival(other, asked) for other in codes_in(labels))
     kept = []
-    for heading, section in groupby(article.passages, lambda passage: passage.heading):
+    for heading, group in groupby(article.passages, lambda passage: passage.heading):
+        section = list(group)
+        # Where the codes are only rows or lines, a section that names none holds for them all.
+        is_general = not (is_divided or any(_names_any(it.text, asked) for it in section))
         label = next(
             (
                 each
@@ -56,7 +65,9 @@ def narrowed(article: Article, asked: list[Code]) -> list[Passage]:
         )
         is_owned = bool(label) and not is_about_another(label, asked)
         is_sole = is_owned and not any(_is_rival(other, asked) for other in codes_in(label))
-        tracker = _TopicTracker(asked, on_topic=is_owned or not has_others, stays=is_sole)
+        tracker = _TopicTracker(
+            asked, on_topic=is_owned or is_general or not has_others, stays=is_sole
+        )
         for passage in section:
             if text := joined(
                 [part for block in blocks(passage.text) if (part := tracker.keep(block))]

@@ -7,7 +7,7 @@ from typing import Literal
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 
-from services.text.sentences import LIST_MARK
+from services.text.sentences import LIST_MARK, sentences
 
 Kind = Literal["heading", "code", "row", "step", "bullet", "prose"]
 
@@ -101,3 +101,13 @@ def row_as_sentence(row: Block) -> str:
         if value
     ]
     return "; ".join(part.rstrip(".") for part in labelled) + "."
+
+
+def lines_of(block: Block) -> list[str]:
+    """A paragraph's sentences, or any other block as one line."""
+    if block.kind == "row":
+        return [row_as_sentence(block)]
+    if block.kind == "code":
+        return [" ".join(line for line in block.text.split("\n") if "```" not in line)]
+    text = " ".join(LIST_MARK.sub("", block.text).split())
+    return sentences(text) if block.kind == "prose" else [text]

@@ -1,6 +1,7 @@
 """One process's search index over a collection's passages, kept in step with its rows."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,11 @@ from services.search.index import SearchIndex
 from services.search.keywords import Ids, KeywordIndex
 from services.search.vectors import VectorIndex, unit_vectors
 from services.store.passages import Collection, Passage, batches
+from services.text.languages import ENGLISH, language_of
 from services.text.tokens import without_link_targets
+
+LANGUAGE_SAMPLE = 2000
+TELLING_LENGTH = 100
 
 
 class PassageIndex:
@@ -26,6 +31,7 @@ class PassageIndex:
         self._vectors_file = folder / f"{rows.name}.{model_key(embeddings_id)}.faiss"
         self._revision: str | None = None
         self._in_bases: dict[tuple[str, ...], Ids] = {}
+        self._languages: list[str] = []
         self._lock = threading.Lock()
 
     @property
@@ -49,6 +55,18 @@ class PassageIndex:
         found = dict(self.rows.passages(list(scores)))
         return [(found[each], score) for each, score in scores.items() if each in found]
 
+    def languages(self) -> list[str]:
+        """Those of a sample of the passages, the commonest first."""
+        self.refresh()
+        with self._lock:
+            if not self._languages:
+                ids = self.keywords.ids
+                sample = ids[:: len(ids) // LANGUAGE_SAMPLE + 1]
+                texts = (text for _, text in self._wordings(sample) if len(text) >= TELLING_LENGTH)
+                counts = Counter(language_of(text[: 3 * TELLING_LENGTH]) for text in texts)
+                self._languages = [language for language, _ in counts.most_common()] or [ENGLISH]
+            return self._languages
+
     def refresh(self) -> None:
         """Take in what any process has written since the last look."""
         with self._lock:
@@ -63,6 +81,7 @@ class PassageIndex:
             if self._update_vectors() and (self._index.is_embedded or not len(ids)):
                 self._save_vectors()
             self._in_bases.clear()
+            self._languages = []
             self._revision = revision
 
     def _cached(self) -> SearchIndex:

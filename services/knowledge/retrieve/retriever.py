@@ -4,7 +4,7 @@ The index is shared, so each article is read again with the person's own account
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -26,7 +26,7 @@ from services.text.record_numbers import record_numbers, spellings
 from services.text.tokens import WORD, closest_spelling, fold, terms, without_link_targets, words
 
 RERANKED = 40
-RERANKER_WEIGHT = 0.95  # The rest mostly orders the passages that share their surroundings.
+RERANKER_WEIGHT, SECOND_PASSAGE_WEIGHT = 0.7, 0.1
 MAX_PASSAGES_PER_ARTICLE = 4
 # How far down the ranking to look when the best articles are hidden from the person. The last
 # search is among those that they can read, which takes a listing.
@@ -148,6 +148,7 @@ class KnowledgeRetriever(BaseRetriever):
         query = self._respelled(query, list(candidates))
         relevance = self._rerank(query, {p: articles[p.number].around(p) for p in candidates})
         ranked = fuse((RERANKER_WEIGHT, relevance), (1 - RERANKER_WEIGHT, candidates))
+        ranked = _with_second_passages(ranked)
         errors = [code for code in codes_in(query) if code.is_error]
 
         def precedence(passage: Passage) -> tuple[bool, bool]:
@@ -168,7 +169,7 @@ class KnowledgeRetriever(BaseRetriever):
         articles: dict[str, Article] = {}
         asked: set[str] = set()
         candidates: dict[Passage, float] = {}
-        embed, bases = self.models.embeddings().embed_query, self.articles.scope.bases
+        embed, bases = self.models.search_embeddings().embed_query, self.articles.scope.bases
         for depth in DEPTHS:
             readable = self.articles.listing() if depth == DEPTHS[-1] else None
             ranked = self.index.search(query, embed, depth * count, bases, readable)
@@ -214,6 +215,16 @@ def _shortened(query: str) -> str:
     also = f", and {', '.join(later)}" if later else ""
     emit(Notice(text=f"The search used the first {MAX_QUERY_WORDS} of {len(parts):,} words{also}."))
     return " ".join([start, *later])
+
+
+def _with_second_passages(ranked: dict[Passage, float]) -> dict[Passage, float]:
+    """An article with two passages that match is likelier to be on the subject. Best first."""
+    own: dict[str, list[float]] = defaultdict(list)
+    for passage, score in ranked.items():
+        own[passage.number].append(score)
+    bonus = {number: SECOND_PASSAGE_WEIGHT * sum(scores[1:2]) for number, scores in own.items()}
+    raised = {passage: score + bonus[passage.number] for passage, score in ranked.items()}
+    return dict(sorted(raised.items(), key=lambda item: -item[1]))
 
 
 def _spread(ranked: list[tuple[Passage, float]]) -> list[tuple[Passage, float]]:

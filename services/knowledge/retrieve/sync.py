@@ -21,7 +21,7 @@ from services.text.attachments import is_readable
 from services.text.tokens import without_link_targets
 
 # Raise it when articles are read or cut differently, so that all of them are read again.
-READING_VERSION = 3
+READING_VERSION = 4
 EMBEDDING_BATCH_SIZE = 64
 NO_TEXT = "has no text"
 T = TypeVar("T")
@@ -57,7 +57,7 @@ def sync_passages(
 def sync_vectors(database: Database, rows: Collection, models: Models) -> int:
     """Embeds the wordings that have no vector yet, and says how many. It resumes if cut short."""
     with _only_process(database, "vectors"):
-        model, made = models.embeddings_id, 0
+        model, made = models.search_embeddings_id, 0
         while missing := rows.unembedded(model):
             for ids in _with_progress(
                 "Indexing by meaning. Search by keyword works meanwhile.",
@@ -66,7 +66,9 @@ def sync_vectors(database: Database, rows: Collection, models: Models) -> int:
             ):
                 if found := [passage for _, passage in rows.passages(ids)]:
                     texts = [without_link_targets(passage.wording) for passage in found]
-                    vectors = unit_vectors(models.embeddings().embed_documents(texts)).astype("<f4")
+                    vectors = unit_vectors(
+                        models.search_embeddings().embed_documents(texts)
+                    ).astype("<f4")
                     rows.add_vectors(
                         model,
                         [(p.digest, v.tobytes()) for p, v in zip(found, vectors, strict=True)],

@@ -114,7 +114,7 @@ def open_syncer(desk: Desk, scope: KnowledgeScope) -> Syncer:
     installation = desk.installation
     if not scope.is_shared:
         rows = Collection(desk.database, scope.collection(desk.servicenow.key, desk.owner))
-        index = PassageIndex(rows, desk.models.embeddings_id, desk.folder / "knowledge")
+        index = PassageIndex(rows, desk.models.search_embeddings_id, desk.folder / "knowledge")
         return Syncer(installation, index, Articles(desk.servicenow, scope), sees_all=True)
     if installation.indexer is not None:
         return installation.service(_service_account_syncer)
@@ -132,4 +132,6 @@ def _shared_index(installation: Installation) -> PassageIndex:
     rows = Collection(
         installation.database, EVERY_ARTICLE.collection(installation.instance.key, "")
     )
-    return PassageIndex(rows, installation.models.embeddings_id, installation.home / "knowledge")
+    return PassageIndex(
+        rows, installation.models.search_embeddings_id, installation.home / "knowledge"
+    )

@@ -1,14 +1,20 @@
 """The marks that tie a sentence to a source: ` [1]` is the first in the turn's `Sources`."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
 from services.events import Source, Sources, Turn
 from services.knowledge.events import Declined
-from services.knowledge.reading.blocks import Block, joined, row_as_sentence
 
 CITATION = re.compile(r" \[(\d)\](?=\s|$|<)")
+
+
+def tagged(sources: Sequence[Source]) -> str:
+    """For a prompt. Each has its position as its id."""
+    return "\n\n".join(
+        f'<source id="{at}">\n{each.number}: {each.title}\n{each.passage}\n</source>'
+        for at, each in enumerate(sources, 1)
+    )
 
 
 def with_citations(text: str, positions: Iterable[int]) -> str:
@@ -31,19 +37,7 @@ def cited_sources(turn: Turn) -> dict[int, Source]:
     return {at: source for at, source in numbered.items() if at in positions} or numbered
 
 
-def quoted(procedure: Sequence[Block], position: int) -> Iterator[str]:
-    """The article's own blocks one by one, cited, since a small model drops and invents steps."""
-    cited = [_cited(block, position) for block in procedure]
-    shown = ""
-    for count in range(1, len(cited) + 1):
-        text = joined(cited[:count])
-        yield text.removeprefix(shown)
-        shown = text
-
-
-def _cited(block: Block, position: int) -> Block:
-    if block.kind == "row":
-        return Block("bullet", with_citations(f"- {row_as_sentence(block)}", [position]))
-    if block.kind in ("code", "heading"):
-        return block
-    return replace(block, text=with_citations(block.text, [position]))
+def as_plain_text(text: str) -> str:
+    """For pasting into an email or a ticket, where Markdown's marks would show."""
+    bare = re.sub(r"(?m)^ *```.*\n?", "", without_citations(text))
+    return re.sub(r"`([^`\n]*)`|\*\*([^*\n]+)\*\*", lambda it: it[1] or it[2] or "", bare).strip()

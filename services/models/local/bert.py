@@ -34,12 +34,11 @@ def cross_encoder(files: BertFiles) -> Network:
     return compiled(ov.Model([bert.dense("classifier", pooled)], bert.inputs))
 
 
-def span_reader(files: BertFiles) -> Network:
-    """Gives each token's logits for starting and for ending the answer."""
+def embedder(files: BertFiles, first_token_only: bool) -> Network:
+    """Gives each token's state."""
     bert = _Bert(files)
-    logits = bert.dense("qa_outputs", bert.states(first_token_only=False))
-    model = ov.Model([logits], bert.inputs)
-    compress_to_fp16(model)  # It runs beside the chat model, and this saves 160 MB.
+    model = ov.Model([bert.states(first_token_only)], bert.inputs)
+    compress_to_fp16(model)  # It runs beside the chat model, and this halves its memory.
     return compiled(model)
 
 
@@ -55,8 +54,6 @@ class _Bert:
     def states(self, first_token_only: bool) -> Any:
         ids, mask, types = self.inputs
         start = np.int64(self._files.first_position)
-        # RoBERTa has a single token type.
-        types = ops.minimum(types, np.int64(self._config["type_vocab_size"] - 1))
         end = ops.add(ops.gather(ops.shape_of(ids), 1, 0), start)
         positions = ops.range(start, end, np.int64(1), "i64")
         states = self._lookup("word", ids) + self._lookup("token_type", types)

@@ -1,25 +1,26 @@
 """A BERT or RoBERTa model as it is published: its configuration and its weights."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import safe_open
 
 from services.models.errors import ModelError
 from services.models.local.hub import fetch
+from services.models.local.weights import WEIGHTS, Weights
 
-FILES = ("config.json", "tokenizer.json", "model.safetensors")
+FILES = ("config.json", "tokenizer.json", WEIGHTS)
+EMBEDDERS = ("BertModel", "RobertaModel")
 MASKED = np.float32(-10_000)
 """Added to the attention that padding would get."""
 
 
 class BertFiles:
     def __init__(
-        self, source: str, architecture: str, setting: str, optional: Collection[str] = ()
+        self, source: str, kinds: Sequence[str], setting: str, optional: Collection[str] = ()
     ) -> None:
         self.folder: Path = fetch(
             source,
@@ -27,10 +28,13 @@ class BertFiles:
             lambda folder: all((folder / name).exists() for name in FILES),
         )
         self.config: dict[str, Any] = json.loads((self.folder / "config.json").read_bytes())
-        if self.config.get("architectures") != [architecture]:
-            raise ModelError(f"{setting} must name a {architecture} model.", "Correct or unset it.")
-        self._prefix = "" if architecture == "BertModel" else f"{self.config['model_type']}."
-        self._file = safe_open(self.folder / "model.safetensors", "numpy")
+        kind = next(iter(self.config.get("architectures") or []), "")
+        if kind not in kinds:
+            raise ModelError(
+                f"{setting} must name a {' or '.join(kinds)} model.", "Correct or unset it."
+            )
+        self._prefix = "" if kind in EMBEDDERS else "bert."
+        self._weights = Weights(self.folder)
 
     @property
     def first_position(self) -> int:
@@ -39,4 +43,4 @@ class BertFiles:
 
     def weight(self, name: str) -> NDArray[np.float32]:
         """Read one at a time, so that the whole model is never in memory twice."""
-        return np.asarray(self._file.get_tensor(name.replace("bert.", self._prefix)), np.float32)
+        return self._weights.read(name.replace("bert.", self._prefix))

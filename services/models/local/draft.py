@@ -71,8 +71,14 @@ class Draft:
 
     def weigh(self, options: Sequence[str]) -> dict[str, float]:
         """The probability of each option, given that the reply starts with one of them."""
-        ids = self._ids()
-        scores = []
+        ids, scores = self._ids(), []
+        if [len(self._engine.encode(option)) for option in options] == [1, 1]:
+            # Of two words, one that the model is fairly sure of leaves the rest to the other.
+            said = self._engine.complete(ids, 1, f"root ::= {one_of(options)}", scored=True)
+            self.generated_tokens += said.tokens
+            share, chosen = math.exp(said.log_probability), fitting(said.text, options)
+            if share >= 0.5 and len(chosen) == 1:
+                return {option: share if option in chosen else 1 - share for option in options}
         for option, length in zip(options, self._telling_lengths(options), strict=True):
             forced = self._engine.complete(ids, length, f"root ::= {one_of([option])}", scored=True)
             self.generated_tokens += forced.tokens

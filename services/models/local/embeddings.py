@@ -1,4 +1,4 @@
-"""Sentence embeddings from an ONNX or OpenVINO model, or without OpenVINO from BERT's weights."""
+"""Sentence embeddings from an ONNX or OpenVINO model, or from BERT's or RoBERTa's weights."""
 
 import json
 from collections.abc import Sequence
@@ -47,32 +47,43 @@ class LocalEmbeddings(Embeddings):
         from services.models.local.encoder import Encoder
 
         network, folder = (_in_openvino if has_openvino() else _in_numpy)(self._source)
-        self._by_first_token = _options(folder / POOLING).get("pooling_mode_cls_token", False)
+        self._by_first_token = _pools_first_token(folder)
         max_tokens = _options(folder / LIMITS).get("max_seq_length", DEFAULT_MAX_TOKENS)
         return Encoder(network, folder, max_tokens)
 
 
 def _in_openvino(source: str) -> tuple["Network", Path]:
-    from services.models.local.bert import compiled
+    from services.models.local.bert import compiled, embedder
+    from services.models.local.bert_files import EMBEDDERS, FILES, BertFiles
     from services.models.local.hub import fetch
 
-    folder = fetch(source, _wanted, lambda each: _model_file(each) is not None)
-    return compiled(_model_file(folder)), folder
+    def is_complete(folder: Path) -> bool:
+        return bool(_model_file(folder)) or all((folder / name).exists() for name in FILES)
+
+    folder = fetch(source, _wanted, is_complete)
+    if model := _model_file(folder):
+        return compiled(model), folder
+    files = BertFiles(str(folder), EMBEDDERS, "DESKHAND_EMBEDDINGS")
+    return embedder(files, _pools_first_token(folder)), folder
 
 
 def _in_numpy(source: str) -> tuple["Network", Path]:
-    from services.models.local.bert_files import BertFiles
+    from services.models.local.bert_files import EMBEDDERS, BertFiles
     from services.models.local.numpy_bert import embedder
 
     setting = "Without OpenVINO, DESKHAND_EMBEDDINGS"
-    files = BertFiles(ORIGINALS.get(source, source), "BertModel", setting, (POOLING, LIMITS))
+    files = BertFiles(ORIGINALS.get(source, source), EMBEDDERS, setting, (POOLING, LIMITS))
     return embedder(files), files.folder
 
 
 def _wanted(names: Sequence[str]) -> list[str]:
-    model = next((name for name in MODEL_FILES if name in names), "")
+    model = next((name for name in MODEL_FILES if name in names), "model.safetensors")
     wanted = {"config.json", "tokenizer.json", POOLING, LIMITS, model, model[:-3] + "bin"}
     return [name for name in names if name in wanted]
+
+
+def _pools_first_token(folder: Path) -> bool:
+    return bool(_options(folder / POOLING).get("pooling_mode_cls_token"))
 
 
 def _model_file(folder: Path) -> Path | None:

@@ -26,12 +26,6 @@ def cross_encoder(files: BertFiles) -> Network:
     return lambda: infer
 
 
-def span_reader(files: BertFiles) -> Network:
-    """Gives each token's logits for starting and for ending the answer."""
-    bert = _Bert(files)
-    return lambda: lambda inputs: bert.dense("qa_outputs", bert.states(inputs))
-
-
 class _Bert:
     def __init__(self, files: BertFiles) -> None:
         self._config = files.config
@@ -42,8 +36,7 @@ class _Bert:
         ids = inputs["input_ids"]
         indexes = {
             "word": ids,
-            # RoBERTa has a single token type.
-            "token_type": inputs["token_type_ids"].clip(max=self._config["type_vocab_size"] - 1),
+            "token_type": inputs["token_type_ids"],
             "position": np.arange(ids.shape[1]) + self._first_position,
         }
         word, kind, position = (

@@ -29,13 +29,13 @@ def chat_model(settings: ModelSettings, cache: Path) -> DeskChat:
     return _make(makers, settings.chat_name, "DESKHAND_MODEL")
 
 
-def embedding_model(settings: ModelSettings) -> Embeddings:
+def embedding_model(model: ModelName, settings: ModelSettings) -> Embeddings:
     makers: dict[str, Callable[[str], Embeddings]] = {
         "openai": lambda name: HostedEmbeddings(name, openai_endpoint(settings), settings),
         "azure": lambda name: HostedEmbeddings(name, azure_endpoint(settings), settings),
         "openvino": LocalEmbeddings,
     }
-    return _make(makers, settings.embeddings_name, "DESKHAND_EMBEDDINGS")
+    return _make(makers, model, "DESKHAND_EMBEDDINGS")
 
 
 def _local_chat(source: str, settings: ModelSettings, cache: Path) -> DeskChat:

@@ -7,8 +7,8 @@ from services.knowledge.answer.narrowing import narrowed
 from services.knowledge.codes import codes_in
 from services.knowledge.reading.chunking import chunk
 from services.knowledge.retrieve.retriever import Article
-from services.knowledge.verify.checker import Checker
-from services.knowledge.verify.streaming import CheckedText, whole_sentences
+from services.knowledge.verify.checker import Checker, pieces
+from services.models.catalog import Models
 from services.store.passages import Passage
 
 PASSAGE = """\
@@ -22,8 +22,10 @@ SOURCES = [
 ]
 
 
-def check(sentence):
-    return Checker(SOURCES, "How do I reset the Zyx router?").check(sentence)
+@pytest.fixture
+def check(model):
+    """The scripted model backs everything, so these show what code holds it to."""
+    return Checker(Models(model.env), SOURCES, "How do I reset the Zyx router?", "en").check
 
 
 @pytest.mark.parametrize(
@@ -34,11 +36,11 @@ def check(sentence):
         "Open https://help.example.com/net.",
         "Nora Quist",
         "Never unplug the router.",
-        "```\nnetfix -R --all\n```",
+        "Tell us if these two steps do not reset the router.",
     ],
 )
-def test_a_backed_sentence_cites_the_passage_that_backs_it(sentence):
-    assert check(sentence).citations == (2,)
+def test_a_backed_sentence_cites_the_passage_that_backs_it(check, sentence):
+    assert check(sentence).text == f"{sentence} [2]"
 
 
 @pytest.mark.parametrize(
@@ -53,35 +55,28 @@ def test_a_backed_sentence_cites_the_passage_that_backs_it(sentence):
         "Open https://help.example.com/network.",
         "The gateway is 10.0.0.1.",
         "Nora Smith approves requests.",
-        "Peter approves requests.",
-        "Unplug the router.",
-        "Shake the antenna gently until it beeps.",
         "The limit is 7 devices.",
         "The budget is $3.",
-        "Lunch costs $2.",
-        "You can use the Zyx router.",
         "```\nnetfix --wipe\n```",
     ],
 )
-def test_a_changed_or_invented_fact_is_unsupported(sentence):
-    assert check(sentence).kind == "unsupported"
+def test_a_changed_literal_is_unbacked_whatever_the_model_says(check, sentence):
+    assert check(sentence).unbacked == [sentence]
 
 
-@pytest.mark.parametrize(
-    "sentence",
-    ["Dear Customer,", "Here is how to reset the router:", "Let us know if you need more help."],
-)
-def test_a_courtesy_needs_no_source(sentence):
-    assert check(sentence).kind == "courtesy"
+def test_a_frame_needs_no_source_but_may_bring_no_figure(check):
+    checked = check("Dear customer,\n\nThank you, we will call at 14:00.\nThank you.")
+    assert (checked.text, checked.backed) == ("Dear customer,\n\nThank you.", 0)
 
 
-@given(st.lists(st.integers(0, 70)))
-def test_sentences_are_the_same_however_the_stream_is_cut(cuts):
-    text = "Hi,\n\n1. Use v2.5 now. Then wait.\n```\na. B\n```\nBye."
-    cuts = [0, *sorted(cuts), len(text)]
-    pieces = [text[cuts[at] : cuts[at + 1]] for at in range(len(cuts) - 1)]
+def test_a_text_is_cut_into_sentences_lines_and_code():
     expected = ["Hi,", "\n\n1. Use v2.5 now.", " Then wait.", "\n```\na. B\n```", "\nBye."]
-    assert list(whole_sentences(pieces)) == expected
+    assert list(pieces("".join(expected))) == expected
+
+
+@given(st.text("aB1. \n`", max_size=40))
+def test_cutting_loses_nothing_but_white_space(text):
+    assert "".join("".join(pieces(text)).split()) == "".join(text.split())
 
 
 @pytest.mark.parametrize(
@@ -103,12 +98,23 @@ def test_an_article_is_cut_down_to_the_code_that_was_asked_for(body):
     assert narrowed(article, codes_in("error 53")) == []
 
 
+@pytest.mark.parametrize(("asked", "is_known"), [("P400 shows E418", False), ("P400 E102", True)])
+def test_a_models_name_does_not_pass_for_an_unknown_code(asked, is_known):
+    article = Article("KB1", "P400", "", (Passage("KB1", "P400", 0, "", "For E102, restart."),))
+    assert bool(narrowed(article, codes_in(asked))) == is_known
+
+
+def test_a_negative_error_number_is_a_code():
+    assert codes_in("licence error -97")[0].key == "97"
+
+
 def test_a_port_is_not_taken_for_an_error_with_the_same_digits():
     article = Article("KB1", "VPN", "", (Passage("KB1", "VPN", 0, "", "Open port 443."),))
     assert narrowed(article, codes_in("What does error 443 mean?")) == []
 
 
-def test_a_bare_yes_is_not_shown():
-    written = ["Yes.", " Do not unplug the router."]
-    shown = CheckedText(Checker(SOURCES, "May I unplug it?")).of(written)
-    assert "".join(shown) == "Do not unplug the router. [2]"
+def test_steps_for_all_of_a_tables_codes_stay_with_the_row():
+    body = "| Code | Where |\n| --- | --- |\n| J1 | Tray |\n| J2 | Lid |\n\n# Then\n\n1. Pull."
+    passages = (Passage("KB1", "Jams", n, c.heading, c.text) for n, c in enumerate(chunk(body)))
+    left = narrowed(Article("KB1", "Jams", "", tuple(passages)), codes_in("error J1"))
+    assert [each.text.rpartition("\n")[2] for each in left] == ["| J1 | Tray |", "1. Pull."]

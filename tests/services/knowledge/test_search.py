@@ -32,7 +32,7 @@ def test_nothing_of_a_hidden_article_reaches_the_person_or_the_model(demo, model
     assert found(make_desk(**indexer), "bicycle")[0] == LOCKER
     analyst = make_desk(ANALYST, **indexer)
     turns = [ask(analyst, text) for text in ("Where do bicycles go?", "What is in the basment?")]
-    seen = repr(turns) + " ".join(map(prompt_of, model.requests))
+    seen = repr(turns) + " ".join([*map(prompt_of, model.requests), *model.ask.prompts])
     assert not [word for word in (LOCKER, "lockers", "basement") if word in seen]
     assert LOCKER not in found(analyst, LOCKER)
     assert analyst.service(Knowledge).overview().indexed == 2

@@ -35,10 +35,11 @@ def test_the_reranker_gives_the_scores_on_its_model_card(models):
     assert scores == pytest.approx([8.607, -4.320], abs=0.15)
 
 
-def test_the_reader_tells_a_passage_that_answers_from_one_that_is_only_related(models):
-    passages = ["The post room closes at 15:30.", "The post room is on floor 2. " * 9, ""]
-    answers, related, empty = models.answer_margins("When does the post room close?", passages)
-    assert answers > 0 > related > empty
+def test_the_search_model_puts_a_question_beside_its_answer(models):
+    texts = ["When does the post room close?", "Parcels are taken until 15:30.", "Lunch costs $7."]
+    question, answer, other = np.array(models.search_embeddings().embed_documents(texts))
+    assert question @ answer > question @ other + 0.03
+    assert models.search_embeddings_id != models.embeddings_id
 
 
 def test_without_openvino_the_search_models_give_the_same_results(models, monkeypatch):
@@ -47,7 +48,8 @@ def test_without_openvino_the_search_models_give_the_same_results(models, monkey
 
     def results(each):
         vectors = each.embeddings().embed_documents(texts)
-        return vectors, each.rerank(question, texts), each.answer_margins(question, texts)
+        vectors += each.search_embeddings().embed_documents(texts)
+        return vectors, each.rerank(question, texts)
 
     vectors, *logits = results(models)
     monkeypatch.setitem(sys.modules, "openvino", None)

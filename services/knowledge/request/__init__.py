@@ -1,0 +1,1 @@
+"""Reads a message: what to search for, for whom and in what form, or what else is wanted."""

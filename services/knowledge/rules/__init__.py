@@ -1,1 +1,0 @@
-"""Rules of English wording: what a request asks for, and which part of an article answers it."""
