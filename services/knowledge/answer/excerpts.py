@@ -9,7 +9,7 @@ from services.knowledge.retrieve.retriever import Article, Hit
 from services.store.passages import Passage
 
 CHARACTERS, SHORT_CHARACTERS = 4000, 2600
-CLEAR_MATCH, FACT_MARGIN, FACT_PASSAGES = 0.0, 3.0, 2
+LIKELY_MATCH, CLEAR_MATCH, FACT_MARGIN, FACT_PASSAGES = 0.0, 4.0, 3.0, 2
 """In the reranker's logits. Where it is sure of a fact's passage, the rest need not be read."""
 
 Section = list[Passage]
@@ -38,7 +38,7 @@ def excerpt_of(
     own = [hit for hit in hits if hit.article is article]
     best, at = own[0], own[0].passage.position
     is_long = sum(len(each.text) for each in article.passages) > SHORT_CHARACTERS
-    if wants_fact and is_long and best.relevance >= CLEAR_MATCH:
+    if wants_fact and best.relevance >= (LIKELY_MATCH if is_long else CLEAR_MATCH):
         near = [hit.passage for hit in own if best.relevance - hit.relevance < FACT_MARGIN]
         return Excerpt(article, _in_order(near[:FACT_PASSAGES]), best)
     rest = sorted(article.passages, key=lambda it: (it.position < at, abs(it.position - at)))
