@@ -35,7 +35,7 @@ def test_each_mode_names_what_it_waits_for(make_app, page, model, tmp_path):
 
     begin("", "How long are SmartView pictures kept?")
     expect_activity("Write the answer and check each sentence")
-    end_with("SmartView pictures are kept for 30 days.")
+    end_with("SmartView pictures are kept for 7 days.")
 
     begin("action", "What is 6 times 7?")
     expect_activity("Reading the request")

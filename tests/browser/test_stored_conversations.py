@@ -170,7 +170,8 @@ def test_the_pins_the_change_log_and_the_cards_of_buttons_are_drawn(app, page, d
     expect(report.get_by_role("button", name="CSV")).to_have_count(len(pins))
     charts = sum(len(reply["figures"]) for reply in replies)
     expect(report.locator(".js-plotly-plot")).to_have_count(charts)
-    expect_words(report, [reply["title"] for reply in replies])
+    # A pin is computed again, and the first release misspelt one title.
+    expect_words(report, [reply["title"].replace("categorys", "categories") for reply in replies])
     expect_no_error(page)
     page.screenshot(path=tmp_path / "report.png")
 

@@ -132,7 +132,9 @@ def test_a_long_question_keeps_its_error_code_and_a_fifth_question_is_handed_bac
     knowledge = desk.service(Knowledge)
     assert knowledge.retriever().find(f"{FILLER} and error F32").hits[0].article.number == OVEN
     assert "first 80 of 93 words, and error f32" in notices(ask(desk, f"{FILLER} and error F32"))
-    turn = ask(desk, " ".join(f"Where is the {it}?" for it in ("moon", "sun", "sea", "zoo", "pub")))
+    five = [f"Where is the {it}?" for it in ("moon", "sun", "sea", "zoo", "pub")]
+    model.ask.readings[" ".join(five)] = {"questions": five}
+    turn = ask(desk, " ".join(five))
     assert len(turn.last(Understood).questions) == 4
     assert "Ask again: Where is the pub?" in notices(turn)
 

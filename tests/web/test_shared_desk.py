@@ -63,6 +63,7 @@ def test_an_analyst_finds_no_way_to_what_only_a_colleague_may_see(site):
     assert "Check again" in senior.open("settings").text
 
     site.model.requests.clear()
+    site.model.ask.prompts.clear()
     analyst, seen = Visitor(site.one.url, sign_in(site.one.url, ANALYST)), []
     assert QUESTION not in analyst.open("ask", chat).text
     assert "Check again" not in analyst.open("settings").text

@@ -44,9 +44,8 @@ def look_up(models: Models, message: str, earlier: str, is_email: bool) -> tuple
     if is_email:
         recipient = _line(models, asked, TO)
         asked += f"{TO} {recipient}\n"
-    questions = re.split(
-        r"\s*\|\s*", _line(models, asked, READERS_QUESTION if is_email else LOOK_UP)
-    )
+    said = _line(models, asked, READERS_QUESTION if is_email else LOOK_UP)
+    questions = [each.strip() for each in said.split("|")]
     recipient = re.split(r"[,(]", recipient)[0].strip()
     is_name = recipient.casefold() not in NOBODY and len(recipient.split()) <= 4
     return questions, recipient.title() * is_name
