@@ -20,6 +20,12 @@ def sign_in(page, account, decision="Allow"):
     page.get_by_role("button", name=decision).click()
 
 
+def keep_from_noticing_expiry(page):
+    """Waits for a blocked check, since one that was already on its way would still learn of it."""
+    with page.expect_event("requestfailed", lambda request: request.url.endswith("/session")):
+        page.route("**/session", lambda route: route.abort())
+
+
 def test_an_ended_session_leads_through_sign_in_to_the_same_place_and_draft(make_app, page, demo):
     number = demo.insert("incident", [{"short_description": "Kettle is offline"}])[0]["number"]
     app = make_app(**SHARED)
@@ -36,8 +42,7 @@ def test_an_ended_session_leads_through_sign_in_to_the_same_place_and_draft(make
     note.fill(NOTE)
     expect(page.locator(".st-key-timer-around")).to_have_count(0)
 
-    # The tab is kept from learning of the expiry until Confirm has been pressed.
-    page.route("**/session", lambda route: route.abort())
+    keep_from_noticing_expiry(page)
     expire_sessions(app.env)
     confirm.click()
     expect(confirm).to_be_disabled()
@@ -50,7 +55,7 @@ def test_an_ended_session_leads_through_sign_in_to_the_same_place_and_draft(make
     expect(page.locator(".journal-entry.work_notes .as-typed")).to_have_text(NOTE)
     settled(page)
 
-    page.route("**/session", lambda route: route.abort())
+    keep_from_noticing_expiry(page)
     expire_sessions(app.env)
     chat.press("Enter")
     expect(chat).to_be_disabled()
