@@ -55,6 +55,10 @@ def draw_comparison(script: Script, plan: Plan, key: Key | None, title: str, row
         lines.append(
             f"fig.update_xaxes(showticklabels=False).update_layout(showlegend={sides > 1})"
         )
+    if not key and plan.has_two_periods:  # The later period is the first side, and time runs right.
+        lines.append(
+            'fig.update_xaxes(autorange="reversed").update_layout(legend_traceorder="reversed")'
+        )
     if plan.target is not None:
         line = "add_vline" if up == "x" else "add_hline"
         lines.append(f'fig.{line}({literal(plan.target)}, line_dash="dash", line_color="#d9730d")')
