@@ -130,6 +130,8 @@ class Features:
         if match := mention.period:
             period = match.period
             found |= {f"relation {match.relation}", f"period {period.kind}"}
+            if mention.ends:
+                found |= {"ends", *(f"ends {word}" for word in self.words)}
             found |= {f"{period.ago} ago"} if isinstance(period, Calendar) else set()
             found |= {f"unit {period.unit}"} if isinstance(period, Calendar | Recent) else set()
         if amount := mention.amount:

@@ -167,6 +167,9 @@ class Labeller:
         elif name in slots.OF_A_NUMBER or (tag["sign"] or "+") not in "+-":
             is_own = name in slots.OF_A_NUMBER
             for at, mention in numbers:
+                if mention.ends and self.labels["use", at]:  # Each end has a tag of its own.
+                    self._set("use", "ends", at)
+                    continue
                 self._set(
                     "use",
                     "!" * (is_negated and name == "when") + (name if is_own else "column"),

@@ -9,8 +9,14 @@ from services.analysis.parsing.date_words import PlainText
 from services.analysis.parsing.mentions import Amount, Mention, stems
 from services.text.dates import MONTHS, WEEKDAY
 from services.text.numbers import SPELT_NUMBER, with_digits
-from services.text.period_reader import GOES_ON, WORD_START, PeriodMatch, PeriodReader
-from services.text.periods import ONE_DAY, Dates
+from services.text.period_reader import (
+    GOES_ON,
+    WORD_START,
+    PeriodMatch,
+    PeriodReader,
+    read_period,
+)
+from services.text.periods import ONE_DAY, BadPeriod, Dates
 
 QUOTED = re.compile(r"[\"“„«]\s?([^\"“”»]{1,200}?)\s?[\"”“»]|(?<!\w)'([^']{1,200})'(?!\w)")
 # Each period has one of these, at most so many characters from its start.
@@ -27,8 +33,6 @@ CAN_START = re.compile(
     rf"|third|fourth|to[dm]|yester|week|month|quarter|year|an?\b|couple|{'|'.join(MONTHS)})"
     rf"|{WEEKDAY}|{SPELT_NUMBER.pattern}"
 )
-NO_RANGE = re.compile(r"\bcompar\w* (?!.{0,60}\d to )|\bthis \w+ to last\b")
-"""Where "to" stands between two periods, and does not join them."""
 PREPOSITION = re.compile(r"(?:in|on|for|from|during|over|within|throughout) ")
 WEEKDAYS_IN_GENERAL = re.compile(r"(?:on |from )?[a-z]+day ?(?:-|to|through|thru) ?[a-z]+day\b")
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)|\d{1,15}(?:\.\d+)?"
@@ -52,8 +56,9 @@ def find_literals(question: str, now: datetime, latest: date) -> Iterator[Mentio
         yield Mention("quote", *quote.span(quote.lastindex or 0), stems(quote[0]))
     plain = PlainText(question)
     for period in _sharing_years(list(_periods(plain.text, now, latest)), plain.text):
-        words = stems(plain.text[period.start : period.end])
-        yield Mention("period", *plain.origin(period.start, period.end), words, period=period)
+        written, place = plain.text[period.start : period.end], (period.start, period.end)
+        ends = _ends(written, now, latest) if period.relation == "in" else ()
+        yield Mention("period", *plain.origin(*place), stems(written), period=period, ends=ends)
     for pattern, read in ((CLOCK, _clock), (AMOUNT, _amount)):
         for match in pattern.finditer(plain.text):
             words = stems(match[0])
@@ -61,8 +66,6 @@ def find_literals(question: str, now: datetime, latest: date) -> Iterator[Mentio
 
 
 def _periods(text: str, now: datetime, latest: date) -> Iterator[PeriodMatch]:
-    if NO_RANGE.search(text):
-        text = text.replace(" to ", " vs ")
     reader, done = PeriodReader(text, now, latest), 0
     for word in WORD_START.finditer(text):
         start = word.start()
@@ -72,7 +75,13 @@ def _periods(text: str, now: datetime, latest: date) -> Iterator[PeriodMatch]:
         if (days := WEEKDAYS_IN_GENERAL.match(text, start)) and re.search(WEEKDAY, days[0]):
             done = days.end()
             continue
-        match = reader.any_at(start)
+        try:
+            match = reader.any_at(start)
+        except BadPeriod:
+            # "This month to last month" runs backwards, so it is two. With a day, it is a slip.
+            match = PeriodReader(text.replace(" to ", " vs "), now, latest).any_at(start)
+            if not match or _is_written_day(match):
+                raise
         if not match or GOES_ON.match(text, match.end):
             continue
         done = match.end
@@ -81,11 +90,27 @@ def _periods(text: str, now: datetime, latest: date) -> Iterator[PeriodMatch]:
         yield _with_its_edge(match, text, now)
 
 
+def _ends(written: str, now: datetime, latest: date) -> tuple[PeriodMatch, ...]:
+    first, joint, last = written.partition(" to ")
+    if not joint:
+        return ()
+    try:
+        one, other = (read_period(each, now, latest) for each in (first, last))
+    except BadPeriod:
+        return ()
+    other = replace(other, start=len(first + joint), end=len(written))
+    return tuple(_sharing_years([one, other], written))
+
+
+def _is_written_day(match: PeriodMatch) -> bool:
+    return isinstance(match.period, Dates) and match.period.first == match.period.last
+
+
 def _sharing_years(periods: list[PeriodMatch], text: str) -> list[PeriodMatch]:
     """In "March or May 2025", both are of 2025."""
     for at in reversed(range(len(periods) - 1)):
         first, second = periods[at : at + 2]
-        is_listed = text[first.end : second.start].strip() in (",", "and", "or", "vs")
+        is_listed = text[first.end : second.start].strip() in (",", "and", "or", "vs", "to")
         has_year = [bool(re.search(r"\d{4}", text[it.start : it.end])) for it in (first, second)]
         if (
             is_listed

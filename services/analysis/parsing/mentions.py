@@ -45,6 +45,8 @@ class Mention:
     """Folded, and in the singular."""
     name: Name = Name()
     period: PeriodMatch | None = None
+    ends: tuple[PeriodMatch, ...] = ()
+    """Those of "March to May", which may be one stretch or two periods to compare."""
     amount: Amount | None = None
     is_list: bool = False
 

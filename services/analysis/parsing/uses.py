@@ -74,7 +74,7 @@ def _uses(mention: Mention, found: Findings) -> list[str]:
     if mention.kind == "quote":
         return ["text", "!text"]
     if mention.period:
-        return ["", "when", "!when", "against", "idle", "age"]
+        return ["", "when", "!when", "against", "idle", "age", *["ends"] * bool(mention.ends)]
     if mention.amount:
         return uses_of(mention.amount, found)
     uses = ["", "text", "!text", *["lacking"] * (not name.exact)]
@@ -136,7 +136,10 @@ def _period(mention: Mention, use: str, at: int, found: Findings) -> None:
     is_weekday = mention.words[-1].title() in WEEKDAYS and "last" not in mention.words
     if is_weekday and isinstance(period, Calendar) and found.choose("date") in ("due", "start"):
         period = Calendar(unit="day", ago=-(-period.ago % 7))
-    if use in ("when", "!when", "against"):
+    if use == "ends":
+        for side, end in zip((found.against, found.periods), mention.ends, strict=True):
+            side.append((During(field="", periods=[end.period]), at))
+    elif use in ("when", "!when", "against"):
         during = During(field="", periods=[period], relation=relation, negate=use == "!when")
         (found.against if use == "against" else found.periods).append((during, at))
     elif isinstance(period, Recent) and use == "idle":

@@ -150,6 +150,21 @@ def test_a_question_reaches_each_view_and_is_answered(question, expected):
     assert answer_plan(plan.replace(chart="none"), INCIDENTS).table
 
 
+@pytest.mark.parametrize(
+    ("question", "later", "earlier"),
+    [
+        ("how did volume change from January to March", "2026-03-01..2026-03-31", "2026-01-01"),
+        ("compare January to March 2025", "2025-03-01..2025-03-31", "2025-01-01"),
+        ("compare this month to last month", "month-0", None),
+        ("how many tickets from January to March", "2026-01-01..2026-03-31", None),
+    ],
+)
+def test_to_joins_a_stretch_or_parts_two_periods_by_what_is_asked(question, later, earlier):
+    plan = read_question(question, INCIDENTS).plan
+    assert f"opened_at in {later}" in short(plan)
+    assert (plan.against and str(plan.against.first)) == earlier
+
+
 def test_a_spike_is_the_highest_day_against_the_same_weekday_before():
     rows = incident_rows()
     day = rows[0]["opened_at"].replace(month=3, day=10, hour=9)
@@ -251,6 +266,7 @@ def test_age_bands_are_whole_days_unless_they_share_their_edges(bands, edges):
         ("How many incidents did Group 999 handle?", "no value “Group 999”"),
         ("tickets assigned to Lee", "Ann Lee or Bo Lee"),
         ("opened on 03/04/2026", "the day and then the month"),
+        ("opened 2026-03-20 to 2026-03-02", "real date or period"),
         ("how many tickets went from P3 to P1", "latest values"),
         ("how many of those were reopened", "no earlier answer"),
         ("tickets by hold reason", "which this data lacks"),
