@@ -4,7 +4,7 @@ import logging
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from services.desk import Desk, Installation
+from services.desk import LOCAL_PERSON, Desk, Installation
 from services.disk import atomic_write
 from services.errors import SettingsError
 from services.servicenow.settings import InstanceSettings
@@ -30,8 +30,8 @@ def local_desk(installation: Installation) -> Desk:
             "No ServiceNow account is set, and the command line cannot use the browser's sign-in.",
             "Set SERVICENOW_INSTANCE_USERNAME and SERVICENOW_INSTANCE_PASSWORD.",
         )
-    account = installation.instance.username or installation.instance.client_id or "API key"
-    return Desk(installation, installation.indexer, person="local", account=account, is_admin=True)
+    indexer, account = installation.indexer, installation.account
+    return Desk(installation, indexer, person=LOCAL_PERSON, account=account, is_admin=True)
 
 
 def start_log(home: Path) -> None:

@@ -9,7 +9,7 @@ from services.desk import Desk
 from services.search.embeddings import digests_of
 from services.search.keywords import KeywordIndex, Rows
 from services.tickets.triage.history import plain_text
-from services.tickets.triage.learner import SharedState
+from services.tickets.triage.learner import Learner
 from services.tickets.triage.service import Triage
 
 TOP = 5
@@ -48,7 +48,7 @@ def wanted(case: Ticket) -> set[str]:
 def baselines(desk: Desk, indexed: Sequence[Ticket]) -> dict[str, Search]:
     """On the same keyword index and the same vectors as the product."""
     keywords = KeywordIndex.of(each.text for each in indexed)
-    embeddings = desk.installation.service(SharedState).embeddings
+    embeddings = desk.installation.service(Learner).embeddings
     matrix = embeddings.index.get(digests_of(plain_text(each.text) for each in indexed))
 
     def by_words(text: str) -> Rows:

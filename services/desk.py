@@ -4,6 +4,7 @@ import hashlib
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 PEOPLE_FOLDER = "people"
+SHARED_FOLDER = "shared"
+SNAPSHOT_FOLDER = "snapshot"
+LOCAL_PERSON = "local"
 
 
 def open_store(env: Environment, *, create: bool = True) -> Database:
@@ -62,6 +66,22 @@ class Installation(_ServiceHolder):
     def is_demo(self) -> bool:
         return self.instance.key == "demo"
 
+    @property
+    def account(self) -> str:
+        """Who ServiceNow takes `indexer` to be. Empty if there is none."""
+        instance = self.instance
+        return instance.username or instance.client_id or "API key" if self.indexer else ""
+
+    @cached_property
+    def folder(self) -> Path:
+        """Files that serve everyone and can be rebuilt, for this instance and account."""
+        return _folder_in_use(self.home / SHARED_FOLDER, self.instance.key, self.account)
+
+    @property
+    def snapshot(self) -> "Snapshot":
+        """What `indexer` can read. Nothing in it may be shown to anyone else unconfirmed."""
+        return self.service(_open_shared_snapshot)
+
     def close(self) -> None:
         self.turns.close()
         self.database.close()
@@ -92,22 +112,47 @@ class Desk(_ServiceHolder):
         # So that a count taken just after a change includes it.
         self.last_wrote_at = datetime.min.replace(tzinfo=UTC)
 
+    @property
+    def is_indexer(self) -> bool:
+        """Whether this person acts as the installation's own account, as on a laptop."""
+        return self.servicenow is self.installation.indexer
+
     @cached_property
     def folder(self) -> Path:
         """Private files that can be rebuilt, for this instance and account."""
-        name = hashlib.sha256(f"{self.owner}/{self.account}".encode()).hexdigest()[:24]
-        folder = self.installation.home / PEOPLE_FOLDER / name
-        with writing_to(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-            os.utime(folder)  # Marks it as in use, which keeps it from being deleted.
-        return folder
+        return _folder_in_use(self.installation.home / PEOPLE_FOLDER, self.owner, self.account)
 
     @property
     def snapshot(self) -> "Snapshot":
-        return self.service(_open_snapshot)
+        """What this person can read."""
+        return self.installation.snapshot if self.is_indexer else self.service(_open_snapshot)
+
+
+def _folder_name(*key: str) -> str:
+    return hashlib.sha256("/".join(key).encode()).hexdigest()[:24]
+
+
+def _folder_in_use(parent: Path, *key: str) -> Path:
+    folder = parent / _folder_name(*key)
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        os.utime(folder)  # Marks it as in use, which keeps it from being deleted.
+    return folder
 
 
 def _open_snapshot(desk: Desk) -> "Snapshot":
     from services.servicenow.sync.snapshot import Snapshot  # Loads pandas, which Ask does not need.
 
-    return Snapshot(desk.servicenow, desk.folder / "snapshot")
+    return Snapshot(desk.servicenow, desk.folder / SNAPSHOT_FOLDER)
+
+
+def _open_shared_snapshot(installation: Installation) -> "Snapshot":
+    from services.servicenow.sync.snapshot import Snapshot
+
+    assert installation.indexer is not None
+    folder = installation.folder / SNAPSHOT_FOLDER
+    # Release 0.1.0 kept it among the people's. It is moved, so that it need not be read again.
+    former = _folder_name(installation.instance.key, LOCAL_PERSON, installation.account)
+    with suppress(OSError):
+        (installation.home / PEOPLE_FOLDER / former / SNAPSHOT_FOLDER).rename(folder)
+    return Snapshot(installation.indexer, folder)

@@ -1,11 +1,9 @@
-"""How often triage would have been right, tested on the person's own history."""
+"""How often triage would have been right, tested on the desk's own history."""
 
 import streamlit as st
 
-from components.shared.status import (
-    draw_retry,
-    poll_progress,
-)
+from components.shared.session_cache import cached_read
+from components.shared.status import draw_retry, poll_progress
 from services.desk import Desk
 from services.tickets.triage.results import Accuracy, BackTest, Band
 from services.tickets.triage.service import Triage
@@ -16,11 +14,11 @@ def draw_triage(desk: Desk) -> None:
     triage.start()
     version, learning = triage.version, triage.learning
     st.caption(
-        "Suggestions are learnt from the incidents that you can read. To test them, Deskhand "
-        "learns from the older ones and guesses the newer ones from their text alone."
+        "Suggestions are learnt from past incidents. To test them, Deskhand learns from the older "
+        f"ones and guesses the newer ones from their text alone. {triage.scope}"
     )
     if triage.ready:
-        results = triage.accuracy()
+        results = cached_read(desk, "accuracy", version, triage.accuracy)
         for column, result in zip(st.columns(len(results)), results, strict=True):
             with column:
                 _draw_accuracy(result)
@@ -41,9 +39,14 @@ def _draw_accuracy(result: Accuracy) -> None:
         st.caption(result.note)
         return
     st.metric(title, f"{test.right / test.newer:.0%}")
+    tested = (
+        f"{test.right:,} of {test.newer:,} incidents. {result.note}"
+        if test.older is None
+        else f"{test.right:,} of the newest {test.newer:,} incidents, after learning from "
+        f"{test.older:,}."
+    )
     st.caption(
-        f"{test.right:,} of the newest {test.newer:,} incidents, after learning from "
-        f"{test.older:,}. Among the first three guesses: {test.right_in_three / test.newer:.0%}. "
+        f"{tested} Among the first three guesses: {test.right_in_three / test.newer:.0%}. "
         f"Always guessing the commonest {result.field}: {test.right_by_commonest / test.newer:.0%}."
     )
     st.markdown(_bands_table(test))

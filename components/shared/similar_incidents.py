@@ -13,10 +13,9 @@ from services.agent.ticket_text import clipped
 from services.changes.duplicates import title_and_description
 from services.changes.model import Change
 from services.desk import Desk
-from services.events import Progress
 from services.servicenow.records import Record
 from services.tickets.triage.results import Guess, SimilarIncident, Suggestion
-from services.tickets.triage.service import Triage
+from services.tickets.triage.service import LEARNING, Triage
 
 POLL_SECONDS = 1
 RESOLUTION_CHARACTERS = 400
@@ -39,6 +38,8 @@ def draw_similar_incidents(desk: Desk, ticket: Record, on_use: OnUse | None) -> 
         for name, guess in _guesses(suggestion).items():
             _draw_guess(name, guess, on_use if guess.value != ticket.label(name) else None)
         st.caption(label(suggestion.note))
+    elif triage.scope:
+        st.caption(label(triage.scope))
     find = partial(triage.similar, text, exclude=ticket.sys_id)
     found = cached_read(desk, "similar", (ticket.sys_id, text, triage.version), find)
     draw_html("".join(map(_incident_html, found)) or "<p>No incident resembles this one.</p>")
@@ -112,4 +113,4 @@ def _incident_html(incident: SimilarIncident) -> str:
 def _poll(triage: Triage) -> None:
     if triage.ready or triage.error:
         st.rerun()
-    draw_progress(triage.progress or Progress(label="Learning from past incidents"))
+    draw_progress(triage.progress or LEARNING)

@@ -1,8 +1,9 @@
-"""Deleting the copies of ServiceNow's data that were made for people who no longer come.
+"""Deleting the copies of ServiceNow's data that were made for people or accounts no longer in use.
 
 All of it is built again if they return.
 """
 
+import os
 import shutil
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from services.desk import PEOPLE_FOLDER, Installation
+from services.desk import PEOPLE_FOLDER, SHARED_FOLDER, SNAPSHOT_FOLDER, Installation
 from services.knowledge.scope import KnowledgeScope
 from services.store.conversations import conversations
 from services.store.database import Database
@@ -20,6 +21,8 @@ from services.store.scopes import saved_scopes
 from services.store.sign_ins import sessions
 
 UNUSED_DAYS = 30
+FORMER_TRIAGE_FOLDER = "triage-1"
+"""Release 0.1.0 had an index and predictors in each person's folder."""
 
 
 def delete_unused_caches(installation: Installation) -> None:
@@ -34,12 +37,22 @@ def delete_unused_caches(installation: Installation) -> None:
     for name in {*chosen.values(), *_indexed_in(unused)} - wanted:
         Collection(database, name).drop()
 
-    for folder in unused:
+    # What the installation shares stays, however quiet the desk is. A former account's does not.
+    former = set((installation.home / SHARED_FOLDER).glob("*/")) - {installation.folder}
+    for folder in unused | {each for each in former if _last_written(each) < since.timestamp()}:
         shutil.rmtree(folder, ignore_errors=True)  # Whatever stays is met again next time.
-    if unused:
-        from services.tickets.triage.learner import SharedState  # Loads pandas.
+    for folder in folders - unused:
+        _delete_part(folder / FORMER_TRIAGE_FOLDER)
+        if _last_written(folder / SNAPSHOT_FOLDER) < since.timestamp():  # Only Analyze needs it.
+            _delete_part(folder / SNAPSHOT_FOLDER)
 
-        installation.service(SharedState).prune()
+
+def _delete_part(part: Path) -> None:
+    """The folder keeps its time, or this would count as its owner's use of it."""
+    with suppress(OSError):
+        before = part.parent.stat()
+        shutil.rmtree(part)
+        os.utime(part.parent, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def _last_written(folder: Path) -> float:

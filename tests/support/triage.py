@@ -38,3 +38,11 @@ def group_ids(demo):
 
 def add_incident(demo, title, **fields):
     return demo.insert("incident", [{"short_description": title} | fields])[0]["number"]
+
+
+def signed_in_as(account):
+    """Settings that make this the installation's own account."""
+    return {
+        "SERVICENOW_INSTANCE_USERNAME": account.user_name,
+        "SERVICENOW_INSTANCE_PASSWORD": account.password,
+    }

@@ -1,8 +1,8 @@
 """What is usual at the desk: a sample of the past weeks' incidents, and the rates that it gives."""
 
 from collections import Counter
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, tzinfo
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -26,7 +26,7 @@ UNSEEN_MATCHES = 0.5
 EXTRA_TICKETS = 10
 """Added to the count that a share is taken of, so that a share of a few tickets counts for less."""
 
-_FACTS = TypeAdapter(tuple[list[Arrival], float, datetime, datetime])
+_FACTS = TypeAdapter(tuple[list[Arrival], float, datetime, datetime, bool])
 
 
 def sampled_endings(count: int) -> tuple[list[str], float]:
@@ -49,6 +49,8 @@ class Baseline:
     """The sample's share of the incidents that were opened from `since` up to `until`."""
     since: datetime
     until: datetime
+    is_whole: bool = True
+    """No incident of the sample was hidden from the account that read it."""
 
     @cached_property
     def days(self) -> float:
@@ -60,9 +62,14 @@ class Baseline:
     def per_week(self) -> float:
         return 7 * len(self.sample) / self.fraction / self.days
 
-    def per_day(self, matches: Marks) -> float:
-        """How often tickets like the marked ones of the sample come."""
-        return float(matches.sum()) / self.fraction / self.days
+    def per_day(self, sampled: int) -> float:
+        """How often a kind of ticket comes, of which the sample has so many."""
+        return sampled / self.fraction / self.days
+
+    def in_zone(self, zone: tzinfo) -> Self:
+        """On another wall clock. The two share their vectors."""
+        tickets = [replace(it, opened=it.opened.astimezone(zone)) for it in self.sample.tickets]
+        return replace(self, sample=Arrivals(tickets, self.sample.vectors))
 
     def hourly(self, wall_hours: Floats) -> Floats:
         """How many tickets of any kind come in an hour, at each of these times of the week."""
@@ -110,11 +117,12 @@ class Baseline:
         if not (saved := load_arrays(path, "facts", "vectors")):
             return None
         try:
-            tickets, fraction, since, until = _FACTS.validate_json(saved[0].tobytes())
+            tickets, fraction, since, until, is_whole = _FACTS.validate_json(saved[0].tobytes())
         except ValidationError:
             return None
-        return cls(Arrivals(tickets, saved[1]), fraction, since, until)
+        return cls(Arrivals(tickets, saved[1]), fraction, since, until, is_whole)
 
     def save(self, path: Path) -> None:
-        facts = _FACTS.dump_json((list(self.sample.tickets), self.fraction, self.since, self.until))
+        tickets = list(self.sample.tickets)
+        facts = _FACTS.dump_json((tickets, self.fraction, self.since, self.until, self.is_whole))
         save_arrays(path, facts=np.frombuffer(facts, dtype=np.uint8), vectors=self.sample.vectors)

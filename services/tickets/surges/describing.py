@@ -9,10 +9,10 @@ from services.servicenow.instance import ServiceNow
 from services.servicenow.records import Record
 from services.tickets.surges import wording
 from services.tickets.surges.arrivals import Arrivals
-from services.tickets.surges.baseline import Baseline
 from services.tickets.surges.detector import ALIKE, SAME_TROUBLE, Cluster
 from services.tickets.surges.reading import is_still_open
 from services.tickets.surges.related import Subject, read_related
+from services.tickets.surges.usual import Usual
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,9 @@ def describe(
     clusters: Sequence[Cluster],
     records: Mapping[str, Record],
     majors: Arrivals,
-    usual: Baseline,
+    usual: Usual,
 ) -> list[Surge]:
-    """One for each cluster, in two requests at most. `records` are by number."""
+    """One for each cluster. `records` are by number."""
 
     def source(record: Record) -> Source:
         url = servicenow.link(record.table, record.sys_id)
@@ -50,7 +50,7 @@ def describe(
     related, surges = read_related(servicenow, subjects), []
     for cluster, subject in zip(clusters, subjects, strict=True):
         numbers, tickets = cluster.numbers, cluster.members.tickets
-        scores = majors.similarities(cluster.members, usual.sample).mean(axis=1)
+        scores = majors.similarities(cluster.members, usual.baseline.sample).mean(axis=1)
         fits = {each.number: fit for each, fit in zip(majors.tickets, scores, strict=True)}
         same = [each for each, fit in fits.items() if each in numbers or fit >= SAME_TROUBLE]
         waiting = [records[each] for each in numbers if is_still_open(records[each])]
@@ -60,11 +60,11 @@ def describe(
         about = f"“{title}”" if is_quoted else title
         surge = Surge(
             title=title,
-            sentence=wording.sentence(tickets, about, cluster.usual_per_day),
+            sentence=wording.sentence(tickets, about, usual.per_day(cluster.precedents)),
             numbers=numbers,
             parent=parent,
             unlinked=[each for each in loose if each != parent],
-            shared=wording.shared_by(tickets, usual.term_shares),
+            shared=wording.shared_by(tickets, usual.baseline.term_shares),
             changes=[source(each) for each in related.changes if subject.follows(each)],
             problems=[source(each) for each in related.problems if subject.is_known_as(each)],
             major_incidents=[

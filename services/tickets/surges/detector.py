@@ -40,7 +40,8 @@ MIN_PER_WEEK = 40
 @dataclass(frozen=True)
 class Cluster:
     members: Arrivals
-    usual_per_day: float
+    precedents: Arrivals
+    """The baseline's tickets of its kind."""
 
     @property
     def numbers(self) -> list[str]:
@@ -81,15 +82,15 @@ class Detector:
         groups = _joined(alarms, recent, self.usual)
         taken, clusters = set().union(*groups), []
         for group in groups:
-            late, per_day = _of_its_kind(sorted(group), recent, self.usual)
-            clusters.append(Cluster(recent.take(group | (late - taken)), per_day))
+            late, precedents = _of_its_kind(sorted(group), recent, self.usual)
+            clusters.append(Cluster(recent.take(group | (late - taken)), precedents))
             taken |= late
         self._clusters = sorted(clusters, key=lambda each: -each.members.minutes[-1])
         return self._clusters
 
 
-def _of_its_kind(group: list[int], recent: Arrivals, usual: Baseline) -> tuple[set[int], float]:
-    """The tickets that belong with it, even if too late to surprise, and the usual daily count."""
+def _of_its_kind(group: list[int], recent: Arrivals, usual: Baseline) -> tuple[set[int], Arrivals]:
+    """The tickets that belong with it, even if too late to surprise, and its precedents."""
     members = recent.take(group)
     alike = members.similarities(recent, usual.sample)
     fits = _fits(np.arange(len(group))[None], alike[:, group])
@@ -97,7 +98,7 @@ def _of_its_kind(group: list[int], recent: Arrivals, usual: Baseline) -> tuple[s
     start, end = members.minutes[0], members.minutes[-1] + WINDOW_MINUTES[-1]
     belong = (start <= recent.minutes) & (recent.minutes <= end) & (alike.mean(axis=0) >= least)
     precedents = members.similarities(usual.sample, usual.sample).mean(axis=0) >= least
-    return set(np.flatnonzero(belong).tolist()), usual.per_day(precedents)
+    return set(np.flatnonzero(belong).tolist()), usual.sample.take(np.flatnonzero(precedents))
 
 
 def _alarms(recent: Arrivals, usual: Baseline, start: int) -> dict[Arrival, _Alarm]:

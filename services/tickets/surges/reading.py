@@ -1,14 +1,15 @@
-"""What surges read from ServiceNow: a bounded number of rows, with the person's own rights.
+"""What surges read from ServiceNow: a bounded number of rows, with one account's rights.
 
-The Aggregate API would be cheaper for the baseline, but it counts rows that are hidden from them.
+The Aggregate API would be cheaper for the baseline, but it counts rows that are hidden from it.
 """
 
-from collections.abc import Collection
-from datetime import datetime, timedelta, tzinfo
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from services.servicenow import query as q
 from services.servicenow.instance import ServiceNow
-from services.servicenow.paging import IDS_PER_QUERY, Pager
+from services.servicenow.paging import IDS_PER_QUERY, Pager, id_chunks
 from services.servicenow.records import Record
 from services.servicenow.states import is_open, states_of
 from services.tickets.surges.arrivals import MAX_TEXT_CHARACTERS, Arrival, Arrivals, Embed
@@ -63,15 +64,29 @@ def read_baseline(servicenow: ServiceNow, now: datetime, embed: Embed) -> Baseli
     until = now - LOOK_BACK
     since = until - PERIOD
     period = q.at_least("opened_at", since) & q.less_than("opened_at", until)
-    # This count includes hidden rows, so it only sets how thinly to sample.
-    count = Pager(servicenow.transport, "incident", [], size=1, labels=False).sample(period).counted
-    endings, fraction = sampled_endings(count)
+    # Its counts include hidden rows, so they only set how thinly to sample, and tell of such rows.
+    counter = Pager(servicenow.transport, "incident", [], size=1, labels=False)
+    endings, fraction = sampled_endings(counter.sample(period).counted)
     sampled = period & q.any_of(q.ends_with("number", ending) for ending in endings)
     newest, limit = sampled.order_by("opened_at", descending=True), 2 * SAMPLE_SIZE
     # Should the limit be reached, the baseline is that of the fewer days which were read.
     records = servicenow.first("incident", newest, _ARRIVAL_FIELDS, limit)
     tickets = [each for record in records if (each := as_arrival(record, servicenow.zone))]
-    return Baseline(Arrivals.of(tickets, embed), fraction, since, until)
+    is_whole = len(tickets) >= counter.sample(sampled).counted
+    return Baseline(Arrivals.of(tickets, embed), fraction, since, until, is_whole)
+
+
+def readable_of(servicenow: ServiceNow, tickets: Sequence[Arrival]) -> set[Arrival]:
+    """Those that this account sees just as they are, with no field hidden."""
+    records = (
+        record
+        for numbers in id_chunks(each.number for each in tickets)
+        for record in servicenow.records("incident", q.one_of("number", numbers), _ARRIVAL_FIELDS)
+    )
+    seen = {each.number: as_arrival(each, UTC) for each in records}
+    return {
+        it for it in tickets if seen.get(it.number) == replace(it, opened=it.opened.astimezone(UTC))
+    }
 
 
 class RecentIncidents:

@@ -1,20 +1,15 @@
 """One person's surges, from what they can read. It needs no snapshot and no chat model."""
 
 import threading
-from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 import numpy as np
-from cachetools import LRUCache
 
-from services.desk import Desk, Installation
-from services.search.embeddings import model_key
-from services.search.vectors import Vectors, unit_vectors
+from services.desk import Desk
 from services.servicenow.errors import Forbidden
 from services.store.dismissals import Dismissals
 from services.store.schema import utc_now
 from services.tickets.surges.arrivals import Arrival, Arrivals
-from services.tickets.surges.baseline import Baseline
 from services.tickets.surges.describing import Surge, describe
 from services.tickets.surges.detector import ALIKE, MIN_TICKETS, Cluster, Detector
 from services.tickets.surges.reading import (
@@ -24,33 +19,12 @@ from services.tickets.surges.reading import (
     as_arrival,
     is_major,
     is_still_open,
-    read_baseline,
 )
+from services.tickets.surges.usual import Embedder, Usual, is_stale, usual_for
 
 __all__ = ["Surge", "Surges"]
 
-BASELINE_LASTS = timedelta(days=1)
 FRESH_FOR = timedelta(minutes=2)
-KEPT_VECTORS = 10_000
-
-
-class Embedder:
-    """Shared by a process, so that a whole shift embeds each new ticket once."""
-
-    def __init__(self, installation: Installation) -> None:
-        self._models = installation.models
-        self._kept: LRUCache[str, Vectors] = LRUCache(KEPT_VECTORS)
-        self._lock = threading.Lock()
-
-    def __call__(self, texts: Sequence[str]) -> Vectors:
-        with self._lock:
-            found = {text: self._kept[text] for text in texts if text in self._kept}
-        if new := [text for text in dict.fromkeys(texts) if text not in found]:
-            vectors = unit_vectors(self._models.embeddings().embed_documents(new))
-            found.update(zip(new, vectors, strict=True))
-            with self._lock:
-                self._kept.update(found)
-        return np.array([found[text] for text in texts])
 
 
 class Surges:
@@ -64,13 +38,14 @@ class Surges:
         self._refreshing = threading.Lock()
         self._refreshed_at: datetime | None = None
         self._detector: Detector | None = None
+        self._usual: Usual | None = None
         self._shown: set[str] = set()
         self._found: list[tuple[Surge, Cluster]] = []
 
     def current(self) -> list[Surge]:
         """Reads what is new, and gives those that are not dismissed, the latest first.
 
-        Once a day it also samples the past weeks, which can take some seconds.
+        Once a day the past weeks are also sampled, which can take some seconds.
         """
         with self._refreshing:
             self._refresh()
@@ -112,7 +87,7 @@ class Surges:
         recent = [each for each in tickets if each.opened >= now - LOOK_BACK]
         surges, clusters = [], []
         if len(recent) >= MIN_TICKETS:
-            detector = self._fresh_detector(now)
+            detector, usual = self._fresh_detector(now)
             clusters = [
                 each
                 for each in detector.clusters(Arrivals.of(recent, self._embed))
@@ -122,23 +97,15 @@ class Surges:
             majors = Arrivals.of(
                 [it for it in tickets if is_major(records[it.number])], self._embed
             )
-            surges = describe(servicenow, clusters, records, majors, detector.usual)
+            surges = describe(servicenow, clusters, records, majors, usual)
         self._found = list(zip(surges, clusters, strict=True))
         self._shown = {records[number].sys_id for each in clusters for number in each.numbers}
         self._refreshed_at = now
         cut = f"Surges were looked for among the newest {MAX_RECENT} incidents only."
         self.note = "" if self._recent.is_complete else cut
 
-    def _fresh_detector(self, now: datetime) -> Detector:
-        if self._detector is None or _is_stale(self._detector.usual, now):
-            desk = self._desk
-            path = desk.folder / "surges" / f"usual-{model_key(desk.models.embeddings_id)}.npz"
-            if (usual := Baseline.load(path)) is None or _is_stale(usual, now):
-                usual = read_baseline(desk.servicenow, now, self._embed)
-                usual.save(path)
-            self._detector = Detector(usual)
-        return self._detector
-
-
-def _is_stale(baseline: Baseline, now: datetime) -> bool:
-    return now - baseline.until > LOOK_BACK + BASELINE_LASTS
+    def _fresh_detector(self, now: datetime) -> tuple[Detector, Usual]:
+        if self._usual is None or self._detector is None or is_stale(self._usual.baseline, now):
+            self._usual = usual_for(self._desk, now)
+            self._detector = Detector(self._usual.baseline)
+        return self._detector, self._usual

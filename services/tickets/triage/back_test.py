@@ -16,16 +16,20 @@ from services.tickets.triage.results import BackTest, Band
 
 Floats = NDArray[np.float64]
 Marks = NDArray[np.bool_]
+Outcomes = NDArray[np.void]
+"""For each tested incident: whether the guess was `right`, `in_three`, and its `confidence`."""
 
 NEWER_SHARE = 0.2
 BAND_EDGES = (0.0, 0.5, 0.8, 1.0)
 MAX_CONFIDENCE = 0.99
 
+_OUTCOME = np.dtype([("right", np.bool_), ("in_three", np.bool_), ("confidence", np.float64)])
+
 
 def back_test(
     texts: Sequence[str], values: Sequence[str]
-) -> tuple[BackTest, Floats, Settings] | None:
-    """Takes incidents oldest first. Gives the best result, its curve and its settings."""
+) -> tuple[BackTest, Floats, Settings, Outcomes] | None:
+    """Takes incidents oldest first. Gives the best result, its curve, settings and outcomes."""
     older = len(texts) - round(len(texts) * NEWER_SHARE)
     if (trainer := Trainer.of(texts[:older], values[:older])) is None:
         return None
@@ -37,15 +41,21 @@ def back_test(
     settings, margins, hits = max(trials, key=lambda trial: trial[2][:, 0].sum())
     right = hits[:, 0]
     commonest = Counter(values[:older]).most_common(1)[0][0]
-    result = BackTest(
+    columns = [right, hits.any(axis=1), _unbiased_confidences(margins, right)]
+    outcomes = np.asarray(np.rec.fromarrays(columns, dtype=_OUTCOME))
+    result = summary(outcomes, older=older, right_by_commonest=values[older:].count(commonest))
+    return result, fit_curve(margins, right), settings, outcomes
+
+
+def summary(outcomes: Outcomes, *, older: int | None, right_by_commonest: int) -> BackTest:
+    return BackTest(
         older=older,
-        newer=len(right),
-        right=int(right.sum()),
-        right_in_three=int(hits.sum()),
-        right_by_commonest=values[older:].count(commonest),
-        bands=bands(_unbiased_confidences(margins, right), right),
+        newer=len(outcomes),
+        right=int(outcomes["right"].sum()),
+        right_in_three=int(outcomes["in_three"].sum()),
+        right_by_commonest=right_by_commonest,
+        bands=bands(outcomes["confidence"], outcomes["right"]),
     )
-    return result, fit_curve(margins, right), settings
 
 
 def confidences(margins: Scores, curve: Floats) -> Floats:

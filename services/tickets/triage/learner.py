@@ -1,29 +1,35 @@
-"""Brings one person's triage up to date in three stages: words, predictors, then vectors."""
+"""Brings the installation's triage up to date in three stages: words, predictors, then vectors."""
 
 import atexit
 import threading
 import time
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
+from filelock import FileLock
 
 from services.control import BackgroundJob, check_stop, emit, stop_signal
-from services.desk import PEOPLE_FOLDER, Desk, Installation
+from services.desk import SHARED_FOLDER, Installation
+from services.disk import writing_to
 from services.errors import DeskhandError
 from services.events import Progress
 from services.search.cache import load_arrays
 from services.search.embeddings import EmbeddingCache
 from services.search.keywords import KeywordIndex
-from services.servicenow.errors import Forbidden
-from services.tickets.triage.history import FIELDS, read_history
+from services.tickets.triage.history import FIELDS, MAX_INCIDENTS, read_history
 from services.tickets.triage.predictor import Examples, Predictor
 from services.tickets.triage.similarity import IncidentIndex, updated_keywords
+from services.tickets.triage.sources import LOOK_AGAIN_SECONDS, open_source
 
 CACHE_FOLDER = "triage-1"
-"""In each person's folder, and for the vectors in the home folder."""
+"""In the installation's folder, and for the vectors in the home folder."""
 KEYWORDS_FILE = f"{CACHE_FOLDER}/wording.npz"
+FIRST_ROWS = 1000
+GROWTH = 4
+"""While incidents arrive, they are indexed again each time that there are so many times more."""
+MIN_POLL_SECONDS, MAX_POLL_SECONDS = 0.01, 1.0
 TEXTS_PER_BATCH = 200
 MAX_EMBEDDING_SECONDS = 300
 """Of one run in the background. The next takes in new incidents first, and then goes on."""
@@ -39,96 +45,113 @@ class TriageModel:
     """By field. None where the history is too thin; absent until that is known."""
 
 
-class SharedState:
-    """What the learners in one process share."""
+class Learner:
+    """One for a process. Processes on one home folder take up each other's files."""
 
     def __init__(self, installation: Installation) -> None:
-        self.embeddings = EmbeddingCache(installation.models, installation.home / CACHE_FOLDER)
-        # When a whole shift signs in, they train in turn and leave the other cores to the pages.
-        self.training = threading.Lock()
-        self.pruned_at = float("-inf")
-        self._people = installation.home / PEOPLE_FOLDER
-
-    def prune(self) -> None:
-        """A vector goes when its text is in nobody's index any more."""
-        self.pruned_at = time.monotonic()
-        indexes = self._people.glob(f"*/{KEYWORDS_FILE}")
-        wanted = [saved[0] for path in indexes if (saved := load_arrays(path, "ids"))]
-        self.embeddings.prune(np.concatenate([*wanted, np.zeros(0, dtype=np.int64)]))
-
-
-class Learner:
-    def __init__(self, desk: Desk) -> None:
         self.job = BackgroundJob("triage", self._work)
         self.learnt: TriageModel | None = None
         self.version = 0
-        self.ended_at = float("-inf")
-        self.is_awaited = False
-        self.must_sync = False
-        self._desk = desk
-        self._snapshot_version: str | None = None
+        self.embeddings = EmbeddingCache(installation.models, installation.home / CACHE_FOLDER)
+        self._installation = installation
+        self.source = open_source(installation)
+        self._folder = installation.folder / CACHE_FOLDER
+        self._guard = threading.Lock()
+        self._waiting = 0
+        self._ended_at = self._pruned_at = float("-inf")
+        self._rows_indexed = 0
+        self._source_version = ""
+        """Of the rows that every stage has taken in."""
 
     @property
-    def _shared(self) -> SharedState:
-        return self._desk.installation.service(SharedState)
+    def is_due(self) -> bool:
+        return time.monotonic() - self._ended_at > LOOK_AGAIN_SECONDS
+
+    @contextmanager
+    def awaited(self) -> Iterator[None]:
+        """While someone waits, it works at full speed."""
+        with self._guard:
+            self._waiting += 1
+        try:
+            yield
+        finally:
+            with self._guard:
+                self._waiting -= 1
 
     def _work(self) -> None:
-        snapshot = self._desk.snapshot
         try:
-            if self.must_sync:
-                self.must_sync = False
-                snapshot.sync()
-            snapshot.ensure_fresh()
-            if (version := snapshot.version) != self._snapshot_version:
-                learnt, texts = self._index_words()
-                learnt = self._train(learnt, texts)
-                if not self._embed(learnt, texts).index.unembedded:
-                    self._snapshot_version = version
-            if time.monotonic() - self._shared.pruned_at > PRUNE_EVERY_SECONDS:
-                self._shared.prune()
-        except Forbidden:
-            self.learnt = self._snapshot_version = None
-            for path in (self._desk.folder / CACHE_FOLDER).glob("*.npz"):
-                path.unlink(missing_ok=True)
-            raise
+            self._follow_reading()
+            if not (version := self.source.version):
+                self._forget()
+            elif version != self._source_version:
+                learnt = self._embed(*self._index_and_train())
+                self._source_version = "" if learnt.index.unembedded else version
+            # Before a reading has ended, a text that the index lacks may be yet to come.
+            is_whole = version and any(each.has_finished for each in self.source.readers)
+            if is_whole and time.monotonic() - self._pruned_at > PRUNE_EVERY_SECONDS:
+                self._prune()
         finally:
-            self.ended_at = time.monotonic()
+            self._ended_at = time.monotonic()
+
+    def _follow_reading(self) -> None:
+        """Until it ends, or has brought all that is indexed and there are vectors to make."""
+        pause = MIN_POLL_SECONDS
+        while any(each.job.running for each in self.source.readers):
+            if self._rows_indexed < MAX_INCIDENTS:
+                enough = min(max(GROWTH * self._rows_indexed, FIRST_ROWS), MAX_INCIDENTS)
+                if self.source.row_count >= enough:
+                    self._index_and_train()
+            elif self.learnt and self.learnt.index.unembedded:
+                return
+            check_stop()
+            time.sleep(pause := min(1.2 * pause, MAX_POLL_SECONDS))
+
+    def _forget(self) -> None:
+        """There is no copy, as when the account has lost the table, so there is no index."""
+        self.learnt, self._source_version, self._rows_indexed = None, "", 0
+        for path in self._folder.glob("*.npz"):
+            path.unlink(missing_ok=True)
 
     def _publish(self, learnt: TriageModel) -> TriageModel:
         self.learnt = learnt
         self.version += 1
         return learnt
 
-    def _index_words(self) -> tuple[TriageModel, list[str]]:
+    def _index_and_train(self) -> tuple[TriageModel, list[str]]:
         emit(Progress(label="Reading past incidents"))
-        history, texts = read_history(self._desk.snapshot.frame())
-        path = self._desk.folder / KEYWORDS_FILE
+        self._rows_indexed = self.source.row_count
+        history, texts = read_history(self.source.newest())
+        path = self._installation.folder / KEYWORDS_FILE
         old = self.learnt.index.keywords if self.learnt else KeywordIndex.load(path)
         keywords = updated_keywords(old, history.digests, texts)
         if keywords is not old:
             keywords.save(path)
-        index = IncidentIndex(history, keywords, self._shared.embeddings)
-        return self._publish(
-            TriageModel(index, self.learnt.predictors if self.learnt else {})
-        ), texts
-
-    def _train(self, learnt: TriageModel, texts: Sequence[str]) -> TriageModel:
+        index = IncidentIndex(history, keywords, self.embeddings)
+        learnt = self._publish(TriageModel(index, self.learnt.predictors if self.learnt else {}))
         for field in FIELDS:
-            path = self._desk.folder / CACHE_FOLDER / f"{field}.npz"
-            examples = Examples.of(learnt.index.history, field)
-            predictor = learnt.predictors.get(field) or Predictor.load(path)
+            examples = Examples.of(history, field)
+            predictor = learnt.predictors.get(field)
             if predictor is None or not predictor.suits(examples):
-                emit(Progress(label=f"Learning to suggest a {field}"))
-                with self._shared.training:
-                    check_stop()
-                    predictor = Predictor.learn(examples, texts)
-                if predictor:
-                    predictor.save(path)
-                else:
-                    path.unlink(missing_ok=True)
-            learnt = replace(learnt, predictors={**learnt.predictors, field: predictor})
-            self._publish(learnt)
-        return learnt
+                predictor = self._trained(field, examples, texts)
+            predictors = {**learnt.predictors, field: predictor}
+            learnt = self._publish(replace(learnt, predictors=predictors))
+        return learnt, texts
+
+    def _trained(self, field: str, examples: Examples, texts: Sequence[str]) -> Predictor | None:
+        emit(Progress(label=f"Learning to suggest a {field}"))
+        path = self._folder / f"{field}.npz"
+        with writing_to(self._folder):
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            held = FileLock(self._folder / "training.lock").acquire()
+        with held:
+            if (saved := Predictor.load(path)) and saved.suits(examples):
+                return saved
+            check_stop()
+            if predictor := Predictor.learn(examples, texts):
+                predictor.save(path)
+            else:
+                path.unlink(missing_ok=True)
+            return predictor
 
     def _embed(self, learnt: TriageModel, texts: Sequence[str]) -> TriageModel:
         old = learnt.index
@@ -143,15 +166,25 @@ class Learner:
                 check_stop()
                 emit(Progress(label="Comparing past incidents by meaning", done=done, total=total))
                 started = time.monotonic()
-                self._shared.embeddings.add(newest_first[done : done + TEXTS_PER_BATCH])
-                if not self.is_awaited and done + TEXTS_PER_BATCH < total:
+                self.embeddings.add(newest_first[done : done + TEXTS_PER_BATCH])
+                if not self._waiting and done + TEXTS_PER_BATCH < total:
                     if started > deadline:
                         break
                     stop_signal().wait(time.monotonic() - started)  # Half the time is the pages'.
         finally:
             atexit.unregister(self._halt)
-        index = IncidentIndex(old.history, old.keywords, self._shared.embeddings)
+        index = IncidentIndex(old.history, old.keywords, self.embeddings)
         return self._publish(replace(learnt, index=index))
+
+    def _prune(self) -> None:
+        """A vector goes when its text is in no index any more."""
+        self._pruned_at, home = time.monotonic(), self._installation.home
+        indexes = (home / SHARED_FOLDER).glob(f"*/{KEYWORDS_FILE}")
+        saved = [found[0] for path in indexes if (found := load_arrays(path, "ids"))]
+        wanted = np.concatenate([*saved, np.zeros(0, dtype=np.int64)])
+        self.embeddings.prune(wanted)
+        if len(self.embeddings.index) > 1.25 * len(wanted):  # A cache's memory only ever grows.
+            self.embeddings = EmbeddingCache(self._installation.models, home / CACHE_FOLDER)
 
     def _halt(self) -> None:
         self.job.stop()

@@ -13,7 +13,7 @@ from services.control import check_stop
 from services.search.cache import from_json_array, load_arrays, save_arrays, to_json_array
 from services.search.embeddings import digests_of
 from services.search.keywords import FORMAT, Ids, Rows
-from services.tickets.triage.back_test import Floats, back_test, confidences
+from services.tickets.triage.back_test import Floats, Outcomes, back_test, confidences
 from services.tickets.triage.classifier import Classifier, Trainer
 from services.tickets.triage.history import History
 from services.tickets.triage.results import BackTest
@@ -60,6 +60,8 @@ class Predictor:
     classifier: Classifier
     curve: Floats
     back_test: BackTest
+    outcomes: Outcomes
+    """Of the back-test, which guessed the last so many of `examples`."""
     examples: Ids
     learnt_at: float
 
@@ -70,10 +72,10 @@ class Predictor:
         if len(texts) < MIN_EXAMPLES or not (tested := back_test(texts, examples.values)):
             return None
         check_stop()
-        result, curve, settings = tested
+        result, curve, settings, outcomes = tested
         if (trainer := Trainer.of(texts, examples.values)) is None:
             return None
-        return cls(trainer.train(settings), curve, result, examples.digests, time.time())
+        return cls(trainer.train(settings), curve, result, outcomes, examples.digests, time.time())
 
     def suits(self, examples: Examples) -> bool:
         """A few changes wait for a day. A value that is gone must not be suggested any more."""
@@ -95,12 +97,13 @@ class Predictor:
 
     @classmethod
     def load(cls, path: Path) -> Self | None:
-        names = ("facts", "curve", "examples", "idf", "weights", "offsets", "format")
+        names = ("facts", "curve", "outcomes", "examples", "idf", "weights", "offsets", "format")
         if not (saved := load_arrays(path, *names)) or saved.pop().tolist() != _FORMAT:
             return None
         values, features, result, learnt_at = from_json_array(saved[0])
-        classifier = Classifier(values, features, *saved[3:])
-        return cls(classifier, saved[1], BackTest.model_validate(result), saved[2], learnt_at)
+        classifier = Classifier(values, features, *saved[4:])
+        result = BackTest.model_validate(result)
+        return cls(classifier, saved[1], result, saved[2], saved[3], learnt_at)
 
     def save(self, path: Path) -> None:
         classifier = self.classifier
@@ -110,6 +113,7 @@ class Predictor:
             format=_FORMAT,
             facts=to_json_array(facts),
             curve=self.curve,
+            outcomes=self.outcomes,
             examples=self.examples,
             idf=classifier.idf,
             weights=classifier.weights,

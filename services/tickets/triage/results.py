@@ -58,12 +58,15 @@ class Band(BaseModel, frozen=True):
 class BackTest(BaseModel, frozen=True):
     """How a model of the older incidents did on the newer ones."""
 
-    older: int
+    older: int | None
+    """None for a person who may be unable to read them."""
     newer: int
     right: int
     right_in_three: int
     right_by_commonest: int
-    """The baseline: always naming the value that was commonest among the older ones."""
+    """The baseline: always naming the value that was commonest among the older ones.
+
+    Where `older` is None, it is the commonest among the newer ones."""
     bands: tuple[Band, ...]
 
 

@@ -1,56 +1,58 @@
-"""Triage for one person: it learns from their snapshot, and shows what they can still read."""
+"""Triage for one person: the installation's index and predictors, as far as they may read."""
 
 import time
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
+from collections.abc import Callable
 
-from services.control import check_stop, emit
+import numpy as np
+
+from services.control import BackgroundJob, check_stop, emit
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.events import Notice, Progress
-from services.search.keywords import Rows, Scores
-from services.servicenow.states import is_open
-from services.tickets.triage.history import FIELDS, MAX_TEXT_CHARACTERS, History, plain_text
+from services.servicenow.errors import Forbidden
+from services.tickets.triage.accuracy import accuracy_of
+from services.tickets.triage.confirming import Hit, Listing, Search
+from services.tickets.triage.history import FIELDS, MAX_TEXT_CHARACTERS
 from services.tickets.triage.learner import Learner, TriageModel
-from services.tickets.triage.results import Accuracy, Guess, SimilarIncident, Suggestion
-from services.tickets.triage.similarity import LIKELY_DUPLICATE, best_rows
-from services.tickets.triage.suggesting import basis, guess, note_on
+from services.tickets.triage.results import Accuracy, SimilarIncident, Suggestion
+from services.tickets.triage.similarity import best_rows
+from services.tickets.triage.suggesting import guesses_for, note_on
 
-LOOK_AGAIN_SECONDS = 60
 POLL_SECONDS = 0.05
 WAIT_FOR_ALL_UP_TO = 3000
 """A first request on a history of this size waits for every stage, which takes seconds."""
-SPARE_CANDIDATES = 5
-MAX_EVIDENCE = 3
-SHOWN_FIELDS = ("number", "short_description", "state", "active", "close_notes", *FIELDS.values())
 
 BY_WORDS = "Some incidents were compared by their words alone, as indexing has not finished."
 OPENING_ONLY = f"Only the first {MAX_TEXT_CHARACTERS:,} characters of the text were compared."
+STILL_READING = "Older incidents are yet to be read, and are not compared."
+NOTHING_INDEXED = "No incident is indexed. Deskhand's service account may be unable to read them."
+LEARNING = Progress(label="Learning from past incidents")
 
 
 class Triage:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
-        self._learner = Learner(desk)
-        self._last_scored: tuple[TriageModel, str, Scores] | None = None
+        self._learner = desk.installation.service(Learner)
+        self._reader = self._learner.source.reader_for(desk)
+        self._listing = Listing(desk.servicenow)
+        self._has_service_account = bool(desk.installation.indexer) and not desk.is_indexer
 
     def start(self, *, force: bool = False) -> None:
-        """Begin learning in the background, if it is due. Returns at once."""
-        if force or time.monotonic() - self._learner.ended_at > LOOK_AGAIN_SECONDS:
-            self._learner.job.start()
+        """Begin reading and learning in the background, if that is due. Returns at once."""
+        reader, learner = self._reader, self._learner
+        if reads := (force or reader.is_due) and not reader.job.running:
+            reader.job.start()
+        if force or learner.is_due or (reads and not reader.has_finished):
+            learner.job.start()
 
     def learn(self) -> None:
         """Sync, and wait for every stage, emitting `Progress`."""
-        self._learner.is_awaited = True
-        try:
-            with suppress(DeskhandError):  # An earlier run, or its error. The next one decides.
-                self._learner.job.wait()
-            self._learner.must_sync = True
-            self.start(force=True)
-            self._learner.job.wait()
-        finally:
-            self._learner.is_awaited = False
+        with self._learner.awaited():
+            self._reader.must_ask = True
+            self._run_anew(self._reader.job)
+            self._run_anew(self._learner.job)
+        if error := self.error:
+            raise error
 
     @property
     def ready(self) -> bool:
@@ -59,7 +61,7 @@ class Triage:
 
     @property
     def learning(self) -> bool:
-        return self._learner.job.running
+        return self._reader.job.running or self._learner.job.running
 
     @property
     def version(self) -> int:
@@ -68,56 +70,72 @@ class Triage:
 
     @property
     def progress(self) -> Progress | None:
-        return self._learner.job.progress
+        progress = self._reader.job.progress or self._learner.job.progress
+        # Its counts are of what the index's account can read.
+        return progress if progress is None or self._desk.is_indexer else LEARNING
 
     @property
     def error(self) -> DeskhandError | None:
         """Why learning last stopped short. If `ready`, the earlier stages still answer."""
-        return self._learner.job.error
+        error = self._reader.job.error or self._learner.job.error
+        if isinstance(error, Forbidden) and self._has_service_account:
+            return DeskhandError(
+                "Deskhand's service account cannot read incidents, so they are not indexed.",
+                "Ask a ServiceNow admin to let it read them.",
+            )
+        return error
+
+    @property
+    def scope(self) -> str:
+        """For people: which incidents are not compared. Empty if all are."""
+        if (learnt := self._learner.learnt) is None:
+            return ""
+        history = learnt.index.history
+        if self._has_service_account and not len(history):
+            return NOTHING_INDEXED
+        if history.is_partial:
+            return STILL_READING
+        if history.since:
+            day = history.since.astimezone(self._desk.servicenow.zone)
+            return f"Incidents that were opened before {day:%Y-%m-%d} are not compared."
+        return ""
 
     def similar(
         self, text: str, k: int = 5, exclude: str | None = None, *, finished: bool | None = None
     ) -> list[SimilarIncident]:
         """Up to `k`, best first. `exclude` is the number or sys_id of the text's own incident.
 
-        `finished` looks only among those that were, or were not, finished at the last sync.
+        `finished` looks only among those that are, or are not, finished, and were at the last sync.
         """
-        learnt = self._learnt()
-        history = learnt.index.history
-        scores = self._scores(learnt, text, history.rows_of(exclude))
-        if learnt.index.unembedded:
-            emit(Notice(text=BY_WORDS))
-        if len(" ".join(text.split())) > MAX_TEXT_CHARACTERS:
-            emit(Notice(text=OPENING_ONLY))
+        index = self._learnt().index
+        search = Search(self._desk, self._listing, index, text, exclude)
+        is_long = len(" ".join(text.split())) > MAX_TEXT_CHARACTERS
+        for notice in (self.scope, BY_WORDS * bool(index.unembedded), OPENING_ONLY * is_long):
+            if notice:
+                emit(Notice(text=notice))
+
+        def is_wanted(hit: Hit) -> bool:
+            return finished is None or (hit.shows_state and hit.incident.is_open != finished)
+
+        scores = search.scores
         if finished is not None:
-            scores[history.finished != finished] = 0
-        rows = best_rows(scores).tolist()
-        return list(islice(self._confirmed(history, scores, rows, k + SPARE_CANDIDATES), k))
+            scores = np.where(index.history.finished == finished, scores, 0)
+        return [hit.incident for hit in search.best(best_rows(scores), k, is_wanted)]
 
     def suggest(self, text: str, exclude: str | None = None) -> Suggestion:
-        """A group and a category, each only if a resembling, readable incident has it."""
+        """A group and a category, each only if resembling incidents that are readable have it."""
         learnt = self._learnt()
-        history = learnt.index.history
-        own = history.rows_of(exclude)
-        scores = self._scores(learnt, text, own)
-        found = {field: guess(learnt, field, plain_text(text), scores, own) for field in FIELDS}
-        candidates = {field: each for field, each in found.items() if each}
-        rows = {row for each in candidates.values() for row in each.evidence.tolist()}
-        ranked = sorted(rows, key=lambda row: (-scores[row], -row))
-        readable = list(self._confirmed(history, scores, ranked, len(ranked) or 1))
-        guesses = {}
-        for field, each in candidates.items():
-            evidence = [one for one in readable if getattr(one, field) == each.value][:MAX_EVIDENCE]
-            if evidence:
-                guesses[field] = Guess(each.value, each.confidence, each.calibrated, (*evidence,))
-        note = note_on(learnt, guesses, text)
-        return Suggestion(guesses.get("group"), guesses.get("category"), note)
+        search = Search(self._desk, self._listing, learnt.index, text, exclude)
+        guesses = guesses_for(learnt, search)
+        note = note_on(learnt, guesses, text, with_counts=self._desk.is_indexer)
+        return Suggestion(
+            guesses.get("group"), guesses.get("category"), f"{note} {self.scope}".strip()
+        )
 
     def accuracy(self) -> list[Accuracy]:
         """The back-test of each field."""
         learnt = self._learnt()
-        tests = {field: each.back_test for field, each in learnt.predictors.items() if each}
-        return [Accuracy(field, tests.get(field), basis(learnt, field)) for field in FIELDS]
+        return [accuracy_of(self._desk, learnt, field) for field in FIELDS]
 
     def _learnt(self) -> TriageModel:
         learner = self._learner
@@ -125,49 +143,23 @@ class Triage:
             self.start()
             return learnt
         self.start(force=True)
-        learner.is_awaited = True
-        try:
-            while self.learning and not _is_large(learner.learnt):
-                check_stop()
-                if progress := self.progress:
-                    emit(progress)
-                time.sleep(POLL_SECONDS)
-        finally:
-            learner.is_awaited = False
+        with learner.awaited():
+            self._wait_while(lambda: self.learning and not _is_large(learner.learnt))
         if learner.learnt is None:
             raise self.error or DeskhandError("Indexing the incidents was stopped.", "Try again.")
         return learner.learnt
 
-    def _scores(self, learnt: TriageModel, text: str, own: Rows) -> Scores:
-        # A page asks for similar incidents and then for a suggestion, with the same text.
-        text, last = plain_text(text), self._last_scored
-        if last is None or last[0] is not learnt or last[1] != text:
-            last = self._last_scored = learnt, text, learnt.index.similarities(text)
-        scores = last[2].copy()
-        scores[own] = 0
-        return scores
+    def _run_anew(self, job: BackgroundJob) -> None:
+        self._wait_while(lambda: job.running)  # That run may have begun before a change.
+        job.start()
+        self._wait_while(lambda: job.running)
 
-    def _confirmed(
-        self, history: History, scores: Scores, rows: list[int], batch: int
-    ) -> Iterator[SimilarIncident]:
-        """All that is shown comes from this read, and nothing from the index."""
-        servicenow = self._desk.servicenow
-        for start in range(0, len(rows), batch):
-            asked = {history.sys_ids[at]: float(scores[at]) for at in rows[start : start + batch]}
-            for record in servicenow.get_many("incident", asked, SHOWN_FIELDS):
-                yield SimilarIncident(
-                    number=record.number,
-                    title=record.title,
-                    url=servicenow.link("incident", record.sys_id),
-                    sys_id=record.sys_id,
-                    state=record.label("state"),
-                    is_open=is_open("incident", record.value("state"), record.value("active")),
-                    group=record.label("assignment_group"),
-                    category=record.label("category"),
-                    resolution=record.value("close_notes"),
-                    score=asked[record.sys_id],
-                    likely_duplicate=asked[record.sys_id] >= LIKELY_DUPLICATE,
-                )
+    def _wait_while(self, condition: Callable[[], bool]) -> None:
+        while condition():
+            check_stop()
+            if progress := self.progress:
+                emit(progress)
+            time.sleep(POLL_SECONDS)
 
 
 def _is_large(learnt: TriageModel | None) -> bool:

@@ -1,15 +1,22 @@
-"""How similar a text is to each incident in one person's history."""
+"""How similar a text is to each incident of the history."""
 
 import re
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
+from cachetools import LRUCache
 
 from services.control import check_stop, emit
 from services.events import Progress
+from services.models.catalog import Models
 from services.search.embeddings import EmbeddingCache
 from services.search.index import SearchIndex
 from services.search.keywords import Ids, KeywordIndex, Rows, Scores
+from services.search.vectors import unit_vectors
+from services.text.tokens import terms
 from services.tickets.triage.history import History
 
 MIN_SIMILARITY = 0.18
@@ -19,13 +26,14 @@ LIKELY_DUPLICATE = 0.6
 OPENING_WORDS = 12
 OPENING_REPEATS = 2
 REPORT_EVERY = 2000
+KEPT_SCORES = 16
 
 _CAMEL_CASE_WORD = re.compile(r"\b(?=\w*[a-z][A-Z])\w+")
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 
 
 class IncidentIndex:
-    """The vectors are everyone's, but only those of this history's texts are scored."""
+    """Threads may share it."""
 
     def __init__(
         self, history: History, keywords: KeywordIndex, embeddings: EmbeddingCache
@@ -34,15 +42,43 @@ class IncidentIndex:
         self.keywords = keywords
         self.unembedded = embeddings.missing(history.digests)
         """The rows of the history that had no vector when this was made."""
+        self.has_vectors = len(self.unembedded) < len(history)
         self._embeddings = embeddings
         self._index = SearchIndex(keywords, embeddings.index)
         self._keyword_rows = keywords.rows_of(history.digests)
+        # A page asks for a suggestion and then for similar incidents, with the same text.
+        self._scored: LRUCache[str, Scores] = LRUCache(KEPT_SCORES)
+        self._scoring = threading.Lock()
         keywords.cosines("")  # The first call weighs every text, and no page should wait for it.
 
     def similarities(self, text: str) -> Scores:
         """From 0 to 1, for each row of the history."""
-        scores = self._index.similarities(_boosted(text), lambda: self._embeddings.vector_of(text))
+        with self._scoring:
+            scores = self._scored.get(text)
+        if scores is None:
+            scores = self._index.similarities(
+                _boosted(text), partial(self._embeddings.vector_of, text)
+            )
+            with self._scoring:
+                self._scored[text] = scores
         return scores[self._keyword_rows]
+
+
+def similarities_to(text: str, others: Sequence[str], models: Models | None) -> Scores:
+    """As the index would score texts that it lacks, but with all words weighing the same."""
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    by_words = np.zeros(len(others))
+    with suppress(ValueError):  # None of them has a word.
+        vectorizer = TfidfVectorizer(analyzer=terms, use_idf=False, sublinear_tf=True)
+        weights = vectorizer.fit_transform(map(_boosted, [text, *others]))
+        by_words = (weights[1:] @ weights[0].T).toarray().ravel()
+    by_meaning = np.sqrt(by_words)
+    if models and (written := [at for at, each in enumerate(others) if each]):
+        texts = [text, *(others[at] for at in written)]
+        vectors = unit_vectors(models.embeddings().embed_documents(texts))
+        by_meaning[written] = vectors[1:] @ vectors[0]
+    return np.asarray(np.clip((by_words + by_meaning) / 2, 0, 1), dtype=np.float32)
 
 
 def updated_keywords(keywords: KeywordIndex, digests: Ids, texts: Sequence[str]) -> KeywordIndex:

@@ -2,12 +2,13 @@ from datetime import timedelta
 
 import pytest
 
-from demo.accounts import SENIOR
+from demo.accounts import ADMIN, ANALYST, SENIOR
 from demo.data.values import stamp, sys_id
 from services.servicenow.errors import Forbidden
 from services.store.schema import utc_now
 from services.tickets.surges import baseline, reading
 from services.tickets.surges.service import Surges
+from tests.support.triage import signed_in_as
 
 TITLES = (
     "Badge reader rejects card",
@@ -146,6 +147,40 @@ def test_hidden_tickets_count_neither_in_a_surge_nor_in_what_is_usual(demo, surg
     seen_by_senior = about_badges(make_desk(SENIOR).service(Surges))
     assert seen_by_senior.numbers == numbers
     assert seen_by_senior.sentence.endswith("usually 1 a week")
+
+
+def samples_read(demo):
+    sampling = (each for each in demo.traffic.requests() if "opened_at<" in each.query)
+    return {each.user for each in sampling}
+
+
+def test_the_desks_baseline_is_read_once_and_counts_only_what_the_person_can_read(
+    demo, make_desk, model
+):
+    report(demo)
+    past = [report(demo, TITLES[:1], days * 24 * 60 + 600)[0] for days in range(2, 10)]
+    demo.hide("incident", *past)
+    senior, analyst = (make_desk(each, **signed_in_as(SENIOR)) for each in (SENIOR, ANALYST))
+
+    assert about_badges(senior.service(Surges)).sentence.endswith("usually 1 a week")
+    assert samples_read(demo) == {SENIOR.user_name}
+    demo.traffic.clear()
+    assert about_badges(analyst.service(Surges)).sentence.endswith("usually under 1 a month")
+    assert samples_read(demo) == set()
+
+
+def test_a_hidden_ticket_or_field_neither_makes_nor_names_a_surge(demo, make_desk, readers):
+    numbers = report(demo, cmdb_ci=readers)
+    demo.policy.hidden_fields.add("cmdb_ci")
+    admin = make_desk(**signed_in_as(ADMIN))
+    assert about_badges(admin.service(Surges)).title == "Badge Readers"
+
+    demo.traffic.clear()
+    surges = make_desk(ANALYST, **signed_in_as(ADMIN)).service(Surges)
+    assert about_badges(surges).title in TITLES
+    assert samples_read(demo) == {ANALYST.user_name}  # The desk's baseline goes by that field.
+    demo.hide("incident", *numbers[1:])
+    assert about_badges(surges) is None
 
 
 def test_a_closed_table_is_named_and_never_passes_for_empty(demo, surges, readers):

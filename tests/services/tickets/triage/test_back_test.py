@@ -27,7 +27,7 @@ def with_only(monkeypatch, settings, texts, groups):
 def test_small_groups_get_no_extra_weight_where_one_takes_most_tickets(monkeypatch, seed):
     texts, groups = history(1000, 30, 0.6, seed)
 
-    result, _, settings = back_test(texts, groups)
+    result, _, settings, _ = back_test(texts, groups)
 
     assert not settings.is_balanced
     assert result.right > 1.1 * with_only(monkeypatch, Settings(0.3, True), texts, groups)
@@ -37,7 +37,7 @@ def test_they_get_it_where_the_newer_incidents_go_to_them(monkeypatch):
     older, newer = history(400, 5, 0.65), history(100, 5, 0.1, seed=1)
     texts, groups = older[0] + newer[0], older[1] + newer[1]
 
-    result, _, settings = back_test(texts, groups)
+    result, _, settings, _ = back_test(texts, groups)
 
     assert settings.is_balanced
     assert result.right > with_only(monkeypatch, Settings(1, False), texts, groups)

@@ -16,7 +16,7 @@ from tests.support.triage import add_history, add_incident, group_ids
 
 
 def stamp(desk, name):
-    return (desk.folder / CACHE_FOLDER / name).stat().st_mtime_ns
+    return (desk.installation.folder / CACHE_FOLDER / name).stat().st_mtime_ns
 
 
 def stored_vectors(desk):
@@ -116,11 +116,9 @@ def test_damaged_files_are_made_again(demo, make_desk):
 
 def test_the_vector_of_a_deleted_incident_leaves_the_disk(demo, make_desk, model):
     rows = add_history(demo, 6)
-    demo.hide("incident", rows[1]["number"])
-    make_desk(SENIOR).service(Triage).learn()
+    make_desk().service(Triage).learn()
     demo.delete("incident", rows[0]["number"])
-    for desk in (make_desk(SENIOR), make_desk(ANALYST)):
-        desk.service(Triage).learn()
+    (desk := make_desk()).service(Triage).learn()
     assert stored_vectors(desk) == [5]
     assert len(model.embedded) == 6
 

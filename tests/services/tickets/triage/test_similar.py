@@ -2,11 +2,10 @@ import re
 
 import pytest
 
-from demo.accounts import ANALYST, CALLER, SENIOR
+from demo.accounts import CALLER, SENIOR
 from services.agent.tools.registry import TOOLS
 from services.servicenow.errors import Forbidden
-from services.tickets.triage.service import Triage
-from tests.support.triage import add_history, add_incident, group_ids
+from tests.support.triage import add_history, add_incident
 
 
 def numbers(found):
@@ -56,16 +55,6 @@ def test_what_was_hidden_deleted_or_changed_since_the_sync_is_shown_as_it_is_now
     ]
 
 
-def test_a_colleagues_hidden_incident_reaches_nobody_else(demo, make_desk):
-    add_history(demo, 6)
-    secret = add_incident(demo, "Merger dossier leaked", assignment_group=group_ids(demo)["Mail"])
-    demo.hide("incident", secret)
-    assert numbers(make_desk(SENIOR).service(Triage).similar("merger dossier")) == [secret]
-    analyst = make_desk(ANALYST).service(Triage)
-    assert analyst.similar("Merger dossier leaked") == []
-    assert analyst.suggest("Merger dossier leaked").group is None
-
-
 def test_an_account_that_loses_the_table_keeps_no_index(demo, desk, triage):
     add_history(demo, 6)
     triage.learn()
@@ -73,7 +62,7 @@ def test_an_account_that_loses_the_table_keeps_no_index(demo, desk, triage):
     with pytest.raises(Forbidden):
         triage.learn()
     assert not triage.ready
-    assert not list(desk.folder.rglob("*.npz"))
+    assert not list(desk.installation.folder.rglob("*.npz"))
 
 
 def test_fields_that_the_account_cannot_read_are_done_without(demo, triage):
