@@ -30,6 +30,4 @@ class AmbiguousDates(ExportError):
             f"{readings['day-first']} or {readings['month-first']}?",
             "Say which with --date-order day-first or --date-order month-first.",
         )
-        self.column = column
-        self.example = example
         self.readings = readings

@@ -16,11 +16,12 @@ from services.exports.errors import ExportError
 ZIP_MARK = b"PK\x03\x04"
 _GZIP_MARK = b"\x1f\x8b"
 _BLOCK_BYTES = 2**22
+_PEEK_BYTES = 1024
 
 
-def peek(file: IO[bytes], size: int = 1024) -> bytes:
+def peek(file: IO[bytes]) -> bytes:
     file.seek(0)
-    start = file.read(size)
+    start = file.read(_PEEK_BYTES)
     file.seek(0)
     return start
 

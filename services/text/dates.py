@@ -24,7 +24,7 @@ from services.text.periods import (
 
 WEEKDAYS = tuple(calendar.day_name)
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-ORDINALS = {word: nth for word, nth in numbers.ORDINALS.items() if nth <= 4}
+ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4}
 ORDINALS |= {"1st": 1, "2nd": 2, "3rd": 3, "4th": 4}
 MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may(?! (?:i|we|be|have)\b)|june?"

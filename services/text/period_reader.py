@@ -1,7 +1,6 @@
 """Reads dates and periods: each one in a message, or the one that a model wrote."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from typing import get_args
@@ -77,9 +76,9 @@ class PeriodMatch:
     relation: Relation = "in"
 
 
-def find_periods(text: str, now: datetime, latest: date | None = None) -> list[PeriodMatch]:
+def find_periods(text: str, now: datetime) -> list[PeriodMatch]:
     """Each date or period in a message. What only looks like one is passed over."""
-    reader = PeriodReader(text, now, latest)
+    reader = PeriodReader(text, now)
     found: list[PeriodMatch] = []
     for word in WORD_START.finditer(text):
         if found and word.start() < found[-1].end:
@@ -122,19 +121,10 @@ class PeriodReader:
         self._moment = now.replace(microsecond=0)
         self._now = self._moment.replace(tzinfo=None)
 
-    def at(self, start: int) -> PeriodMatch | None:
-        """The period that starts here, with its preposition."""
-        return self._checked(start, self._phrase)
-
     def any_at(self, start: int) -> PeriodMatch | None:
-        """Also an age and a lone weekday, which a question about a table means in other ways."""
-        return self._checked(start, self._age, self._phrase, self._weekday)
-
-    def _checked(
-        self, start: int, *readings: Callable[[int], PeriodMatch | None]
-    ) -> PeriodMatch | None:
+        """The age, period or weekday that starts here, with its preposition."""
         try:
-            match = next(filter(None, (read(start) for read in readings)), None)
+            match = self._age(start) or self._phrase(start) or self._weekday(start)
         except (ValueError, OverflowError):
             raise BadPeriod(
                 f"“{self._text[start:][:40]}” does not start with a real date or period.",

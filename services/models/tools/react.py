@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
-from uuid import uuid4
 
 from langchain_core.messages import (
     AIMessage,
@@ -189,4 +188,4 @@ def _unspaced(text: str) -> str:
 
 def _show_thought(text: str) -> None:
     if (thought := _THOUGHT.match(text)) and thought[1].strip():
-        emit(Step(id=uuid4().hex, title="Thought", output=thought[1].strip(), status="done"))
+        emit(Step(title="Thought", output=thought[1].strip(), status="done"))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import groupby
 from textwrap import wrap
-from typing import Literal, get_args
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -21,7 +21,6 @@ PASSAGE_CHARACTERS = 400
 
 Kind = Literal["description", "note", "caller", "desk", "resolution"]
 Topic = Literal["problem", "tried", "cause", "workaround", "fix", "next_step", "question", "answer"]
-TOPICS: tuple[Topic, ...] = get_args(Topic)
 LABELS: dict[Topic, str] = {
     "problem": "Problem",
     "tried": "Did not help",

@@ -1,7 +1,7 @@
 import pytest
 
 from demo.accounts import ANALYST
-from services.tickets.account.model import TOPICS
+from services.tickets.account.model import LABELS
 from services.tickets.account.service import TicketReader
 from tests.support.scripted_model import prompt_of
 
@@ -89,4 +89,4 @@ def test_a_reopened_tickets_old_notes_and_a_repeated_secret_are_not_read(demo, d
 def test_a_record_with_no_text_has_an_empty_account(demo, make_desk):
     (row,) = demo.insert("incident", [{"state": "2"}])
     reader = TicketReader(make_desk(DESKHAND_MODEL_SMALL="true"), "incident", row["number"])
-    assert reader.account(*TOPICS).facts == []
+    assert reader.account(*LABELS).facts == []
