@@ -7,8 +7,8 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from services.models.local.tokenizer import SMOLLM3_TEMPLATE, read_json
-from services.models.local.weights import Weights
+from services.models.local.tokenizer import SMOLLM3_TEMPLATE
+from services.models.local.weights import Weights, read_json
 
 EIGHT_BIT = gguf.GGMLQuantizationType.Q8_0
 # llama.cpp's name for the way in which each architecture's text is split into words.

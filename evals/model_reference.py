@@ -20,7 +20,8 @@ from services.models.local.engine import Engine
 from services.models.local.hub import cached_folder
 from services.models.local.install import installed
 from services.models.local.runtime import SHARED_CPU, ov
-from services.models.local.tokenizer import ChatTokenizer, read_json
+from services.models.local.tokenizer import ChatTokenizer
+from services.models.local.weights import read_json
 from services.models.settings import ModelSettings
 from services.settings import APP_FOLDER, cache_folder, load_environment
 

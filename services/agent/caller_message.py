@@ -7,6 +7,7 @@ from langchain_core.messages import BaseMessage
 from services.models.calling.reader import few_shot_prompt
 from services.models.calling.syntax import Call
 from services.models.catalog import Models
+from services.models.streams import is_cut_off
 from services.text.tokens import terms
 
 MAX_WORDS = 30
@@ -56,8 +57,7 @@ def _with_message(models: Models, request: str, call: Call) -> Call:
         prompt_for(models, wish), stop=["\n"], quiet_cut_off=True
     )
     message = reply.text.strip()
-    is_whole = reply.response_metadata.get("finish_reason") != "length"
-    if not (message and is_whole) or _figures(message) != _figures(quotation):
+    if not message or is_cut_off(reply) or _figures(message) != _figures(quotation):
         return call
     courtesies = terms(" ".join(EXAMPLES.values()))
     if len(set(terms(message)) - set(terms(wish)) - set(courtesies)) > MAX_NEW_WORDS:

@@ -121,7 +121,7 @@ class ButtonCards:
 
     def _add_card(self, card: list[Change]) -> list[Change]:
         """A second press finds the first one's card. Receipts and untouched cards make room."""
-        with self._desk.database.lock(f"cards/{self._desk.owner}"):
+        with self._changes.lock():
             for key in {change.card for change in self._store.on_desk()}:
                 other = [it for it in self._store.on_card(key) if it.status != "discarded"]
                 if not other:  # Discarded in this very moment.

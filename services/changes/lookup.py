@@ -31,6 +31,7 @@ from services.text.record_numbers import spellings
 MAX_CANDIDATES = 50
 MAX_COMPARED = 1000
 
+_UNREADABLE = (BadQuery, Forbidden, NoSuchTable)
 _ME = {"me", "myself"}
 _NAME_FIELDS = {"kb_knowledge_base": "title", "kb_category": "label"}
 _CAN_BE_INACTIVE = {"sys_user", "sys_user_group", "kb_knowledge_base", "kb_category"}
@@ -87,7 +88,7 @@ def matching_records(servicenow: ServiceNow, table: str, words: str) -> list[Val
         # A lone first name is too like other people's.
         if not found and table in _CAN_BE_INACTIVE and (len(parts) > 1 or table != "sys_user"):
             found = _but_for_typos(servicenow, table, parts)
-    except (BadQuery, Forbidden, NoSuchTable):
+    except _UNREADABLE:
         return []
     return _as_values(
         list({record.sys_id: record for record in found}.values())[: MAX_CANDIDATES + 1]
@@ -113,7 +114,7 @@ def _numbered(servicenow: ServiceNow, table: str, words: str) -> list[Value]:
         query = one_of("number", spellings(words) or [words])
         query &= equals("workflow_state", "published") if is_article else EVERYTHING
         records = servicenow.first(table, query, ["number", TITLE], MAX_CANDIDATES + 1)
-    except (BadQuery, Forbidden, NoSuchTable):
+    except _UNREADABLE:
         return []
     return [
         Value(raw=each.sys_id, label=f"{each.number}: {each.title}" if is_article else each.number)
@@ -136,7 +137,7 @@ class Lookups:
         try:
             rows = list(self.servicenow.records(table, equals("group", group), ["user"]))
             is_readable = rows or self.servicenow.first(table, EVERYTHING, ["user"])
-        except (BadQuery, Forbidden, NoSuchTable):
+        except _UNREADABLE:
             return None
         return {row.value("user") for row in rows} if is_readable else None
 
@@ -153,7 +154,7 @@ class Lookups:
 def listed_records(servicenow: ServiceNow, table: str) -> list[Value]:
     try:
         return _as_values(_by_name(_active(servicenow, table, EVERYTHING)))
-    except (BadQuery, Forbidden, NoSuchTable):
+    except _UNREADABLE:
         return []
 
 
@@ -166,7 +167,7 @@ def likely_base(servicenow: ServiceNow) -> Value | None:
         mine = equals("author", servicenow.me().sys_id) & is_not_empty(field)
         newest = mine.order_by("sys_created_on", descending=True)
         articles = servicenow.first("kb_knowledge", newest, [field])
-    except (BadQuery, Forbidden, NoSuchTable):
+    except _UNREADABLE:
         return None
     last = [Value(raw=each.value(field), label=each.label(field)) for each in articles]
     # With no list to go by, an account that cannot read the bases can still draft.

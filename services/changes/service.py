@@ -1,6 +1,7 @@
 """The one path by which Deskhand changes ServiceNow."""
 
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import AbstractContextManager
 
 from pydantic import Field
 
@@ -47,6 +48,10 @@ class Changes:
         """For a card that is not to be stored as it is."""
         self._require_writable()
         return Proposals(self._desk, self.store, self._requirements)
+
+    def lock(self) -> AbstractContextManager[bool]:
+        """Held while looking for a card and adding it, so that a second click finds the first's."""
+        return self._desk.database.lock(f"cards/{self._desk.owner}")
 
     def propose_create(self, table: str, values: Values) -> Change:
         """Store a card for a new record. `values` are in words: names, labels, a priority."""
@@ -169,7 +174,7 @@ class Changes:
 
     def undo(self, change_id: str) -> Change:
         """Propose the change that takes an applied one back. It needs confirming like any other."""
-        with self._desk.database.lock(f"cards/{self._desk.owner}"):
+        with self.lock():
             change = self.get(change_id)
             if earlier := self.undoing(change):
                 return earlier
@@ -181,7 +186,7 @@ class Changes:
         """One card that takes back all that was made of the change's batch, or just the change."""
         if not self.get(change_id).batch:
             return [self.undo(change_id)]
-        with self._desk.database.lock(f"cards/{self._desk.owner}"):
+        with self.lock():
             card = self.card_of(change_id)
             if any(change.status == "applying" for change in card):
                 raise ChangeError("This card is still being sent.", "Undo it once it is done.")

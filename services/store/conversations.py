@@ -108,11 +108,11 @@ class Conversations:
     def recent(
         self, mode: str, *, subject: str | None = None, limit: int | None = None
     ) -> list[Conversation]:
-        query = self._mine.filter_by(mode=mode).limit(limit)
+        query = self._mine.filter_by(mode=mode)
         if subject is not None:
-            query = self._mine.filter_by(mode=mode, subject=subject).limit(limit)
+            query = query.filter_by(subject=subject)
         with self._database.begin() as connection:
-            return [Conversation(*row) for row in connection.execute(query)]
+            return [Conversation(*row) for row in connection.execute(query.limit(limit))]
 
     def rename(self, conversation_id: str, title: str) -> None:
         """It keeps its date, and so its place in the list and its time until retention ends."""

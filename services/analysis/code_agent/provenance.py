@@ -12,9 +12,10 @@ from functools import reduce
 from operator import or_
 from typing import TypeGuard
 
+from services.analysis.sandbox.messages import RESULT_NAMES
+
 LIBRARIES = {"pd", "px", "np", "go"}
 PRINTING = {"print", "display"}
-RESULT_NAMES = {"table", "result"}
 SAMPLING = {"head", "tail", "sample", "take", "truncate"}
 SORTING = {"sort_values", "nlargest", "nsmallest"}
 SELECTING = {*SAMPLING, "drop", "dropna", "nlargest", "nsmallest", "query"}

@@ -15,6 +15,7 @@ from typing import cast
 
 from services.analysis.code_agent.provenance import is_number
 from services.analysis.code_agent.quantities import NUMBER
+from services.analysis.code_agent.results import is_amount
 from services.analysis.sandbox.messages import RunResult
 from services.analysis.sandbox.session import Session
 
@@ -133,11 +134,7 @@ def _operands(trees: list[ast.Module]) -> list[ast.Constant]:
 
 
 def numbers_in(result: RunResult) -> list[float]:
-    return [
-        cell
-        for cell in _measures(result)
-        if isinstance(cell, int | float) and not isinstance(cell, bool)
-    ]
+    return [cell for cell in _measures(result) if is_amount(cell)]
 
 
 def _measures(result: RunResult) -> Iterator[object]:

@@ -12,6 +12,8 @@ MAX_PRINTED = 4_000
 MAX_ROWS = 100_000
 MAX_FIGURES = 8
 MAX_REPLY_BYTES = 32 * 2**20
+RESULT_NAMES = ("table", "result")
+"""A variable with one of these names is taken as a run's result."""
 
 
 class ResourceLimits(BaseModel):

@@ -15,7 +15,13 @@ import plotly.io as pio
 
 from services.analysis.frames import figure_json, table_rows
 from services.analysis.sandbox.charts import keep_durations, make_drawable
-from services.analysis.sandbox.messages import MAX_FIGURES, MAX_PRINTED, MAX_ROWS, RunResult
+from services.analysis.sandbox.messages import (
+    MAX_FIGURES,
+    MAX_PRINTED,
+    MAX_ROWS,
+    RESULT_NAMES,
+    RunResult,
+)
 from services.analysis.sandbox.selections import NOTE, Selections
 from services.analysis.sandbox.tables import as_table, table_of_figure
 
@@ -23,7 +29,6 @@ with warnings.catch_warnings(action="ignore"):  # It announces that it is being 
     from langchain_experimental.tools.python.tool import PythonAstREPLTool
 
 LAST_VALUE = "_last_value"
-RESULT_NAMES = ("table", "result")
 FINISHED = object()
 PRINTS_KEPT = 100
 

@@ -1,15 +1,15 @@
 """Sentence embeddings from an ONNX or OpenVINO model, or from BERT's or RoBERTa's weights."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from langchain_core.embeddings import Embeddings
 
 from services.models.local.availability import has_openvino
 from services.models.local.lazy import Lazy
+from services.models.local.weights import read_json
 
 if TYPE_CHECKING:
     from services.models.local.encoder import Encoder, Floats, Inputs, Network
@@ -48,7 +48,7 @@ class LocalEmbeddings(Embeddings):
 
         network, folder = (_in_openvino if has_openvino() else _in_numpy)(self._source)
         self._by_first_token = _pools_first_token(folder)
-        max_tokens = _options(folder / LIMITS).get("max_seq_length", DEFAULT_MAX_TOKENS)
+        max_tokens = read_json(folder / LIMITS).get("max_seq_length", DEFAULT_MAX_TOKENS)
         return Encoder(network, folder, max_tokens)
 
 
@@ -83,14 +83,10 @@ def _wanted(names: Sequence[str]) -> list[str]:
 
 
 def _pools_first_token(folder: Path) -> bool:
-    return bool(_options(folder / POOLING).get("pooling_mode_cls_token"))
+    return bool(read_json(folder / POOLING).get("pooling_mode_cls_token"))
 
 
 def _model_file(folder: Path) -> Path | None:
     if not (folder / "tokenizer.json").exists():
         return None
     return next((folder / name for name in MODEL_FILES if (folder / name).exists()), None)
-
-
-def _options(path: Path) -> dict[str, Any]:
-    return json.loads(path.read_bytes()) if path.exists() else {}

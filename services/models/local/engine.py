@@ -16,7 +16,8 @@ import numpy as np
 from services.models.errors import ModelError, PromptTooLong
 from services.models.local.prompt import shared_length
 from services.models.local.runtime import SHARED_CPU, genai, ov
-from services.models.local.tokenizer import ChatTokenizer, read_json
+from services.models.local.tokenizer import ChatTokenizer
+from services.models.local.weights import read_json
 
 MAX_WINDOW = 8192
 NPU_WINDOW = 4096

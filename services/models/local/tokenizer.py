@@ -1,12 +1,12 @@
 """A chat model's tokenizer and chat template."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import tokenizers
 
 from services.models.local.runtime import genai
+from services.models.local.weights import read_json
 
 # The published template starts with today's date, which empties the prefix cache, lets the words
 # "/think" in a system message switch reasoning on, and leaves out earlier tool calls. This one
@@ -82,8 +82,3 @@ class ChatTokenizer:
             turns, add_generation_prompt=True, tools=tools, extra_context={"enable_thinking": False}
         )
         return prompt
-
-
-def read_json(file: Path) -> dict[str, Any]:
-    """An optional file of a model's."""
-    return json.loads(file.read_bytes()) if file.exists() else {}

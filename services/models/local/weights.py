@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -80,3 +81,8 @@ class Weights:
                 if tensor.dtype == "BF16":
                     block = (block.astype(np.uint32) << 16).view(np.float32)
                 yield block.astype(np.float32, copy=False).reshape(shape)
+
+
+def read_json(file: Path) -> dict[str, Any]:
+    """One of the optional files beside the weights. Empty if it is absent."""
+    return json.loads(file.read_bytes()) if file.exists() else {}

@@ -17,6 +17,7 @@ from services.control import emit
 from services.events import Progress
 from services.models.catalog import Models
 from services.models.errors import BadReply
+from services.models.streams import is_cut_off
 from services.search.keywords import KeywordIndex
 from services.text.literals import unsupported_figures
 from services.text.sentences import sentence_ends
@@ -249,7 +250,7 @@ class QuestionReader:
             [HumanMessage(prompt), AIMessage(question.opening)], stop=["\n"], quiet_cut_off=True
         )
         text = reply.text.strip().removeprefix(question.opening).strip()
-        if reply.response_metadata.get("finish_reason") == "length":
+        if is_cut_off(reply):
             text = text[: max([0, *sentence_ends(text), text.rfind(";")])].strip()
         return "" if unsupported_figures(text, prompt) else text
 

@@ -8,6 +8,7 @@ from services.control import emit
 from services.events import Progress
 from services.models.calling.reader import few_shot_prompt
 from services.models.catalog import Models
+from services.models.streams import is_cut_off
 from services.search.vectors import unit_vectors
 from services.text.literals import unsupported_figures
 from services.text.tokens import terms
@@ -101,7 +102,7 @@ def _actions(models: Models, note: str) -> list[str]:
         prompt_for(models, note), stop=["\n"], quiet_cut_off=True
     )
     actions = [each.strip(" .") for each in reply.text.removeprefix("Tried:").split(";")]
-    if reply.response_metadata.get("finish_reason") == "length":
+    if is_cut_off(reply):
         actions.pop()
     return [
         action
