@@ -1,12 +1,18 @@
 """Makes a route's calls, one after another. Results are shown as the tools wrote them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+from uuid import uuid4
+
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage, ToolCall
 
 from services.agent import replies
 from services.agent.errors import AgentError
 from services.agent.events import Option, OptionsOffered
-from services.agent.flow import Move, PlannedCall, say
+from services.agent.flow import Flow, Move, PlannedCall, say
+from services.agent.messages import CallVerdict, results_in, set_verdict
 from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.settings import AgentSettings
 from services.agent.task import EACH, FOUND, THESE, THIS, Route, Task
@@ -21,6 +27,32 @@ from services.servicenow.tables import table_of_number
 
 # The card says the rest, and stays true after Confirm.
 CHECK_THE_CARD = "Here is the change to check."
+
+
+class FollowFlow(AgentMiddleware[Any, Any]):
+    """Answers in the model's place, with the flow's next move."""
+
+    def __init__(self, desk: Desk, task: Task, flow: Flow) -> None:
+        self._desk = desk
+        self._task = task
+        self._flow = flow
+
+    def wrap_model_call(
+        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
+    ) -> ModelResponse[Any]:
+        move = self._flow(self._desk, self._task, results_in(request.messages))
+        message = AIMessage("")
+        for event in move.events:
+            request.runtime.stream_writer(event)
+            if isinstance(event, Text):
+                message.content = message.text + event.text
+        for planned in move.calls:
+            call = ToolCall(
+                name=planned.tool, args=planned.values, id=uuid4().hex, type="tool_call"
+            )
+            message.tool_calls.append(call)
+            set_verdict(message, call, CallVerdict(reason=planned.reason))
+        return ModelResponse([message])
 
 
 @dataclass(frozen=True)

@@ -14,15 +14,15 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
 
 from services.agent.conversation_cards import ConversationCards
-from services.agent.following import RouteFlow
+from services.agent.following import FollowFlow, RouteFlow
 from services.agent.guards.middleware import Guards
 from services.agent.messages import verdict_on
-from services.agent.middleware import FollowFlow, Trail
 from services.agent.prompt import system_prompt
 from services.agent.settings import AgentSettings
 from services.agent.task import Task
 from services.agent.tools.base import Result, Tool, Values
 from services.agent.tools.registry import TOOLS, offered_tools
+from services.agent.trail import Trail
 from services.changes.service import Changes
 from services.desk import Desk
 from services.errors import DeskhandError

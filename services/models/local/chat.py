@@ -3,7 +3,6 @@
 import re
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -23,7 +22,7 @@ from services.errors import Stopped
 from services.events import Progress
 from services.models.background import in_background
 from services.models.local.availability import require_openvino
-from services.models.local.demand import DEMAND
+from services.models.local.demand import DEMAND, RequestQueue
 from services.models.local.draft import Draft
 from services.models.local.lazy import Lazy
 from services.models.local.prompt import Template
@@ -34,32 +33,7 @@ if TYPE_CHECKING:
     from services.models.local.engine import Engine
 
 STRONG_FROM_BILLIONS = 7
-QUEUE_POLL_SECONDS = 0.1
 TOKENS_PER_WARMING_SLICE = 96
-
-
-class TurnQueue:
-    """One loaded model serves one request at a time, in the order of arrival."""
-
-    def __init__(self) -> None:
-        self._changed = threading.Condition()
-        self._tickets: list[object] = []
-
-    @contextmanager
-    def turn(self, while_waiting: Callable[[int], None]) -> Iterator[None]:
-        """`while_waiting` is told how many are ahead, and may raise to leave the queue."""
-        ticket = object()
-        try:
-            with self._changed:
-                self._tickets.append(ticket)
-                while ahead := self._tickets.index(ticket):
-                    while_waiting(ahead)
-                    self._changed.wait(QUEUE_POLL_SECONDS)
-            yield
-        finally:
-            with self._changed:
-                self._tickets.remove(ticket)
-                self._changed.notify_all()
 
 
 class LocalChat(BaseChatModel):
@@ -73,7 +47,7 @@ class LocalChat(BaseChatModel):
     """Where converted models are kept."""
     settings: InstanceOf[ModelSettings] = Field(exclude=True, repr=False)
     _engine: Lazy["Engine"] = PrivateAttr()
-    _queue: TurnQueue = PrivateAttr(default_factory=TurnQueue)
+    _queue: RequestQueue = PrivateAttr(default_factory=RequestQueue)
     _fixed: list[Sequence[BaseMessage]] = PrivateAttr(default_factory=list)
     _warmed_at: int = PrivateAttr(0)
     _rewarming: BackgroundJob = PrivateAttr()

@@ -1,8 +1,8 @@
-"""The local chat model needs every core, so background work pauses while someone waits for it."""
+"""Who goes first: requests to the local chat model in their order, and background work last."""
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from services.control import check_stop, current_control
@@ -12,9 +12,36 @@ QUIET_SECONDS = 0.5
 # On a desk that is never quiet, background work still has to get done.
 MAX_PAUSE_SECONDS = 20
 POLL_SECONDS = 0.05
+QUEUE_POLL_SECONDS = 0.1
+
+
+class RequestQueue:
+    """One loaded model serves one request at a time, in the order of arrival."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._tickets: list[object] = []
+
+    @contextmanager
+    def turn(self, while_waiting: Callable[[int], None]) -> Iterator[None]:
+        """`while_waiting` is told how many are ahead, and may raise to leave the queue."""
+        ticket = object()
+        try:
+            with self._changed:
+                self._tickets.append(ticket)
+                while ahead := self._tickets.index(ticket):
+                    while_waiting(ahead)
+                    self._changed.wait(QUEUE_POLL_SECONDS)
+            yield
+        finally:
+            with self._changed:
+                self._tickets.remove(ticket)
+                self._changed.notify_all()
 
 
 class Demand:
+    """The chat model needs every core, so background work pauses while someone waits for it."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._requests = 0

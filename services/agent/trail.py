@@ -1,56 +1,26 @@
-"""The middleware that lets code stand in for the model, and the one that runs each step."""
+"""The middleware that runs each tool call as a step of the trail."""
 
 import json
 import threading
 import time
 from collections.abc import Callable
 from typing import Any
-from uuid import uuid4
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain.agents.middleware.types import ToolCallRequest
-from langchain_core.messages import AIMessage, ToolCall, ToolMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langgraph.types import Command
 
 from services.agent.errors import AgentError
 from services.agent.events import TicketsSeen
-from services.agent.flow import Flow
-from services.agent.messages import CallVerdict, results_in, set_verdict, verdict_on
-from services.agent.task import Task
+from services.agent.messages import results_in, verdict_on
 from services.agent.tools.base import Result, Values
 from services.agent.tools.registry import TOOLS
 from services.changes.model import ChangeProposed
 from services.changes.service import Changes
 from services.control import check_stop
-from services.desk import Desk
-from services.events import Sources, Step, Text
+from services.events import Sources, Step
 from services.models.errors import EmptyReply
-
-
-class FollowFlow(AgentMiddleware[Any, Any]):
-    """Answers in the model's place, with the flow's next move."""
-
-    def __init__(self, desk: Desk, task: Task, flow: Flow) -> None:
-        self._desk = desk
-        self._task = task
-        self._flow = flow
-
-    def wrap_model_call(
-        self, request: ModelRequest[Any], handler: Callable[[ModelRequest[Any]], ModelResponse[Any]]
-    ) -> ModelResponse[Any]:
-        move = self._flow(self._desk, self._task, results_in(request.messages))
-        message = AIMessage("")
-        for event in move.events:
-            request.runtime.stream_writer(event)
-            if isinstance(event, Text):
-                message.content = message.text + event.text
-        for planned in move.calls:
-            call = ToolCall(
-                name=planned.tool, args=planned.values, id=uuid4().hex, type="tool_call"
-            )
-            message.tool_calls.append(call)
-            set_verdict(message, call, CallVerdict(reason=planned.reason))
-        return ModelResponse([message])
 
 
 class Trail(AgentMiddleware[Any, Any]):
