@@ -18,10 +18,10 @@ from services.models.catalog import Models
 from services.search.vectors import unit_vectors
 from services.text.markup import plain_text
 from services.text.sentences import sentences as sentences_of
-from services.tickets.screening.remarks import BAR, RemarkClassifier, examples, plain
+from services.tickets.screening.remarks import THRESHOLD, RemarkClassifier, examples, plain
 
 FOLDS = 10
-BARS = (0.4, 0.45, 0.5, 0.55, 0.6, 0.65)
+THRESHOLDS = (0.4, 0.45, 0.5, 0.55, 0.6, 0.65)
 ARTICLES = Path(__file__).parents[1] / "demo" / "data" / "articles"
 
 
@@ -52,16 +52,18 @@ def main() -> None:
 
     print(f"{models.embeddings_id}: {labels.sum()} remarks and {(~labels).sum()} others")
     print(f"Fitted in {seconds:.2f} s. {len(technical)} sentences of articles.")
-    print("Bar   Recall  False alarms  In articles")
-    for bar in sorted({*BARS, BAR}):
-        rates = [(each >= bar).mean() for each in (scores[labels], scores[~labels], on_articles)]
-        chosen = "  (in use)" if bar == BAR else ""
-        print(f"{bar:<5} {rates[0]:6.1%}  {rates[1]:12.1%}  {rates[2]:11.1%}{chosen}")
+    print("Threshold Recall  False alarms  In articles")
+    for threshold in sorted({*THRESHOLDS, THRESHOLD}):
+        rates = [
+            (each >= threshold).mean() for each in (scores[labels], scores[~labels], on_articles)
+        ]
+        chosen = "  (in use)" if threshold == THRESHOLD else ""
+        print(f"{threshold:<9} {rates[0]:6.1%}  {rates[1]:12.1%}  {rates[2]:11.1%}{chosen}")
     if show_misses:
         judged = [*zip(scores, labels, texts, strict=True)]
         judged += [(score, False, text) for score, text in zip(on_articles, technical, strict=True)]
         for score, is_remark, text in sorted(judged):
-            if (score >= BAR) != is_remark:
+            if (score >= THRESHOLD) != is_remark:
                 print(f"{score:.2f} {text}")
 
 

@@ -36,7 +36,7 @@ Write the call for each message of a service-desk analyst, on one line. Give onl
 that the message asks for, and copy its words. `this` is the ticket at hand."""
 EXAMPLES = Path(__file__).with_name("examples")
 """More examples for each kind of request, of which the model sees only the nearest."""
-NUDGE = 0.2
+PRIOR = 0.2
 RULED_OUT = -9.0
 
 
@@ -75,18 +75,18 @@ def kinds() -> list[ToolSpec[Any]]:
 
 
 def _priors(task: Task) -> dict[str, float]:
-    priors = {EDIT_CARD.name: NUDGE * task.follows_card if task.waiting else RULED_OUT}
+    priors = {EDIT_CARD.name: PRIOR * task.follows_card if task.waiting else RULED_OUT}
     if task.waiting or task.follows_card:  # Also a card that other replies have followed.
-        priors[take_back.TOOL.name] = NUDGE
+        priors[take_back.TOOL.name] = PRIOR
     if task.follows_card:
-        priors[GO_AHEAD.name] = NUDGE
+        priors[GO_AHEAD.name] = PRIOR
     if task.last_draft:
-        priors[draft_reply.PLAYBOOK.name] = NUDGE
+        priors[draft_reply.PLAYBOOK.name] = PRIOR
     if task.pinned or task.named:  # A fault that is described then belongs in that ticket.
-        priors[create_incident.TOOL.name] = -NUDGE / 2
+        priors[create_incident.TOOL.name] = -PRIOR / 2
     if task.named:
-        priors[FIND] = -NUDGE
+        priors[FIND] = -PRIOR
     if not (task.subject or task.named or task.follows_card or task.last_listed):
         needy = (it for it in (*TOOLS.values(), *PLAYBOOKS.values()) if it.subject == "always")
-        priors |= {each.name: -NUDGE for each in needy}
+        priors |= {each.name: -PRIOR for each in needy}
     return priors

@@ -95,14 +95,14 @@ PLACES = {
 }
 
 
-class Job(Arguments):
+class DeclinedJob(Arguments):
     topic: Annotated[Literal["order", "approval", "paging", "reminder", "other"], Asked()]
 
 
 DECLINE = ToolSpec(
     name="decline",
     purpose="A job that no other call does, such as to order, approve, page, book or delete.",
-    arguments=Job,
+    arguments=DeclinedJob,
     standing=7,
     examples="""
 get her a bigger monitor from the catalogue

@@ -72,7 +72,7 @@ _HOURS_OF = {"morning": (0, 12), "afternoon": (12, 18), "evening": (18, 24), "ni
 
 
 @dataclass(frozen=True)
-class Written:
+class PartialDate:
     """A date as far as it was written. It lasts a day if it has one, or else `months`."""
 
     year: int | None = None
@@ -94,7 +94,7 @@ class Written:
         raise ValueError("no such date")
 
 
-def date_at(text: str, at: int, now: datetime) -> tuple[int, Written | Period | None]:
+def date_at(text: str, at: int, now: datetime) -> tuple[int, PartialDate | Period | None]:
     """The longest reading that starts at `at` in lower-case `text`, after where it ends."""
     matches = [pattern.match(text, at) for pattern in _PATTERNS]
     match = max(filter(None, matches), key=lambda match: match.end(), default=None)
@@ -118,7 +118,7 @@ def year_of(text: str | None, now: datetime) -> int | None:
     return int(text) if len(text) == 4 else 2000 + int(text[-2:])
 
 
-def _written(parts: dict[str, str], now: datetime) -> Written:
+def _written(parts: dict[str, str], now: datetime) -> PartialDate:
     year = year_of(parts.get("year"), now)
     if "one" in parts:
         month, day = sorted((int(parts["one"]), int(parts["two"])))
@@ -127,17 +127,17 @@ def _written(parts: dict[str, str], now: datetime) -> Written:
                 f"Is {parts['one']}/{parts['two']} the day and then the month, or the reverse?",
                 "Write the month as a word.",
             )
-        return Written(year, month, day)
+        return PartialDate(year, month, day)
     if size := next((size for size in ("quarter", "half") if size in parts), parts.get("part")):
         months = 3 if size == "quarter" else 6
         nth = int(parts[size]) if size in parts else ORDINALS[parts["nth"]]
-        return Written(year, (nth - 1) * months + 1, months=months)
+        return PartialDate(year, (nth - 1) * months + 1, months=months)
     if not (name := parts.get("month")):
-        return Written(year, months=12)
+        return PartialDate(year, months=12)
     month = int(name) if name.isdigit() else MONTHS.index(name[:3]) + 1
     if not month or int(parts.get("day", 1)) == 0:
         raise ValueError("no such date")
-    return Written(year, month, int(parts["day"]) if "day" in parts else None)
+    return PartialDate(year, month, int(parts["day"]) if "day" in parts else None)
 
 
 def _relative(parts: dict[str, str], text: str, now: datetime) -> Period:

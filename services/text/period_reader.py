@@ -15,7 +15,7 @@ from services.text.dates import (
     UNIT,
     WEEKDAY,
     WEEKDAYS,
-    Written,
+    PartialDate,
     count_of,
     date_at,
     length_of,
@@ -156,7 +156,7 @@ class PeriodReader:
         end, point = self._point(at)
         if point is None or word == "between":
             return None
-        is_year = isinstance(point, Written) and point.month is None
+        is_year = isinstance(point, PartialDate) and point.month is None
         is_ago = self._text[:end].endswith("ago")
         if is_year and word in ("", "over", "up to", "within"):  # It may well be an amount.
             return None
@@ -175,29 +175,29 @@ class PeriodReader:
     def _range(self, at: int, word: str) -> PeriodMatch | None:
         end, first = self._point(at)
         if first is None and (day := BARE_DAY.match(self._text, at)):
-            end, first = day.end(), Written(day=int(day["day"]))
+            end, first = day.end(), PartialDate(day=int(day["day"]))
         joint = TO.match(self._text, end)
         if first is None or not joint or ("and" in joint[0]) != (word == "between"):
             return None
         end, last = self._point(joint.end())
         day = BARE_DAY.match(self._text, joint.end())
-        if last is None and day and isinstance(first, Written) and first.day and first.month:
+        if last is None and day and isinstance(first, PartialDate) and first.day and first.month:
             year = year_of(day["year"], self._now) or first.year
-            end, last = day.end(), Written(year, first.month, int(day["day"]))
+            end, last = day.end(), PartialDate(year, first.month, int(day["day"]))
         if last is None:
             return None
         if isinstance(first, Interval) or isinstance(last, Interval):
             start, stop = (self._period(each).bounds(self._now) for each in (first, last))
             return PeriodMatch(at, end, Interval(start=start[0], end=stop[1]))
-        if isinstance(first, Written) and first.day and not first.month:
-            if not (isinstance(last, Written) and last.day):
+        if isinstance(first, PartialDate) and first.day and not first.month:
+            if not (isinstance(last, PartialDate) and last.day):
                 return None
             first = replace(first, month=last.month)
-        if isinstance(first, Written) and first.year and isinstance(last, Written):
+        if isinstance(first, PartialDate) and first.year and isinstance(last, PartialDate):
             last_dates = last.dates(first.dates(self._latest).first + timedelta(days=364))
         else:
             last_dates = Dates.of(self._period(last).bounds(self._now))
-        opening = first.dates(last_dates.last) if isinstance(first, Written) else first
+        opening = first.dates(last_dates.last) if isinstance(first, PartialDate) else first
         if inclusive := INCLUSIVE.match(self._text, end):
             end = inclusive.end()
         return PeriodMatch(
@@ -241,8 +241,8 @@ class PeriodReader:
             start = start_of("week", start)
         return PeriodMatch(at, end, Dates.of((start, start + LENGTHS["week"])))
 
-    def _period(self, point: Written | Period) -> Period:
-        return point.dates(self._latest) if isinstance(point, Written) else point
+    def _period(self, point: PartialDate | Period) -> Period:
+        return point.dates(self._latest) if isinstance(point, PartialDate) else point
 
-    def _point(self, at: int) -> tuple[int, Written | Period | None]:
+    def _point(self, at: int) -> tuple[int, PartialDate | Period | None]:
         return date_at(self._text, at, self._moment)

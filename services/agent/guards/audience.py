@@ -24,11 +24,11 @@ from services.text.languages import language_of
 from services.text.tokens import terms, words
 
 YES, NO = " yes", " no"
-MIN_ODDS = {0.4: 0.05, 0.2: 0.3, -0.2: 0.7}
+MIN_PROBABILITY = {0.4: 0.05, 0.2: 0.3, -0.2: 0.7}
 """By how far the worked examples favour a comment over a work note: what the model must give."""
 MIN_SCORE = 0.4
 """Of a comment, unless the request calls it that. Below it, the text is just a reason given."""
-MIN_ODDS_TO_SWITCH = 0.4
+MIN_PROBABILITY_TO_SWITCH = 0.4
 """For a correction that is about nothing but who is to read the waiting card."""
 MIN_LEAD_TO_SEND = 0.3
 """From here, a text that the model took for a work note may be for the caller after all."""
@@ -71,15 +71,20 @@ def with_safe_audience(desk: Desk, task: Task, calls: list[Call], forecast: Fore
         return calls
     # With no words around the text, nobody has said who is to read it.
     is_addressed = words(task.request) != words(public[0].arguments.get("comments", ""))
-    needed = next((odds for least, odds in MIN_ODDS.items() if lead >= least), math.inf)
+    needed = next(
+        (probability for least, probability in MIN_PROBABILITY.items() if lead >= least), math.inf
+    )
     if forecast.scores.get("comments", 1) < MIN_SCORE and "comment" not in terms(task.request):
         needed = math.inf
     if "audience" in public[0].arguments:
-        needed = MIN_ODDS_TO_SWITCH
+        needed = MIN_PROBABILITY_TO_SWITCH
     elif not forecast.scores or meant != calls:
-        needed = max(MIN_ODDS.values())
+        needed = max(MIN_PROBABILITY.values())
     can_tell = is_addressed and language_of(task.request) in LANGUAGES
-    if can_tell and _odds(desk.models, _with_roles(desk.servicenow, task, public[0])) >= needed:
+    if (
+        can_tell
+        and _probability(desk.models, _with_roles(desk.servicenow, task, public[0])) >= needed
+    ):
         return meant
     return [_as_work_note(call) for call in calls]
 
@@ -110,7 +115,7 @@ def _with_roles(servicenow: ServiceNow, task: Task, call: Call) -> str:
     return request
 
 
-def _odds(models: Models, request: str) -> float:
+def _probability(models: Models, request: str) -> float:
     try:
         return models.weigh(prompt_for(models, request), [YES, NO])[YES]
     except BadReply:

@@ -35,7 +35,7 @@ TIME_FACTORS = (7, 24, 60)
 
 
 @dataclass(frozen=True)
-class Related:
+class Operands:
     """Numbers that can be compared with each other, and the sums that they may be part of."""
 
     peers: Sequence[float]
@@ -114,7 +114,7 @@ class Evidence:
                     continue
                 stated = [*given_before, *given, *self._singles]
                 sums = [sum(given), *map(sum, combinations(stated, 2))]
-                steps = (n for g in (Related(stated), *groups) for n in g.one_step(each.kind))
+                steps = (n for g in (Operands(stated), *groups) for n in g.one_step(each.kind))
                 if any(each.low <= abs(n) <= each.high for n in chain(sums, steps)):
                     is_count = each.kind != "percent" and each.value == int(each.value)
                     given.append(int(each.value) if is_count else each.value)
@@ -141,7 +141,7 @@ class Evidence:
         counts = {len(_named(result.rows, said)) for result in self._results}
         return quantity.kind == "plain" and value > 1 and value in counts
 
-    def _related(self, said: set[str], text: str, ranks: list[int]) -> Iterator[Related]:
+    def _related(self, said: set[str], text: str, ranks: list[int]) -> Iterator[Operands]:
         """Arithmetic makes sense within one column, within one label, and among the totals."""
         totals, of_label = [], defaultdict[str, list[float]](list)
         for result, name in self._columns:
@@ -154,15 +154,15 @@ class Evidence:
             total = [sum(whole)] if (whole := _whole_column(result, name)) else []
             totals += [each for each in total if isinstance(each, int)]  # Not a sum of averages.
             sums = [sum(part) for part in parts if 1 < len(part) < result.row_count]
-            yield Related(named, [*sums, *total, *self._singles])
-            yield from (Related([part], [*total, *self._singles]) for part in sums)
+            yield Operands(named, [*sums, *total, *self._singles])
+            yield from (Operands([part], [*total, *self._singles]) for part in sums)
             for row in rows:
                 labels = " ".join(cell for cell in row.values() if isinstance(cell, str))
                 of_label[labels] += filter(is_amount, [row.get(name)])
-        yield Related(totals)
+        yield Operands(totals)
         for cells in of_label.values():
             are_counts = all(isinstance(cell, int) for cell in cells)
-            yield Related(cells, [sum(cells)] * are_counts)
+            yield Operands(cells, [sum(cells)] * are_counts)
 
 
 def _named(rows: Sequence[Row], said: set[str]) -> list[Row]:

@@ -14,9 +14,9 @@ from services.analysis.code_agent.provenance import (
     AS_THEY_ARE,
     DATA,
     OTHER_DATA,
+    Lineage,
     Origin,
     Provenance,
-    Source,
 )
 from services.analysis.code_agent.quantities import numbers_of
 from services.analysis.code_agent.results import ROWS_SHOWN_TO_MODEL, Result, is_amount
@@ -69,7 +69,7 @@ class Notebook:
     flaw: Flaw | None = None
     """That of the newest result."""
     _others: dict[str, Dataset] = field(default_factory=dict)
-    _sources: dict[str, Source] = field(default_factory=lambda: {"df": DATA})
+    _sources: dict[str, Lineage] = field(default_factory=lambda: {"df": DATA})
     _attempts: int = 0
     _rows_drawn: dict[str, int] = field(default_factory=dict)
     _absent: dict[int, list[str]] = field(default_factory=dict)

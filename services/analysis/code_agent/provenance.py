@@ -48,7 +48,7 @@ AS_THEY_ARE = (Origin.ROWS, Origin.SORTED, Origin.SAMPLE)
 
 
 @dataclass(frozen=True)
-class Source:
+class Lineage:
     """`selections` name the places in the code that picked the rows behind a value."""
 
     origin: Origin = Origin.LITERAL
@@ -56,33 +56,33 @@ class Source:
     has_typed_numbers: bool = False
     """In a list or a dict."""
 
-    def __or__(self, other: "Source") -> "Source":
-        return Source(
+    def __or__(self, other: "Lineage") -> "Lineage":
+        return Lineage(
             max(self.origin, other.origin),
             self.selections | other.selections,
             self.has_typed_numbers or other.has_typed_numbers,
         )
 
     @property
-    def computed(self) -> "Source":
+    def computed(self) -> "Lineage":
         if self.origin == Origin.SAMPLE:
             return replace(self, origin=Origin.COMPUTED_FROM_SAMPLE)
         return replace(self, origin=Origin.COMPUTED) if self.origin in AS_THEY_ARE else self
 
 
-TYPED, DATA = Source(), Source(Origin.ROWS, frozenset([ALL_ROWS]))
-OTHER_DATA = Source(Origin.ROWS)  # With no selections, since only the rows of `df` are counted.
+TYPED, DATA = Lineage(), Lineage(Origin.ROWS, frozenset([ALL_ROWS]))
+OTHER_DATA = Lineage(Origin.ROWS)  # With no selections, since only the rows of `df` are counted.
 
 
 class Provenance:
     """Of one run, given the source of each name that earlier runs have left."""
 
-    def __init__(self, tree: ast.Module, names: Mapping[str, Source], run: int = 0) -> None:
+    def __init__(self, tree: ast.Module, names: Mapping[str, Lineage], run: int = 0) -> None:
         self.names = dict(names)
         self.selections: dict[ast.AST, str] = {}
         self._run = run
         self._kept: set[str] = set()
-        self._printed: list[tuple[bool, Source]] = []
+        self._printed: list[tuple[bool, Lineage]] = []
         self._follow(tree.body, TYPED)
         shown = [self.names[name] for name in self._kept]
         last = tree.body[-1] if tree.body else None
@@ -93,7 +93,7 @@ class Provenance:
         self.results = set(shown or printed[-1:] or [self._source(tree)])
         self.prints_only_data = all(source.origin < Origin.SAMPLE for source in printed)
 
-    def _follow(self, statements: Iterable[ast.AST], context: Source) -> None:
+    def _follow(self, statements: Iterable[ast.AST], context: Lineage) -> None:
         """`context` is the source of the loops and conditions that the statements stand in."""
         for step in statements:
             if isinstance(step, ast.FunctionDef | ast.ClassDef):
@@ -115,7 +115,7 @@ class Provenance:
                 self._follow((part for part in parts if not isinstance(part, ast.expr)), inner)
 
     def _assign(
-        self, step: ast.Assign | ast.AnnAssign | ast.AugAssign, value: ast.expr, context: Source
+        self, step: ast.Assign | ast.AnnAssign | ast.AugAssign, value: ast.expr, context: Lineage
     ) -> None:
         source = context | self._source(value)
         for target in step.targets if isinstance(step, ast.Assign) else [step.target]:
@@ -127,7 +127,7 @@ class Provenance:
                 if name in RESULT_NAMES or _is_figure(value):
                     self._kept.add(name)
 
-    def _evaluate(self, value: ast.expr, context: Source) -> None:
+    def _evaluate(self, value: ast.expr, context: Lineage) -> None:
         if not isinstance(value, ast.Call):
             return
         if _is_print(value):
@@ -145,19 +145,19 @@ class Provenance:
             elif self.names.get(name, TYPED).origin not in AS_THEY_ARE:
                 self._change(value, source)
 
-    def _change(self, part: ast.expr, source: Source) -> None:
+    def _change(self, part: ast.expr, source: Lineage) -> None:
         """A list, a dict or a figure is filled. Rows that get a new column are still rows."""
         name = _root(part)
         is_rows = self.names.get(name, TYPED).origin in (Origin.ROWS, Origin.SORTED)
         if name not in LIBRARIES and (not is_rows or source.origin >= Origin.SAMPLE):
             self.names[name] = source
 
-    def _joint(self, nodes: Iterable[ast.AST]) -> Source:
+    def _joint(self, nodes: Iterable[ast.AST]) -> Lineage:
         return reduce(or_, map(self._source, nodes), TYPED)
 
-    def _source(self, node: ast.AST) -> Source:
+    def _source(self, node: ast.AST) -> Lineage:
         if "random" in (getattr(node, "id", ""), getattr(node, "attr", "")):
-            return Source(Origin.INVENTED)
+            return Lineage(Origin.INVENTED)
         if isinstance(node, ast.Name):
             return self.names.get(node.id, TYPED)
         if isinstance(node, ast.Subscript):
@@ -166,11 +166,11 @@ class Provenance:
             return self._of_method(node, node.func)
         whole = self._joint(ast.iter_child_nodes(node))
         if any(is_number(item) and item.value for item in _items(node)):
-            whole |= Source(has_typed_numbers=True)
+            whole |= Lineage(has_typed_numbers=True)
         is_summary = getattr(node, "attr", "") in {"columns", "dtypes", "shape", "size"}
         return whole.computed if is_summary or isinstance(node, ast.Call) else whole
 
-    def _of_method(self, call: ast.Call, method: ast.Attribute) -> Source:
+    def _of_method(self, call: ast.Call, method: ast.Attribute) -> Lineage:
         name, owner = method.attr, self._source(method)
         if name in ("DataFrame", "Series"):
             return self._of_new_table(call)
@@ -183,21 +183,21 @@ class Provenance:
         if name in SAMPLING and is_unsorted:
             owner = replace(owner, origin=Origin.SAMPLE)
         elif name in SORTING:
-            owner |= Source(Origin.SORTED)
+            owner |= Lineage(Origin.SORTED)
         if name in SELECTING:
             return self._selected(call, owner)
         if name in KEEPING_ROWS | SORTING or getattr(method.value, "attr", "") in ("dt", "str"):
             return owner
         return (owner | arguments).computed
 
-    def _of_new_table(self, call: ast.Call) -> Source:
+    def _of_new_table(self, call: ast.Call) -> Lineage:
         """Real column names, or real labels, do not make its contents real."""
         data = call.args[:1] or [each.value for each in call.keywords if each.arg == "data"]
         source = self._joint(data).computed
         is_invented = source.has_typed_numbers and not source.origin
-        return Source(Origin.INVENTED) if is_invented else source
+        return Lineage(Origin.INVENTED) if is_invented else source
 
-    def _of_subscript(self, node: ast.Subscript) -> Source:
+    def _of_subscript(self, node: ast.Subscript) -> Lineage:
         owner, key = self._source(node.value), self._source(node.slice)
         if owner.origin not in AS_THEY_ARE or key.origin >= Origin.SAMPLE:
             return owner | key
@@ -214,11 +214,11 @@ class Provenance:
         is_sample = is_thinned or (is_cut and owner.origin == Origin.ROWS)
         return self._selected(node, replace(owner, origin=Origin.SAMPLE) if is_sample else owner)
 
-    def _selected(self, node: ast.AST, owner: Source) -> Source:
+    def _selected(self, node: ast.AST, owner: Lineage) -> Lineage:
         if not owner.selections:
-            return Source(owner.origin)
+            return Lineage(owner.origin)
         name = self.selections.setdefault(node, f"{self._run}.{len(self.selections)}")
-        return Source(owner.origin, frozenset([name]))
+        return Lineage(owner.origin, frozenset([name]))
 
 
 def is_number(node: ast.AST) -> TypeGuard[ast.Constant]:

@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-ROUNDS, SMOOTHING, STEP = 8, 5.0, 0.25
+EM_ROUNDS, SMOOTHING, STEP = 8, 5.0, 0.25
 MIN_COUNT = 3
-UNBOUND = 0.3
+NULL_SHARE = 0.3
 """The share of words that no label accounts for."""
 NO_LABEL = ""
 
@@ -46,7 +46,7 @@ class Alignment:
         place = np.repeat(np.arange(len(sizes)), sizes)
         usual = np.array([[counts[word]] for word in words]) / len(sizes)
         chances = np.tile(usual, len(labels))
-        for _ in range(ROUNDS):
+        for _ in range(EM_ROUNDS):
             weights = chances.ravel()[cells] * prior
             weights /= np.bincount(place, weights)[place]
             seen = np.bincount(cells, weights, chances.size).reshape(chances.shape)
@@ -61,4 +61,4 @@ class Alignment:
 
 
 def _shares(labels: int) -> list[float]:
-    return [UNBOUND, *[(1 - UNBOUND) / labels] * labels] if labels else [1]
+    return [NULL_SHARE, *[(1 - NULL_SHARE) / labels] * labels] if labels else [1]

@@ -12,7 +12,7 @@ from services.text.tokens import words
 
 MAX_UNUSED_WORDS = 8
 CLEAR_LEAD = 0.2
-FAINT = 0.07
+MIN_MENTION_SCORE = 0.07
 
 
 def checked_calls(
@@ -78,7 +78,7 @@ def _is_mere_mention(
     is_second_text = parameter.is_quotation and any(
         it.is_quotation and not forecast.is_doubtful(it.name) for it in others
     )
-    is_faint = bool(others) and forecast.scores[parameter.name] < FAINT
+    is_faint = bool(others) and forecast.scores[parameter.name] < MIN_MENTION_SCORE
     return is_faint or (is_second_text and tool.subject == "always")
 
 
@@ -124,19 +124,19 @@ def _likelier(
     written = {
         it.name: each for k, each in call.arguments.items() if (it := tool.parameter_called(k))
     }
-    best, bar = (chosen, value), scores.get(chosen.name, 1) + CLEAR_LEAD
+    best, threshold = (chosen, value), scores.get(chosen.name, 1) + CLEAR_LEAD
     is_choice = bool(chosen.source and chosen.source.candidates not in (None, "person"))
     is_stray = is_choice and not any(
         _candidate(it, chosen, grounding) for it in str(value).split(",")
     )
     if is_stray and scores.get(chosen.name, 1) < LIKELY:
-        bar = -1
+        threshold = -1
     for other in tool.shown_parameters:
         same = [it for it in other.candidates(grounding) if words(it) == words(str(value))]
         same += [value] * (is_stray and other.is_quotation and tool.subject != "always")
         is_free = words(str(written.get(other.name, value))) == words(str(value))
-        if same and is_free and scores.get(other.name, 0) > bar:
-            best, bar = (other, same[0]), scores[other.name]
+        if same and is_free and scores.get(other.name, 0) > threshold:
+            best, threshold = (other, same[0]), scores[other.name]
     return best
 
 

@@ -21,15 +21,15 @@ from services.text.record_numbers import RECORD_NUMBER, prefix_of
 from services.text.tokens import words
 
 MAX_CHARACTERS = 400
-SMOOTHING = 0.5
+RIDGE_ALPHA = 0.5
 SHAPE_WEIGHT = 0.28
-COMMON = 60
-VARIED = 40
-NEARNESS = 0.5
+DENSE_FROM_EXAMPLES = 60
+DIVERSIFIED_EXAMPLES = 40
+SIMILARITY_WEIGHT = 0.5
 MAX_CLAUSES = 5
-RESEMBLES = 0.25
+MIN_SCORE = 0.25
 """A message that scores less for a tool is hardly like its examples."""
-NAMED = ("person", "group")
+NAME_KINDS = ("person", "group")
 """The kinds of candidate that are names."""
 _CLAUSE_END = re.compile(r"[,;.!] | [-+&] | (?:and|et|und|y|e) ")
 
@@ -38,7 +38,7 @@ Names = Mapping[str, Sequence[str]]
 
 
 @dataclass(frozen=True)
-class Likely:
+class RankedTool:
     tool: str
     score: float
     """Near 1 for a message that is plainly of this kind, and near 0 for one that is not."""
@@ -60,7 +60,7 @@ class ExampleIndex:
         self, examples: Sequence[tuple[str, Example]], embed_examples: Embed, names: Names
     ) -> None:
         self._examples = examples
-        messages = [_plain(example.message) for _, example in examples]
+        messages = [_normalised(example.message) for _, example in examples]
         self._wording = TfidfVectorizer(analyzer=list, binary=True, dtype=np.float32)
         self._shape = CountVectorizer(analyzer=list, binary=True, dtype=np.float32)
         self._spelling = TfidfVectorizer(
@@ -77,52 +77,52 @@ class ExampleIndex:
         weights = [(len(tools) / len(counts) / counts[tool]) ** 0.5 for tool in tools]
         self._tools = list(counts)
         labels = np.equal.outer(tools, self._tools).astype(np.float32)
-        likeness = _products(self._features) + (self._meanings @ self._meanings.T) ** 2
+        similarity = _gram_matrix(self._features) + (self._meanings @ self._meanings.T) ** 2
         worked = [example for _, example in examples]
         called = {call.name for example in worked for call in example.calls}
-        self._forecasters = {name: ArgumentForecaster(name, worked, likeness) for name in called}
+        self._forecasters = {name: ArgumentForecaster(name, worked, similarity) for name in called}
         # There are far fewer examples than features, so the kernel form is much the quicker.
-        model = KernelRidge(alpha=SMOOTHING, kernel="precomputed")
-        # The fitted model would keep `likeness`, which takes about 100 MB.
-        self._weights = model.fit(likeness, labels, np.array(weights, np.float32)).dual_coef_
+        model = KernelRidge(alpha=RIDGE_ALPHA, kernel="precomputed")
+        # The fitted model would keep `similarity`, which takes about 100 MB.
+        self._weights = model.fit(similarity, labels, np.array(weights, np.float32)).dual_coef_
 
-    def rank(self, grounding: Grounding, embeddings: Embeddings) -> list[Likely]:
+    def rank(self, grounding: Grounding, embeddings: Embeddings) -> list[RankedTool]:
         """Every tool, the likeliest first."""
         parts = list(filter(words, _CLAUSE_END.split(grounding.message[:MAX_CHARACTERS])))
         parts = parts if 1 < len(parts) <= MAX_CLAUSES else []
-        plain = [_plain(each) for each in (grounding.message, *parts)]
+        plain = [_normalised(each) for each in (grounding.message, *parts)]
         meaning = np.array(embeddings.embed_documents(plain))
         features = self._features_of(plain, grounding.candidates)
-        likeness = (self._features @ features.T).toarray().T + (meaning @ self._meanings.T) ** 2
-        order = self._varied(likeness[0], features[[0]])
+        similarity = (self._features @ features.T).toarray().T + (meaning @ self._meanings.T) ** 2
+        order = self._diversified(similarity[0], features[[0]])
         nearest = [self._examples[at] for at in order]
-        forecasts = {name: it.forecast(likeness) for name, it in self._forecasters.items()}
+        forecasts = {name: it.forecast(similarity) for name, it in self._forecasters.items()}
         ranked = []
-        for tool, score in zip(self._tools, (likeness[0] @ self._weights).tolist(), strict=True):
+        for tool, score in zip(self._tools, (similarity[0] @ self._weights).tolist(), strict=True):
             # The situation tips the balance, but must not pull in a message that is like nothing.
-            prior, resembles = grounding.priors.get(tool, 0), score >= RESEMBLES
+            prior, resembles = grounding.priors.get(tool, 0), score >= MIN_SCORE
             own = [each for owner, each in nearest if owner == tool]
             tipped = score + (prior if resembles else min(prior, 0))
-            ranked.append(Likely(tool, tipped, own, forecasts, resembles))
+            ranked.append(RankedTool(tool, tipped, own, forecasts, resembles))
         return sorted(ranked, key=lambda each: -each.score)
 
-    def _varied(self, likeness: NDArray[Any], features: Any) -> list[int]:
+    def _diversified(self, similarity: NDArray[Any], features: Any) -> list[int]:
         """The examples, nearest first. At the front, each counts for the wording that it adds."""
-        order = np.argsort(-likeness).tolist()
-        front, chosen = order[:VARIED], []
+        order = np.argsort(-similarity).tolist()
+        front, chosen = order[:DIVERSIFIED_EXAMPLES], []
         shared = self._features[front][:, features.indices].toarray() * features.data
         covered: dict[str, Any] = defaultdict(float)
         left = dict(zip(front, shared, strict=True))
         while left:
             gains = {
                 at: np.maximum(row - covered[self._examples[at][0]], 0).sum()
-                + NEARNESS * likeness[at]
+                + SIMILARITY_WEIGHT * similarity[at]
                 for at, row in left.items()
             }
             chosen.append(best := max(gains, key=gains.__getitem__))
             kind = self._examples[best][0]
             covered[kind] = np.maximum(covered[kind], left.pop(best))
-        return [*chosen, *order[VARIED:]]
+        return [*chosen, *order[DIVERSIFIED_EXAMPLES:]]
 
     def _features_of(self, messages: list[str], names: Names) -> Any:
         tokens = _tokens(messages, names)
@@ -134,7 +134,7 @@ class ExampleIndex:
         return sparse.hstack(parts, format="csr")
 
 
-def _plain(message: str) -> str:
+def _normalised(message: str) -> str:
     """Which ticket it is says nothing, but a problem's or an article's number does."""
 
     def kind(number: re.Match[str]) -> str:
@@ -146,7 +146,9 @@ def _plain(message: str) -> str:
 
 def _tokens(messages: list[str], names: Names) -> list[list[str]]:
     """The words of each, with a name replaced by its kind."""
-    kinds = {tuple(words(name)): kind.upper() for kind in NAMED for name in names.get(kind, ())}
+    kinds = {
+        tuple(words(name)): kind.upper() for kind in NAME_KINDS for name in names.get(kind, ())
+    }
     found = []
     for message in messages:
         said, tokens = words(re.sub(r"\d+", "0", message)), []
@@ -168,9 +170,9 @@ def _shape(message: str, tokens: list[str]) -> list[str]:
     return [*tokens[:3], *counts, *re.findall(r'[?:>"+]|\b[A-Z]+ ID', message)]
 
 
-def _products(features: Any) -> NDArray[np.float32]:
-    """Of each row with each other. The common columns are many times quicker as dense ones."""
+def _gram_matrix(features: Any) -> NDArray[np.float32]:
+    """The common columns are multiplied as dense ones, which is many times quicker."""
     columns = features.tocsc()
-    is_common = np.diff(columns.indptr) > COMMON
+    is_common = np.diff(columns.indptr) > DENSE_FROM_EXAMPLES
     dense, rare = columns[:, is_common].toarray(), columns[:, ~is_common]
     return np.asarray(dense @ dense.T + (rare @ rare.T).toarray())

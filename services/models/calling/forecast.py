@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 
 from services.models.calling.syntax import Call, Example
 
-SMOOTHING = 0.5
+RIDGE_ALPHA = 0.5
 MIN_EXAMPLES = 15
 RECALL = 0.97
 PRECISION = 0.96
 LIKELY = 0.3
-MAX_BAR = 0.25
+MAX_LOW_THRESHOLD = 0.25
 CLAUSE_IS_CLEAR = 0.6
 
 
@@ -45,12 +45,12 @@ def value_label(name: str, value: object) -> str:
 
 
 class ArgumentForecaster:
-    """Ridge regression for one tool, with a bar for each argument from leave-one-out scores."""
+    """Ridge regression for one tool, with each argument's thresholds from leave-one-out scores."""
 
     def __init__(
-        self, tool: str, examples: Sequence[Example], likeness: NDArray[np.floating]
+        self, tool: str, examples: Sequence[Example], similarity: NDArray[np.floating]
     ) -> None:
-        """`likeness` is that of each example to each other."""
+        """`similarity` is that of each example to each other."""
         own = [[call for call in each.calls if call.name == tool] for each in examples]
         self._rows = [row for row, calls in enumerate(own) if calls]
         given = [_labels_of(own[row]) for row in self._rows]
@@ -62,27 +62,29 @@ class ArgumentForecaster:
         }
         self._names = list(self._is_common)
         labels = np.array([[name in each for name in self._names] for each in given], np.float32)
-        kernel = likeness[np.ix_(self._rows, self._rows)] + 1
-        kernel[np.diag_indices_from(kernel)] += SMOOTHING
+        kernel = similarity[np.ix_(self._rows, self._rows)] + 1
+        kernel[np.diag_indices_from(kernel)] += RIDGE_ALPHA
         inverse = np.linalg.inv(kernel)
         self._weights = inverse @ labels
         left_out = labels - self._weights / np.diag(inverse)[:, None]
-        self._bars = [_bars(*each) for each in zip(left_out.T, labels.T, strict=True)]
+        self._thresholds = [_thresholds(*each) for each in zip(left_out.T, labels.T, strict=True)]
 
-    def forecast(self, likeness: NDArray[np.floating]) -> Forecast:
-        """`likeness` to each example has a row for the message, and then one for each clause."""
-        rows = (likeness[:, self._rows] + 1) @ self._weights
+    def forecast(self, similarity: NDArray[np.floating]) -> Forecast:
+        """`similarity` to each example has a row for the message, and then one for each clause."""
+        rows = (similarity[:, self._rows] + 1) @ self._weights
         whole = dict(zip(self._names, rows[0].tolist(), strict=True))
         is_clear = rows[1:].max(axis=0, initial=0) >= CLAUSE_IS_CLEAR
         in_a_clause = frozenset(compress(self._names, is_clear))
-        bars = {
+        thresholds = {
             name: it
-            for name, it in zip(self._names, self._bars, strict=True)
+            for name, it in zip(self._names, self._thresholds, strict=True)
             if self._is_common[name]
         }
         return Forecast(
-            expected=frozenset(name for name, (_, high) in bars.items() if whole[name] >= high),
-            unlikely=frozenset(name for name, (low, _) in bars.items() if whole[name] < low)
+            expected=frozenset(
+                name for name, (_, high) in thresholds.items() if whole[name] >= high
+            ),
+            unlikely=frozenset(name for name, (low, _) in thresholds.items() if whole[name] < low)
             - in_a_clause,
             scores=whole,
             in_a_clause=in_a_clause,
@@ -94,10 +96,10 @@ def _labels_of(calls: Sequence[Call]) -> set[str]:
     return {label for name, value in given for label in (name, value_label(name, value))}
 
 
-def _bars(scores: NDArray[np.floating], labels: NDArray[np.floating]) -> tuple[float, float]:
+def _thresholds(scores: NDArray[np.floating], labels: NDArray[np.floating]) -> tuple[float, float]:
     """Next to no example with the argument lies below the one; most above the other have it."""
     order = np.argsort(-scores)
     precision = np.cumsum(labels[order]) / np.arange(1, len(order) + 1)
     sure = scores[order][precision >= PRECISION]
     high = max(sure.min(), 0.5) if len(sure) else np.inf
-    return min(float(np.quantile(scores[labels > 0], 1 - RECALL)), MAX_BAR), float(high)
+    return min(float(np.quantile(scores[labels > 0], 1 - RECALL)), MAX_LOW_THRESHOLD), float(high)

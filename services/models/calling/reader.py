@@ -19,7 +19,7 @@ from services.events import Notice
 from services.models.calling import quotes
 from services.models.calling.checks import checked_calls
 from services.models.calling.decoding import write_calls
-from services.models.calling.examples import Embed, ExampleIndex, Likely
+from services.models.calling.examples import Embed, ExampleIndex, RankedTool
 from services.models.calling.forecast import Forecast
 from services.models.calling.syntax import Call, Example, format_calls
 from services.models.calling.tools import NONE, Grounding, ToolSpec
@@ -100,7 +100,7 @@ class CallReader:
                     names[source.candidates].append(value)
         return ExampleIndex(examples, self._embed_examples, names)
 
-    def _ranked(self, grounding: Grounding) -> tuple[list[Likely], str]:
+    def _ranked(self, grounding: Grounding) -> tuple[list[RankedTool], str]:
         """The likely tools, the likeliest first, and the model's part in that."""
         ranked = self._index.rank(grounding, self._models.embeddings())[:MAX_LIKELY_TOOLS]
         # The model knows tools by their names, and not the kinds of request for each.
@@ -116,16 +116,16 @@ class CallReader:
         ]
         prompt = self._choice_prompt([*nearest, _asked(grounding.message)])
         try:
-            odds = self._models.weigh(prompt, [by_name[each.tool] for each in likely])
+            weights = self._models.weigh(prompt, [by_name[each.tool] for each in likely])
         except BadReply:  # A server that cannot hold its model to the options leaves the order be.
             return likely, ""
         scored = [
-            replace(it, score=it.score + MODEL_WEIGHT * odds[by_name[it.tool]]) for it in likely
+            replace(it, score=it.score + MODEL_WEIGHT * weights[by_name[it.tool]]) for it in likely
         ]
-        weighed = ", ".join(f"{name} {share:.0%}" for name, share in odds.items())
+        weighed = ", ".join(f"{name} {share:.0%}" for name, share in weights.items())
         return sorted(scored, key=lambda each: -each.score), f" The model's odds: {weighed}."
 
-    def _reading(self, likely: Likely, grounding: Grounding, how: str) -> Reading:
+    def _reading(self, likely: RankedTool, grounding: Grounding, how: str) -> Reading:
         tool = self._tools[likely.tool]
         grounding = replace(grounding, forecasts=likely.forecasts)
         said = self._written(tool, likely.nearest, grounding)
@@ -180,7 +180,7 @@ class CallReader:
         return _asked(example.message) + format_calls(map(self._as_written, example.calls))
 
     def _as_written(self, call: Call) -> Call:
-        """As the model is to write it. A tool that is no longer offered shows no arguments."""
+        """As the model is to write it. A tool that is switched off shows no arguments."""
         known = self._tools[call.name].parameters if call.name in self._tools else {}
         asked = {name: NONE for name, each in known.items() if each.is_always_asked}
         arguments = {

@@ -19,10 +19,10 @@ Case = tuple[Features, Mapping[str, str]]
 """Features, and the label of each slot that applies to them."""
 Odds = dict[str, float]
 
-PENALTY, SMOOTHING, GIVEN = 0.3, 1.5, 0.7
-SHARPNESS = 3.5
+SVM_C, SMOOTHING, GIVEN_WEIGHT = 0.3, 1.5, 0.7
+INVERSE_TEMPERATURE = 3.5
 """Turns margins into probabilities. It was fitted on examples by writers who were left out."""
-UNSEEN = -1.0
+UNSEEN_MARGIN = -1.0
 STEP = 1 / 48
 """Weights are kept as whole numbers of this, which makes them small enough to ship."""
 MAX_RUNS, MIN_PROBABILITY = 60, 0.004
@@ -30,7 +30,7 @@ MAX_RUNS, MIN_PROBABILITY = 60, 0.004
 
 def given(choices: Iterable[tuple[str, str]]) -> Features:
     """Features for the labels that earlier slots got."""
-    return {f"given {slot}={label}": GIVEN for slot, label in choices if label}
+    return {f"given {slot}={label}": GIVEN_WEIGHT for slot, label in choices if label}
 
 
 @dataclass(frozen=True)
@@ -76,8 +76,8 @@ class SlotClassifier:
         """Of `options`, or else of every label that the slot has had."""
         known = self.labels.get(slot, {})
         options = options or known or [""]
-        scores = np.array([margins[known[it]] if it in known else UNSEEN for it in options])
-        shares = np.exp(SHARPNESS * (scores - scores.max()))
+        scores = np.array([margins[known[it]] if it in known else UNSEEN_MARGIN for it in options])
+        shares = np.exp(INVERSE_TEMPERATURE * (scores - scores.max()))
         return dict(zip(options, (shares / shares.sum()).tolist(), strict=True))
 
 
@@ -101,7 +101,7 @@ def _fitted(
     scale = np.abs(np.log(shares / (1 - shares) * (1 - usual) / usual)) ** 0.5 * is_seen
     scaled = table.copy()
     scaled.data *= scale[scaled.indices]
-    svm = LinearSVC(C=PENALTY, dual=True, tol=0.1, random_state=0).fit(scaled, has_label)
+    svm = LinearSVC(C=SVM_C, dual=True, tol=0.1, random_state=0).fit(scaled, has_label)
     steps = np.append(svm.coef_[0] * scale, svm.intercept_) / STEP
     return np.asarray(steps.round().clip(-127, 127), np.int8)
 

@@ -14,7 +14,7 @@ from services.text.sentences import sentences
 from services.tickets.account.candidates import Candidates
 
 SHORTLIST = 5
-LATENESS, LENGTH, DEAD_END = 0.35, 0.12, -0.15
+LATENESS_WEIGHT, LENGTH_WEIGHT, DEAD_END_WEIGHT = 0.35, 0.12, -0.15
 """What each adds to a note's cosine with the question."""
 MAX_QUESTIONS = 3
 QUOTED_WORDS = 4
@@ -40,9 +40,9 @@ def likely_answers(models: Models, found: Candidates, asked: Sequence[int]) -> l
     cosines = vectors[: -len(notes)] @ vectors[-len(notes) :].T
     scores = (
         (cosines - cosines.max(axis=1, keepdims=True)).max(axis=0)
-        + LATENESS * np.linspace(0, 1, len(notes))
-        + LENGTH * np.log([len(text) for text in texts])
-        + DEAD_END * found.scores["tried"][notes]
+        + LATENESS_WEIGHT * np.linspace(0, 1, len(notes))
+        + LENGTH_WEIGHT * np.log([len(text) for text in texts])
+        + DEAD_END_WEIGHT * found.scores["tried"][notes]
     )
     return [notes[at] for at in np.argsort(-scores)[:SHORTLIST]]
 

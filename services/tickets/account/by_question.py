@@ -24,12 +24,12 @@ from services.text.sentences import sentence_ends
 from services.tickets.account.answers import chosen_answers, likely_answers
 from services.tickets.account.candidates import LIKELY, POSSIBLE, SURE, Candidates
 from services.tickets.account.dead_ends import read_dead_ends
-from services.tickets.account.model import Fact, Passage, Reading, Topic, digest_of
+from services.tickets.account.model import CachedAccount, Fact, Passage, Topic, digest_of
 from services.tickets.account.roles import Scores
 
 MAX_TOKENS = 72
 MAX_SOURCES = 2
-ENOUGH = 0.85
+MIN_JOINT_SCORE = 0.85
 
 PROMPT = """\
 These lines are from a service-desk ticket, oldest first.
@@ -81,10 +81,10 @@ class QuestionReader:
     ) -> None:
         self._models = models
         self._title = title
-        self._candidates = Candidates(passages, self._likeness)
+        self._candidates = Candidates(passages, self._title_similarity)
         self._without_remarks = without_remarks
 
-    def read(self, kept: Reading, topic: Topic) -> Reading:
+    def read(self, kept: CachedAccount, topic: Topic) -> CachedAccount:
         """The model is asked only if the topic's passages are not those that it has read."""
         if topic == "tried":
             found = self._candidates
@@ -102,7 +102,7 @@ class QuestionReader:
             update={"facts": others + facts, "bases": kept.bases | {topic: basis}}
         )
 
-    def _likeness(self, texts: list[str]) -> Scores:
+    def _title_similarity(self, texts: list[str]) -> Scores:
         title, *vectors = self._models.embeddings().embed_documents([self._title, *texts])
         return np.asarray(np.array(vectors) @ np.array(title), np.float64)
 
@@ -121,9 +121,9 @@ class QuestionReader:
         elif topic == "answer":
             places = sorted(self._likely_answers) if found.open_question() else found.news()
         elif topic == "workaround":
-            places = found.best(topic, LIKELY, most=2)
+            places = found.best(topic, LIKELY, limit=2)
         elif topic == "next_step":
-            places = [] if resolution else found.next_steps(most=2)
+            places = [] if resolution else found.next_steps(limit=2)
         else:
             places = found.problem() if topic == "problem" else found.question()
         return [found.passages[at] for at in places]
@@ -156,7 +156,7 @@ class QuestionReader:
             text = self._title
         elif not text:
             shown = [
-                self._candidates.passages[at] for at in self._candidates.best(_role(topic), most=1)
+                self._candidates.passages[at] for at in self._candidates.best(_role(topic), limit=1)
             ]
             text = " ".join(self._without_remarks(it.text) for it in shown)
         told = [it for it in shown if it.kind != "description"] or shown
@@ -193,20 +193,24 @@ class QuestionReader:
         return topic == "fix" and not (self._is_sure(topic) or found.of_kind("resolution"))
 
     def _is_there(self, topic: Topic) -> bool:
-        """By the sum of the model's odds and the classifier's score."""
+        """By the sum of the model's probability and the classifier's score."""
         found = self._candidates
         if self._is_buried(topic):
             asked = IS_FIXED if topic == "fix" else HAS_CAUSE
             is_undone = topic == "fix" and found.persists_at_last()
-            bar = min(0.5, ENOUGH - self._fix_score) if topic == "fix" else 0.5
-            return not is_undone and self._odds(self._shown(topic), asked) >= bar
+            threshold = min(0.5, MIN_JOINT_SCORE - self._fix_score) if topic == "fix" else 0.5
+            return not is_undone and self._probability(self._shown(topic), asked) >= threshold
         if topic == "cause":
-            return found.top_score("any_cause") + self._odds(self._story, HAS_CAUSE) >= ENOUGH
+            return (
+                found.top_score("any_cause") + self._probability(self._story, HAS_CAUSE)
+                >= MIN_JOINT_SCORE
+            )
         score = 0 if found.persists_at_last() else self._fix_score
         # Much chasing after a fix makes a story sound unfinished, so the fix is also read alone.
         ways = (self._story, self._shown("fix"))
         return any(
-            score + self._odds(each, IS_FIXED) >= ENOUGH for each in ways[: 1 + (score >= LIKELY)]
+            score + self._probability(each, IS_FIXED) >= MIN_JOINT_SCORE
+            for each in ways[: 1 + (score >= LIKELY)]
         )
 
     def _is_buried(self, topic: Topic) -> bool:
@@ -215,7 +219,7 @@ class QuestionReader:
         is_faint = found.is_long and not found.of_kind("resolution") and topic in ("cause", "fix")
         return is_faint and found.top_score(_role(topic)) < SURE
 
-    def _odds(self, shown: list[Passage], question: str) -> float:
+    def _probability(self, shown: list[Passage], question: str) -> float:
         emit(Progress(label="Reading the journal"))
         try:
             prompt = [HumanMessage(self._prompt(shown, question))]
@@ -272,6 +276,6 @@ def _role(topic: Topic) -> str:
 
 def _sources(text: str, shown: list[Passage]) -> list[Passage]:
     """Those that the text draws on. All of them if it shares no word, as a translation does."""
-    likeness = KeywordIndex.of(passage.text for passage in shown).cosines(text)
-    bar = max(likeness.max() / 2, sorted(likeness)[-MAX_SOURCES:][0])
-    return [it for it, score in zip(shown, likeness, strict=True) if score >= bar]
+    cosines = KeywordIndex.of(passage.text for passage in shown).cosines(text)
+    threshold = max(cosines.max() / 2, sorted(cosines)[-MAX_SOURCES:][0])
+    return [it for it, score in zip(shown, cosines, strict=True) if score >= threshold]

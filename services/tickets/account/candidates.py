@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -21,7 +20,7 @@ STORY_CHARACTERS = 3600
 """A small model loses its way in more, and takes long over it."""
 NEWEST_NOTES = 3
 LONG_JOURNAL = 20
-LIKENESS_WEIGHT, IS_PAPERWORK = 3.0, -0.8
+TITLE_WEIGHT, PAPERWORK_THRESHOLD = 3.0, -0.8
 LENGTH_WEIGHT = 0.25
 """The longer a journal, the likelier each of its entries is to be paperwork."""
 MAX_TECHNICAL = 6
@@ -33,23 +32,25 @@ class Candidates:
     """Passages go by their place in `passages`, and every list is in order of time."""
 
     def __init__(
-        self, passages: Sequence[Passage], likeness: Callable[[list[str]], Scores] | None = None
+        self,
+        passages: Sequence[Passage],
+        title_similarity: Callable[[list[str]], Scores] | None = None,
     ) -> None:
-        """`likeness` gives each text's cosine to the ticket's title."""
+        """`title_similarity` gives each text's cosine to the ticket's title."""
         self.passages = passages
         journal = self.of_kind(*_JOURNAL)
         self.scores = self._scored(journal)
         self.is_long = len(journal) > LONG_JOURNAL
-        self._paperwork = np.full(len(passages), IS_PAPERWORK - 1)
-        if self.is_long and likeness:
+        self._paperwork = np.full(len(passages), PAPERWORK_THRESHOLD - 1)
+        if self.is_long and title_similarity:
             # Among a hundred lines of paperwork, some sound like a fix or like bad news.
             entries = [passages[at] for at in journal]
-            alike = likeness([each.text for each in entries])
-            self._paperwork[journal] = (
-                role_classifier().paperwork(entries) - LIKENESS_WEIGHT * alike
-            )
+            alike = title_similarity([each.text for each in entries])
+            self._paperwork[journal] = role_classifier().paperwork(entries) - TITLE_WEIGHT * alike
             self._paperwork[journal] += LENGTH_WEIGHT * np.log(len(journal) / LONG_JOURNAL)
-            story = self._scored([at for at in journal if self._paperwork[at] < IS_PAPERWORK])
+            story = self._scored(
+                [at for at in journal if self._paperwork[at] < PAPERWORK_THRESHOLD]
+            )
             self.scores |= {role: story[role] for role in ABOUT_THE_FAULT}
         # A suspicion or a repair that was put to the test and failed is a dead end.
         self.scores["suspicion"] *= 1 - self.scores["tried"]
@@ -65,7 +66,7 @@ class Candidates:
 
     def technical(self) -> list[int]:
         """The notes that are least like paperwork, or likeliest to be the fix."""
-        notes = [at for at in self.of_kind("note") if self._paperwork[at] < IS_PAPERWORK]
+        notes = [at for at in self.of_kind("note") if self._paperwork[at] < PAPERWORK_THRESHOLD]
         failed = self.scores["tried"] * (1 - self.scores["works"])
         notes = [at for at in notes if failed[at] < SURE]
         weight = 2 * self.scores["fix"] - self._paperwork
@@ -74,15 +75,15 @@ class Candidates:
     def of_kind(self, *kinds: Kind) -> list[int]:
         return [at for at, passage in enumerate(self.passages) if passage.kind in kinds]
 
-    def best(self, role: str, bar: float = POSSIBLE, most: int = MAX_SHOWN) -> list[int]:
+    def best(self, role: str, threshold: float = POSSIBLE, limit: int = MAX_SHOWN) -> list[int]:
         scores = self.scores[role]
-        bar = max(bar, NEAR_THE_BEST * scores.max(initial=0))
+        threshold = max(threshold, NEAR_THE_BEST * scores.max(initial=0))
         distinct = {
             _shape(self.passages[at].text): int(at)
             for at in np.argsort(scores)
-            if scores[at] >= bar
+            if scores[at] >= threshold
         }
-        return sorted(sorted(distinct.values(), key=lambda at: -scores[at])[:most])
+        return sorted(sorted(distinct.values(), key=lambda at: -scores[at])[:limit])
 
     def story(self) -> list[int]:
         """The whole ticket, or of a long one the passages that are likeliest to have a role."""
@@ -94,7 +95,7 @@ class Candidates:
         size = 0
         for at in np.argsort(-weight, kind="stable").tolist():
             text = self.passages[at].text
-            if self._paperwork[at] >= IS_PAPERWORK and weight[at] < LIKELY:
+            if self._paperwork[at] >= PAPERWORK_THRESHOLD and weight[at] < LIKELY:
                 continue
             if _shape(text) not in kept and size + len(text) <= STORY_CHARACTERS:
                 kept[_shape(text)], size = at, size + len(text)
@@ -111,32 +112,35 @@ class Candidates:
     def persists_at_last(self) -> bool:
         """Whether the last word after the likeliest fix is that the fault is still there."""
         works, persists = self.scores["works"], self.scores["persists"]
-        since = min(self.best("fix", most=1), default=0)
+        since = min(self.best("fix", limit=1), default=0)
         # Chasing sounds a little like bad news, and a long journal has much of it.
-        bars = [LIKELY if each.kind == "caller" else SURE for each in self.passages]
+        thresholds = [LIKELY if each.kind == "caller" else SURE for each in self.passages]
         later = range(since + 1, len(works))
-        news = [at for at in later if works[at] >= LIKELY or persists[at] >= bars[at]]
+        news = [at for at in later if works[at] >= LIKELY or persists[at] >= thresholds[at]]
         return any(persists[at] > works[at] for at in news[-1:])
 
     def problem(self) -> list[int]:
-        """Of a long description, such as a pasted thread, its start and what is like the title."""
+        """Of a long description, such as a pasted thread, its start and the part most like that."""
         described = self.of_kind("description")
-        alike = sorted(described[1:], key=lambda at: -self._likeness(0)[at])
-        return sorted([*described[:1], *alike[:1]])
+        if len(described) < 2:
+            return described
+        index = KeywordIndex.of(passage.text for passage in self.passages)
+        cosines = index.cosines(self.passages[0].text)
+        return [described[0], max(described[1:], key=lambda at: cosines[at])]
 
     def tried(self) -> list[int]:
         others = np.maximum(self.scores["fix"], self.scores["workaround"])
         if not self.persists_at_last():  # What follows a fix that held is mostly its test.
-            since = min(self.best("fix", LIKELY / 2, most=1), default=len(others))
+            since = min(self.best("fix", LIKELY / 2, limit=1), default=len(others))
             others[since:] = np.maximum(others[since:], 0.7)
         return [
             at for at, it in enumerate(self.scores["tried"]) if it >= max(MAY_BE_TRIED, others[at])
         ]
 
-    def next_steps(self, most: int = MAX_SHOWN) -> list[int]:
+    def next_steps(self, limit: int = MAX_SHOWN) -> list[int]:
         """What was planned before the fix is mostly done, or has become needless."""
-        fixed = [] if self.persists_at_last() else self.best("fix", LIKELY, most=1)
-        return [at for at in self.best("next_step", LIKELY, most) if at >= min(fixed, default=0)]
+        fixed = [] if self.persists_at_last() else self.best("fix", LIKELY, limit=1)
+        return [at for at in self.best("next_step", LIKELY, limit) if at >= min(fixed, default=0)]
 
     def question(self) -> list[int]:
         """The caller's last message, or a later note that passes on a question of theirs."""
@@ -166,16 +170,9 @@ class Candidates:
 
     def _is_question(self, at: int) -> bool:
         is_last_word = at >= len(self.passages) - 2 and "?" in self.passages[at].text
-        if self._paperwork[at] >= IS_PAPERWORK and not is_last_word:
+        if self._paperwork[at] >= PAPERWORK_THRESHOLD and not is_last_word:
             return False
         return bool(self.scores["question"][at] >= (POSSIBLE if is_last_word else LIKELY))
-
-    def _likeness(self, at: int) -> Scores:
-        return self._index.cosines(self.passages[at].text).astype(np.float64)
-
-    @cached_property
-    def _index(self) -> KeywordIndex:
-        return KeywordIndex.of(passage.text for passage in self.passages)
 
 
 def _shape(text: str) -> str:

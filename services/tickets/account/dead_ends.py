@@ -12,10 +12,10 @@ from services.models.streams import is_cut_off
 from services.search.vectors import unit_vectors
 from services.text.literals import unsupported_figures
 from services.text.tokens import terms
-from services.tickets.account.model import Fact, Passage, Reading, digest_of
+from services.tickets.account.model import CachedAccount, Fact, Passage, digest_of
 
 MAX_TOKENS = 32
-PLAIN = 0.97
+MIN_SCORE_TO_QUOTE = 0.97
 NONE = "none"
 TASK = """\
 For each note on a service-desk ticket, name the attempts at a repair that it records, in a few \
@@ -30,7 +30,7 @@ EXAMPLES = {
     "Connected to her PC and saw the error myself. Her login is jdoe.": NONE,
     "Treiber neu installiert, leider ohne Erfolg.": "reinstalling the driver",
 }
-ALIKE = 0.4
+MIN_COSINE = 0.4
 """The cosine from which the model is asked."""
 IS_SAME = """\
 Already done: {}
@@ -47,9 +47,9 @@ def prompt_for(models: Models, note: str = "") -> list[BaseMessage]:
 def read_dead_ends(
     models: Models,
     shown: Mapping[Passage, float],
-    kept: Reading,
+    kept: CachedAccount,
     without_remarks: Callable[[str], str],
-) -> Reading:
+) -> CachedAccount:
     """`shown` has each passage's score. A plain dead end is quoted if the model overlooks it."""
     digests = {digest_of([passage]): passage for passage in shown}
     if list(digests) == kept.read:
@@ -59,7 +59,9 @@ def read_dead_ends(
     for done, passage in enumerate(new):
         emit(Progress(label="Reading the journal for what was tried", done=done, total=len(new)))
         note = without_remarks(passage.text)
-        actions = _actions(models, note) or [note] * (bool(note) and shown[passage] >= PLAIN)
+        actions = _actions(models, note) or [note] * (
+            bool(note) and shown[passage] >= MIN_SCORE_TO_QUOTE
+        )
         facts += [Fact(topic="tried", text=action, passages=[passage]) for action in actions]
     return kept.model_copy(update={"facts": facts, "read": list(digests)})
 
@@ -81,11 +83,11 @@ def already_tried(models: Models, steps: Sequence[str], tried: Sequence[str]) ->
     if not (steps and tried):
         return {}
     vectors = unit_vectors(models.embeddings().embed_documents([*steps, *tried]))
-    likeness = vectors[: len(steps)] @ vectors[len(steps) :].T
+    cosines = vectors[: len(steps)] @ vectors[len(steps) :].T
     alike = {
         step: tried[row.argmax()]
-        for step, row in zip(steps, likeness, strict=True)
-        if row.max() >= ALIKE
+        for step, row in zip(steps, cosines, strict=True)
+        if row.max() >= MIN_COSINE
     }
     return {
         step: action

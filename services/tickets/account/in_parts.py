@@ -12,7 +12,7 @@ from services.control import emit
 from services.events import Progress
 from services.models.catalog import Models
 from services.text.literals import unsupported_figures
-from services.tickets.account.model import Fact, Passage, Reading, Topic, digest_of
+from services.tickets.account.model import CachedAccount, Fact, Passage, Topic, digest_of
 
 PART_TOKENS = 8000
 """Or a third of the window, if that is less. Models overlook things in a longer text."""
@@ -51,19 +51,19 @@ class DrawnFacts(BaseModel):
 
 
 def read_in_parts(
-    models: Models, title: str, passages: Sequence[Passage], kept: Reading, zone: tzinfo
-) -> Iterator[Reading]:
+    models: Models, title: str, passages: Sequence[Passage], kept: CachedAccount, zone: tzinfo
+) -> Iterator[CachedAccount]:
     """The reading after each part that is new. An entry that has gone starts it afresh."""
     digests = [digest_of([passage]) for passage in passages]
     if not set(kept.read) <= set(digests):
-        kept = Reading()
+        kept = CachedAccount()
     known = set(kept.read)
     new = [at for at, digest in enumerate(digests) if digest not in known]
-    most = min(PART_TOKENS, models.chat().window // 3) * CHARACTERS_PER_TOKEN
+    max_characters = min(PART_TOKENS, models.chat().window // 3) * CHARACTERS_PER_TOKEN
     numbers = {passage: at for at, passage in enumerate(passages)}
     whole = "\n".join([title, *(_line(at, it, zone) for at, it in enumerate(passages))])
     done = 0
-    for part in _parts([(at, _line(at, passages[at], zone)) for at in new], most):
+    for part in _parts([(at, _line(at, passages[at], zone)) for at in new], max_characters):
         emit(Progress(label="Reading the journal", done=done, total=len(new)))
         so_far = [
             fact.model_dump(exclude={"passages"})
@@ -75,7 +75,7 @@ def read_in_parts(
         model = models.chat().with_structured_output(DrawnFacts)
         drawn = cast(DrawnFacts, model.invoke([SystemMessage(INSTRUCTION), HumanMessage(prompt)]))
         facts = [fact for each in drawn.facts if (fact := _checked(each, passages, whole))]
-        kept = Reading(facts=facts, read=[*kept.read, *(digests[at] for at in part)])
+        kept = CachedAccount(facts=facts, read=[*kept.read, *(digests[at] for at in part)])
         done += len(part)
         yield kept
 
@@ -96,11 +96,11 @@ def _line(at: int, passage: Passage, zone: tzinfo) -> str:
     return f"[{at}] ({', '.join(filter(None, [when, passage.author]))}) {passage.line}"
 
 
-def _parts(lines: Sequence[tuple[int, str]], most: int) -> Iterator[dict[int, str]]:
+def _parts(lines: Sequence[tuple[int, str]], max_characters: int) -> Iterator[dict[int, str]]:
     part: dict[int, str] = {}
     size = 0
     for at, line in lines:
-        if part and size + len(line) > most:
+        if part and size + len(line) > max_characters:
             yield part
             part, size = {}, 0
         part[at], size = line, size + len(line)

@@ -85,7 +85,7 @@ class Account(BaseModel):
         return next(iter(self.about(*topics)), None)
 
 
-class Reading(Account):
+class CachedAccount(Account):
     """What is kept of a ticket, so that nothing is read twice."""
 
     read: list[str] = []

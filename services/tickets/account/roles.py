@@ -42,7 +42,7 @@ ROLES = {
     "Q": "question",
 }
 KINDS: dict[str, Kind] = {"n": "note", "c": "caller", "d": "desk"}
-SMOOTHING = 1.5
+RIDGE_ALPHA = 1.5
 FOLDS = 4
 ABOUT_THE_FAULT = ("tried", "cause", "suspicion", "fix", "workaround", "works", "persists")
 
@@ -50,7 +50,7 @@ Scores = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
 
-class Labelled(NamedTuple):
+class LabelledJournal(NamedTuple):
     passages: list[Passage]
     labels: NDArray[np.bool_]
     paperwork: list[bool]
@@ -62,7 +62,7 @@ class RoleClassifier:
     The second stage gives hindsight: "swapped the dock" is the fix or a dead end by what follows.
     """
 
-    def __init__(self, journals: Sequence[Labelled]) -> None:
+    def __init__(self, journals: Sequence[LabelledJournal]) -> None:
         self._text = make_union(
             TfidfVectorizer(token_pattern=r"\w+|[?^]", ngram_range=(1, 2), min_df=2, binary=True),
             TfidfVectorizer(analyzer="char_wb", ngram_range=(4, 4), min_df=3, binary=True),
@@ -71,10 +71,10 @@ class RoleClassifier:
         features = self._text.fit_transform([*map(_plain, every)])
         labels = np.vstack([each.labels for each in journals])
         sizes = [len(each.passages) for each in journals]
-        self._words = Ridge(SMOOTHING, tol=0.01).fit(features, labels.astype(float))
+        self._words = Ridge(RIDGE_ALPHA, tol=0.01).fit(features, labels.astype(float))
         is_paperwork = np.concatenate([each.paperwork for each in journals])
         known = is_paperwork | labels[:, np.isin([*ROLES.values()], ABOUT_THE_FAULT)].any(axis=1)
-        self._paperwork = RidgeClassifier(SMOOTHING, tol=0.01, class_weight="balanced")
+        self._paperwork = RidgeClassifier(RIDGE_ALPHA, tol=0.01, class_weight="balanced")
         notes = [Passage(kind="note", text=it) for it in CHASING.read_text("utf-8").splitlines()]
         self._paperwork.fit(
             sparse.vstack([features[known], self._text.transform([*map(_plain, notes)])]),
@@ -104,9 +104,9 @@ class RoleClassifier:
         own = self._words.predict(self._text.transform([*map(_plain, passages)]))
         kinds = _kinds(passages)
         # The examples tell their stories in a usual order, on which a real journal must not hang.
-        odds = self._context.decision_function(_in_context(own, kinds))
-        odds += self._alone.decision_function(np.hstack([own, kinds]))
-        return dict(zip(ROLES.values(), expit(odds / 2).T, strict=True))
+        logits = self._context.decision_function(_in_context(own, kinds))
+        logits += self._alone.decision_function(np.hstack([own, kinds]))
+        return dict(zip(ROLES.values(), expit(logits / 2).T, strict=True))
 
 
 @cache
@@ -114,11 +114,11 @@ def role_classifier() -> RoleClassifier:
     return RoleClassifier(labelled_journals())
 
 
-def labelled_journals() -> list[Labelled]:
+def labelled_journals() -> list[LabelledJournal]:
     texts = [file.read_text(encoding="utf-8") for file in sorted(JOURNALS.glob("*.txt"))]
     tickets = [each for text in texts for each in re.split(r"(?m)^#.*\n", text) if each.strip()]
     return [
-        Labelled(
+        LabelledJournal(
             [Passage(kind=KINDS[kind], text=text) for kind, _, text in lines],
             np.array([[letter in roles for letter in ROLES] for _, roles, _ in lines]),
             [roles == "P" for _, roles, _ in lines],

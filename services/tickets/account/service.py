@@ -15,7 +15,7 @@ from services.tickets.account.by_question import QuestionReader
 from services.tickets.account.candidates import Candidates
 from services.tickets.account.dead_ends import without_the_fix
 from services.tickets.account.in_parts import read_in_parts
-from services.tickets.account.model import Account, Fact, Reading, Topic, passages_of
+from services.tickets.account.model import Account, CachedAccount, Fact, Topic, passages_of
 from services.tickets.screening.screen import Screen, screen_for
 
 FORMAT = 3
@@ -94,13 +94,13 @@ class TicketReader:
         name = repr((FORMAT, models.label, models.profile, self.record.sys_id, self.title))
         return self._desk.folder / "accounts" / f"{hashlib.sha256(name.encode()).hexdigest()}.json"
 
-    def _kept(self) -> Reading:
+    def _kept(self) -> CachedAccount:
         try:
-            return Reading.model_validate_json(self._file.read_bytes())
+            return CachedAccount.model_validate_json(self._file.read_bytes())
         except (OSError, ValidationError):
-            return Reading()
+            return CachedAccount()
 
-    def _keep(self, reading: Reading) -> Reading:
+    def _keep(self, reading: CachedAccount) -> CachedAccount:
         with atomic_write(self._file) as file:
             file.write(reading.model_dump_json().encode())
         return reading

@@ -6,11 +6,11 @@ from itertools import pairwise
 
 from services.text.tokens import words
 from services.tickets.screening.findings import Cleaned, Finding
-from services.tickets.screening.remarks import BAR
+from services.tickets.screening.remarks import THRESHOLD
 
-CLAUSE_BAR = 0.65
+CLAUSE_THRESHOLD = 0.65
 """For a clause of a sentence that passes as a whole. A fragment is harder to judge."""
-CLEARED = 0.35
+REST_THRESHOLD = 0.35
 """What is left of a sentence with a remark in it stays only below this score."""
 MIN_CLAUSE_WORDS = 3
 
@@ -92,14 +92,18 @@ def _judged(sentence: str, scores: Mapping[str, float]) -> tuple[str, list[str]]
     """What stays of the sentence, and what goes."""
     clauses = _clauses(sentence)
     worst = max(scores[clause] for clause in clauses)
-    if scores[sentence] < BAR and worst < CLAUSE_BAR:
+    if scores[sentence] < THRESHOLD and worst < CLAUSE_THRESHOLD:
         return sentence, []
-    bar = CLEARED if scores[sentence] >= BAR else BAR
-    staying = [clause for clause in clauses if scores[clause] < bar]
+    threshold = REST_THRESHOLD if scores[sentence] >= THRESHOLD else THRESHOLD
+    staying = [clause for clause in clauses if scores[clause] < threshold]
     rest = _bare("".join(staying)).rstrip(".!? ")
-    if worst < BAR or len(words(rest)) < MIN_CLAUSE_WORDS or rest.count("(") != rest.count(")"):
+    if (
+        worst < THRESHOLD
+        or len(words(rest)) < MIN_CLAUSE_WORDS
+        or rest.count("(") != rest.count(")")
+    ):
         return "", [sentence.strip()]
     ending = sentence[len(sentence.rstrip(".!? \r")) :]
     first = rest[0].upper() if sentence[0].isupper() else rest[0]
-    going = [_bare(clause).strip("().") for clause in clauses if scores[clause] >= bar]
+    going = [_bare(clause).strip("().") for clause in clauses if scores[clause] >= threshold]
     return first + rest[1:] + ending, going

@@ -17,13 +17,13 @@ from services.settings import cache_folder
 from services.text.record_numbers import RECORD_NUMBER
 from services.text.tokens import fold_letters, words
 
-BAR = 0.5
+THRESHOLD = 0.5
 """From this score on, a sentence counts as a remark. `evals/remarks.py` shows what others give."""
 EXAMPLES = Path(__file__).with_name("examples")
 
-WORDING, SPELLING = 0.15, 0.3
+WORDING_WEIGHT, SPELLING_WEIGHT = 0.15, 0.3
 """Their weights beside meaning, which has 1."""
-SMOOTHING = 0.4
+RIDGE_ALPHA = 0.4
 
 # By the embedding model's id, which is all that a classifier depends on.
 _fitted: dict[str, "RemarkClassifier"] = {}
@@ -65,19 +65,19 @@ class RemarkClassifier:
         spelling = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), sublinear_tf=True)
         self._text = FeatureUnion(
             [("wording", wording), ("spelling", spelling)],
-            transformer_weights={"wording": WORDING**0.5, "spelling": SPELLING**0.5},
+            transformer_weights={"wording": WORDING_WEIGHT**0.5, "spelling": SPELLING_WEIGHT**0.5},
         )
         self._features = self._text.fit_transform(_folded(sentences))
         self._vectors = vectors
-        model = KernelRidge(alpha=SMOOTHING, kernel="precomputed")
-        model.fit(self._likeness(self._features, vectors), np.array(labels, dtype=float))
+        model = KernelRidge(alpha=RIDGE_ALPHA, kernel="precomputed")
+        model.fit(self._kernel(self._features, vectors), np.array(labels, dtype=float))
         self._weights = model.dual_coef_
 
     def scores(self, sentences: Sequence[str], vectors: Vectors) -> NDArray[np.float64]:
-        likeness = self._likeness(self._text.transform(_folded(sentences)), vectors)
-        return np.asarray(likeness @ self._weights).clip(0, 1)
+        kernel = self._kernel(self._text.transform(_folded(sentences)), vectors)
+        return np.asarray(kernel @ self._weights).clip(0, 1)
 
-    def _likeness(self, features: Any, vectors: Vectors) -> NDArray[np.float64]:
+    def _kernel(self, features: Any, vectors: Vectors) -> NDArray[np.float64]:
         # Squared, so that near examples count for much more than those on the same subject.
         meaning = (vectors @ self._vectors.T) ** 2
         return np.asarray(meaning + (features @ self._features.T).toarray())

@@ -84,7 +84,10 @@ class Screen:
         # With several callers, each one's name would be read by the others.
         is_own = len(callers) == 1
         involved = [
-            *(Person(it, "", True, is_caller=is_own, stays=stays and is_own) for it in callers),
+            *(
+                Person(it, is_involved=True, is_caller=is_own, stays=stays and is_own)
+                for it in callers
+            ),
             *(person for ticket in self._tickets for person in ticket.people),
         ]
         involved.insert(is_own, Person(me.name, me.user_name, is_involved=True, stays=stays))

@@ -8,7 +8,7 @@ from services.agent.events import sources_of
 from services.agent.service import Agent
 from services.changes.service import Changes
 from services.models.calling.checks import checked_calls
-from services.models.calling.examples import ExampleIndex, Likely
+from services.models.calling.examples import ExampleIndex, RankedTool
 from services.models.calling.forecast import Forecast
 from services.models.calling.tools import Grounding
 from tests.support.agent import changes_of
@@ -28,7 +28,7 @@ def chat(desk, model, monkeypatch):
     history, kinds = [], {each.name: each for each in reading.kinds()}
 
     def say(request, kind, *replies, pinned=None, ticked=(), resembles=True):
-        likely = [Likely(kind, 1, kinds[kind].parsed_examples, resembles=resembles)]
+        likely = [RankedTool(kind, 1, kinds[kind].parsed_examples, resembles=resembles)]
         monkeypatch.setattr(ExampleIndex, "rank", lambda *_: likely)
         model.script(*replies)
         record = pinned and desk.servicenow.get_by_number(pinned)
