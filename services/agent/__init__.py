@@ -1,1 +1,1 @@
-"""Action mode: the tools agent, its playbooks, changes to records, and triage."""
+"""Action mode: the agent, its guards, its tools and its playbooks."""

@@ -30,7 +30,7 @@ class ChangeSettings(SettingsGroup):
 
 
 class Changes:
-    """One person's changes. Only `confirm` and `confirm_all` lead to a write.
+    """One person's changes. Only `confirm_all`, which `confirm` calls, leads to a write.
 
     A card holds one change, or a batch with one for each ticket. Where a method takes `seen`,
     those are changes of one card as the user saw them.

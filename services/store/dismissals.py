@@ -1,7 +1,7 @@
 """The surges that one person has dismissed.
 
 Each is kept as a conversation with no turns, in a mode that no page lists, whose subject is the
-tickets' numbers. So backups and retention cover it, and the store's format is as it was.
+tickets' numbers. So backups and retention cover it, and it needs no table of its own.
 """
 
 from collections.abc import Sequence

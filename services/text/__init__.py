@@ -1,1 +1,1 @@
-"""Tokens, numbers, periods, record numbers and redaction."""
+"""Tokens, numbers, periods, record numbers, redaction, and readers of HTML, wiki text and Word."""
