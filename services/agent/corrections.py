@@ -88,10 +88,8 @@ def in_context(task: Task, calls: list[Call]) -> list[Call]:
             subject = CARD if not task.waiting_numbers else ",".join(task.waiting_numbers)
         elif call.name == UPDATE and subject == THIS and task.ticked and not task.pinned:
             subject = THESE
-        is_own_parent = arguments.get("parent") in (
-            subject,
-            *[THIS] * (task.subject in (None, subject)),
-        )
+        itself = (subject, *[THIS] * (task.subject in (None, subject)))
+        is_own_parent = "parent" in arguments and arguments["parent"] in itself
         if call.name == UPDATE and is_own_parent and len(arguments) > 1:
             del arguments["parent"]
         if call.name == FIND and arguments.pop("more", False):

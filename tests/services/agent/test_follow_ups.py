@@ -251,3 +251,10 @@ def test_a_comment_stays_one_when_its_day_is_corrected(chat, add_incident):
     chat(f"tell her: {text}", "update_record", call, " yes", pinned=number)
     chat("no friday", "edit_card", 'update_record(card, note="friday")', pinned=number)
     assert chat.waiting() == [(number, {"comments": "It comes on Friday"})]
+
+
+def test_a_change_that_names_no_ticket_is_refused_in_words(chat):
+    call = 'update_record(team="Network", note="rang twice")'
+    turn = chat("to network, note rang twice", "update_record", call)
+    assert "number is empty" in turn.text
+    assert chat.waiting() == []
