@@ -13,6 +13,7 @@ from services.disk import DiskError
 from services.errors import DeskhandError
 from services.health.doctor import Doctor
 from services.health.report import report
+from services.servicenow.sync.cost import check_first_sync
 from services.settings import Environment
 from services.store.database import StoreError
 
@@ -62,4 +63,9 @@ def _checks(env: Environment) -> Iterator[Check]:
         yield Check(name, "failed", error.cause, error.next_step)
         return
     with closing(desk.installation):
-        yield from Doctor(desk).checks()
+        can_sync = False
+        for check in Doctor(desk).checks():
+            can_sync |= check.name == "Table incident" and check.status != "failed"
+            yield check
+        if can_sync:  # Not on the Settings page, since it reads a page of incidents.
+            yield check_first_sync(desk.servicenow)

@@ -8,6 +8,7 @@ from commands.terminal import say
 from services.desk import Desk
 from services.knowledge.service import Knowledge
 from services.servicenow.errors import Forbidden, NoSuchTable
+from services.text.periods import name_of
 from services.upkeep.unused import delete_unused_caches
 
 
@@ -35,10 +36,17 @@ def _incidents(desk: Desk, thorough: bool) -> Reply:
     snapshot.sync(thorough=thorough)
     assert snapshot.as_of is not None
     as_of = snapshot.as_of.astimezone(desk.servicenow.zone)
-    return Reply(
-        f"{snapshot.row_count:,} incidents, as of {as_of:%H:%M %Z}",
-        {"table": "incident", "rows": snapshot.row_count, "as_of": as_of.isoformat("T", "seconds")},
-    )
+    text = f"{snapshot.row_count:,} incidents, as of {as_of:%H:%M %Z}"
+    data = {
+        "table": "incident",
+        "rows": snapshot.row_count,
+        "as_of": as_of.isoformat("T", "seconds"),
+    }
+    if (extent := snapshot.extent) and extent.since:
+        since = extent.since.astimezone(as_of.tzinfo)
+        text += f": the active ones, and those from {name_of('day', since)} on"
+        data["since"] = since.isoformat("T", "seconds")
+    return Reply(text, data)
 
 
 def _knowledge(desk: Desk, _thorough: bool) -> Reply:

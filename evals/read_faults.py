@@ -1,18 +1,24 @@
 """Seeded mixes of faults, hidden rows and concurrent writes: is any row lost or doubled?
 
-Each mix tries a complete read, a first sync and a refresh. The baseline is the usual loop: page
-by offset, retry a failed request, and stop at the first empty page.
+Each mix tries a complete read, a first sync that outages and kills interrupt, and a refresh. What
+has arrived at each interruption must be all that it claims to be. The baseline is the usual loop:
+page by offset, retry a failed request, and stop at the first empty page.
+
+A kill is played by copying the snapshot's folder in the middle of a request, and going on from
+that copy, so nothing that the sync does on its way out can help.
 
     python -m evals.read_faults [--mixes N]
 """
 
 import argparse
 import random
+import shutil
 import tempfile
 import threading
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
@@ -21,9 +27,12 @@ import requests
 from demo.accounts import ANALYST
 from demo.faults import Fault
 from demo.server import DemoInstance
+from demo.web.messages import Request
 from evals.sync_readers import connect
-from services.servicenow.errors import ServiceNowError
-from services.servicenow.sync.snapshot import Snapshot
+from services.servicenow.errors import ServiceNowError, Unavailable
+from services.servicenow.instance import ServiceNow
+from services.servicenow.query import raw_value
+from services.servicenow.sync.snapshot import Incidents, Snapshot
 from services.servicenow.transport import Retries
 
 READ_FAULTS = (
@@ -34,6 +43,13 @@ READ_FAULTS = (
     Fault.LOST_REQUEST,
 )
 _TIES = ("2024-05-01 08:00:00", "2024-05-01 08:00:01", "2024-06-01 08:00:00")
+_LONG_AGO = "2024-01-01 08:00:00"
+_SCALED_DOWN = {
+    "segments.ROWS_PER_SEGMENT": 12,
+    "stages.FIRST_STAGE_ROWS": 24,
+    "stages.MAX_STAGE_ROWS": 48,
+}
+INTERRUPTIONS = 2
 
 
 class Mix:
@@ -52,7 +68,8 @@ class Mix:
         self.steady, self.allowed = set(self.titles), set(self.titles)
         demo.faults.clear()
         demo.delete("incident", *(row["sys_id"] for row in demo.rows("incident")))
-        demo.insert("incident", [self._row(each, rng.choice(_TIES)) for each in ids])
+        self._rows = {row["sys_id"]: row for row in demo.insert("incident", map(self._row, ids))}
+        demo.insert("task_sla", [{"task": each, "stage": "completed"} for each in ids])
         demo.faults.seed(seed)
         for fault in rng.sample(READ_FAULTS, rng.randint(1, len(READ_FAULTS))):
             demo.faults.add(
@@ -93,11 +110,31 @@ class Mix:
         """Rows that were readable throughout came once; those that came and went, at most once."""
         return len(ids) == len(set(ids)) and self.steady <= set(ids) <= self.allowed
 
+    def is_as_claimed(self, incidents: Incidents) -> bool:
+        """Like `is_whole`, for the rows that its extent takes in, each with its SLA."""
+        since, frame = incidents.extent.since, incidents.frame
+        ids, start = list(frame["sys_id"]), raw_value(since) if since else ""
+        claimed = {
+            sys_id
+            for sys_id, row in self._rows.items()
+            if sys_id in self.steady
+            and (row["active"] == "true" or max(row["sys_updated_on"], row["closed_at"]) >= start)
+        }
+        with_sla = set(frame.dropna(subset="sla_status")["sys_id"] if "sla_status" in frame else ())
+        return len(ids) == len(set(ids)) and set(ids) <= self.allowed and claimed <= with_sla
+
     def _new_id(self) -> str:
         return f"{self._rng.getrandbits(128):032x}"
 
-    def _row(self, sys_id: str, updated: str) -> dict[str, str]:
+    def _row(self, sys_id: str) -> dict[str, str]:
+        rng = self._rng
+        day = f"2024-0{rng.randint(2, 7)}-{rng.randint(10, 28)} 09:00:00"
+        updated, is_closed = rng.choice([*_TIES, day, day]), rng.random() < 0.8
+        closed = rng.choices([updated, "2024-08-01 08:00:00"], [20, 1])[0]  # By a silent script.
         return {
+            "state": "7" if is_closed else "2",
+            "opened_at": _LONG_AGO,
+            "closed_at": closed if is_closed else "",
             "sys_id": sys_id,
             "short_description": "First",
             "sys_updated_on": updated,
@@ -124,24 +161,55 @@ def read_by_offset(url: str, size: int) -> list[str]:
     return ids
 
 
+def interrupted_sync(
+    demo: DemoInstance, servicenow: ServiceNow, folder: Path, rng: random.Random
+) -> Path:
+    """Ends a sync early, by an outage or a kill. Gives the folder to go on from."""
+    usual, requests_left = demo.faults.before_request, count(rng.randint(5, 70), -1)
+    is_kill, left_behind = rng.random() < 0.5, folder.with_name(f"{folder.name}-killed")
+
+    def interrupt(request: Request) -> None:
+        if next(requests_left) == 0:
+            if is_kill:
+                with suppress(shutil.Error):  # The sync has just removed a file.
+                    shutil.copytree(folder, left_behind)
+            demo.faults.add(Fault.HIBERNATION, times=1)  # It is not retried.
+        assert usual
+        usual(request)
+
+    demo.faults.before_request = interrupt
+    with suppress(Unavailable):
+        Snapshot(servicenow, folder).sync()
+    demo.faults.before_request = usual
+    return left_behind if left_behind.exists() else folder
+
+
 def run_mix(demo: DemoInstance, seed: int, folder: Path) -> dict[str, bool]:
     """Whether each way of reading came out whole. An error counts as not whole."""
     mix, whole = Mix(demo, seed), dict.fromkeys(["complete read", "first sync", "refresh"], False)
     servicenow = connect(demo.url, ANALYST.user_name, ANALYST.password)
     servicenow.transport.retries = Retries(first_pause=0)
-    snapshot = Snapshot(servicenow, folder / str(seed))
-    # Scaled down, so that these small tables are split and counted as large ones are.
-    with (
-        patch("services.servicenow.sync.segments.ROWS_PER_SEGMENT", 25),
-        patch("services.servicenow.sync.mirror.SMALL_TABLE_ROWS", 0 if seed % 4 else 10_000),
-        suppress(ServiceNowError),
-    ):
+    folder, rng = folder / str(seed), random.Random(seed)
+    with ExitStack() as stack, suppress(ServiceNowError):
+        # So that these small tables are split, staged and counted as large ones are.
+        sizes = _SCALED_DOWN | {"mirror.SMALL_TABLE_ROWS": 0 if seed % 4 else 10_000}
+        for name, size in sizes.items():
+            stack.enter_context(patch(f"services.servicenow.sync.{name}", size))
         mix.begin_read(write_chance=0.3)
         records = servicenow.records("incident", fields=[], size=mix.page_size)
         whole["complete read"] = mix.is_whole([record.sys_id for record in records])
-        mix.begin_read(write_chance=0.2)
+        mix.begin_read(write_chance=0.1)
+        as_claimed = []
+        for _ in range(INTERRUPTIONS):
+            folder = interrupted_sync(demo, servicenow, folder, rng)
+            if incidents := Snapshot(servicenow, folder).so_far():
+                as_claimed.append(mix.is_as_claimed(incidents))
+        snapshot = Snapshot(servicenow, folder)
         snapshot.sync()
-        whole["first sync"] = mix.is_whole(list(snapshot.frame()["sys_id"]))
+        finished = snapshot.so_far()
+        assert finished and finished.extent.since is None
+        as_claimed += [mix.is_as_claimed(finished), mix.is_whole(list(finished.frame["sys_id"]))]
+        whole["first sync"] = all(as_claimed)
         mix.begin_read(write_chance=0.2)
         snapshot.sync()
         during_writes = mix.is_whole(list(snapshot.frame()["sys_id"]))
@@ -171,8 +239,8 @@ def main() -> None:
                     print(f"Seed {seed}: the {name} was not whole", flush=True)
             faults += sum(demo.faults.fired.values())
     print(f"{faults:,} faults struck")
-    for name, count in right.items():
-        print(f"{name}: whole in {count} of {mixes} mixes")
+    for name, times in right.items():
+        print(f"{name}: whole in {times} of {mixes} mixes")
 
 
 if __name__ == "__main__":

@@ -13,8 +13,10 @@ _TASK_INDEXES = (
     # With the two extra columns, listing ids and finding changes never touch the rows.
     f"sys_id, sys_updated_on, {RESTRICTED}",
     "number",
-    "sys_updated_on",
+    "sys_updated_on, sys_id, active",
     "opened_at",
+    "resolved_at",
+    "closed_at",
     "active, sys_updated_on",
     "state",
     "assigned_to, active",

@@ -113,9 +113,8 @@ class Pager:
     def _request(self, query: Query, offset: int) -> Batch:
         if self._clean_pages >= CLEAN_PAGES_BEFORE_GROWING:
             self._size, self._clean_pages = min(2 * self._size, self._full_size), 0
-        cut_offs = 0
+        cut_offs, size = 0, self._size
         while True:
-            size = self._size
             try:
                 batch = self._request_once(query, offset, size)
             except CutOff as error:
@@ -123,7 +122,9 @@ class Pager:
                 # With no status nothing came at all, and each try costs a whole time-out.
                 if cut_offs >= (MAX_CUT_OFFS_IN_A_ROW if error.status else MAX_TIME_OUTS_IN_A_ROW):
                     raise
-                self._size, self._clean_pages = max(1, size // 2), 0
+                # Other threads may grow the page meanwhile, on queries with few rows.
+                size = self._size = min(self._size, max(1, size // 2))
+                self._clean_pages = 0
             else:
                 self._clean_pages += 1
                 self._transport.longest_page = max(self._transport.longest_page, len(batch.records))

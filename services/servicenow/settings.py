@@ -77,6 +77,14 @@ class InstanceSettings(SettingsGroup):
         alias="SERVICENOW_EXTRA_FIELDS",
         description="More fields to read, as `u_site,problem:u_cost`. No table means incident.",
     )
+    history_months: int | None = Field(
+        None,
+        alias="SERVICENOW_HISTORY_MONTHS",
+        ge=1,
+        le=600,
+        description="Copy only the active incidents and those of this many months before the "
+        "present one. Unset: all.",
+    )
     sign_in: str | None = Field(None, alias="DESKHAND_SIGN_IN")
 
     @property

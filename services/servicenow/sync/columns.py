@@ -1,18 +1,16 @@
 """How copied rows are held: an Arrow table of raw values, with a label column beside codes."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from services.servicenow.paging import Batch
 from services.servicenow.records import Record
 from services.servicenow.tables import table_named
 
-MAX_SLICES = 300
-
-Stamps = dict[str, tuple[str, str]]
-"""For each sys_id: when the row was updated, and how often, since times tie within a second."""
+STAMP = ("sys_id", "sys_updated_on", "sys_mod_count")
+"""One version of a row: when it was updated, and how often, since times tie within a second."""
 
 _DEPENDENT_CHOICES = ("subcategory",)
 
@@ -21,16 +19,19 @@ def label_column(field: str) -> str:
     return f"{field}:label"
 
 
-def stamp_of(record: Record) -> tuple[str, str]:
-    return record.value("sys_updated_on"), record.value("sys_mod_count")
-
-
-def stamps_in(rows: pa.Table) -> Stamps:
-    ids, times, counts = (
-        rows[name].fill_null("").to_numpy().tolist()
-        for name in ("sys_id", "sys_updated_on", "sys_mod_count")
+def differences(held: pa.Table, listed: pa.Table, field: str = "sys_id") -> set[str]:
+    """That field of the rows whose stamp is in only one of the tables."""
+    ours, theirs = (
+        pc.binary_join_element_wise(*(rows[name].fill_null("") for name in STAMP), " ")
+        for rows in (held, listed)
     )
-    return dict(zip(ids, zip(times, counts, strict=True), strict=True))
+    gone = held[field].filter(pc.invert(pc.is_in(ours, theirs)))
+    new = listed[field].filter(pc.invert(pc.is_in(theirs, ours)))
+    return {*gone.to_pylist(), *new.to_pylist()} - {None, ""}
+
+
+def is_among(column: pa.ChunkedArray, values: Iterable[str]) -> pa.ChunkedArray:
+    return pc.is_in(column, pa.array(list(values), pa.string()))
 
 
 class Columns:
@@ -39,13 +40,14 @@ class Columns:
     def __init__(self, table: str, fields: Sequence[str], *, labels: bool = True) -> None:
         known = table_named(table).fields
         self.table = table
-        self.fields = list(dict.fromkeys([*fields, "sys_id", "sys_updated_on", "sys_mod_count"]))
+        self.fields = list(dict.fromkeys([*fields, *STAMP]))
         self.labelled = [
             name
             for name in self.fields
             if labels and (name not in known or known[name].kind in ("choice", "reference"))
         ]
-        self._one_label_per_value = [
+        self.names = [*self.fields, *map(label_column, self.labelled)]
+        self.one_label_per_value = [
             name for name in self.labelled if name in known and name not in _DEPENDENT_CHOICES
         ]
 
@@ -55,31 +57,23 @@ class Columns:
             cells[label_column(name)] = [each.labels.get(name) for each in records]
         return pa.table({name: pa.array(column, pa.string()) for name, column in cells.items()})
 
-    def merged(self, parts: Sequence[pa.Table]) -> pa.Table:
+    def collect(self, batches: Iterable[Batch]) -> tuple[pa.Table, int]:
+        """The rows of one query, and the instance's count of them."""
+        parts = [(self.table_of(batch.records), batch.counted) for batch in batches]
+        return pa.concat_tables([rows for rows, _ in parts]), parts[0][1]
+
+    def merged(self, parts: Iterable[pa.Table]) -> pa.Table:
         """One table. Of a row that was read twice, the later copy."""
         rows = pa.concat_tables([self.table_of([]), *parts])
         last = {sys_id: index for index, sys_id in enumerate(rows["sys_id"].to_pylist())}
         return rows if len(last) == len(rows) else rows.take(list(last.values()))
 
-    def replaced(self, rows: pa.Table, sys_ids: Sequence[str], fresh: pa.Table) -> pa.Table:
-        """The rows with `fresh` in place of these sys_ids; the same object if nothing differs."""
-        is_replaced = pc.is_in(rows["sys_id"], pa.array(sys_ids, pa.string()))
-        if rows.filter(is_replaced).sort_by("sys_id").equals(fresh.sort_by("sys_id")):
-            return rows
-        kept = _without(rows, is_replaced)
-        # Renaming a group changes no incident, so the newest label is given to all of its rows.
-        for name in self._one_label_per_value:
-            column = label_column(name)
-            newest = fresh[column].take(pc.index_in(kept[name], fresh[name].combine_chunks()))
-            position = kept.schema.get_field_index(column)
-            kept = kept.set_column(position, column, pc.coalesce(newest, kept[column]))
-        return pa.concat_tables([kept, fresh])
 
-
-def _without(rows: pa.Table, is_dropped: pa.ChunkedArray) -> pa.Table:
-    """Slices share the table's memory, where a filter would copy it all to drop a few rows."""
-    dropped = pc.indices_nonzero(is_dropped).to_pylist()
-    if len(dropped) > MAX_SLICES:
-        return rows.filter(pc.invert(is_dropped))
-    edges = pairwise([-1, *dropped, len(rows)])
-    return pa.concat_tables([rows.slice(last + 1, stop - last - 1) for last, stop in edges])
+def relabelled(rows: pa.Table, fresh: pa.Table, fields: Sequence[str]) -> pa.Table:
+    """Renaming a group changes no incident, so the newest label is given to all of its rows."""
+    for name in fields:
+        column = label_column(name)
+        newest = fresh[column].take(pc.index_in(rows[name], fresh[name].combine_chunks()))
+        position = rows.schema.get_field_index(column)
+        rows = rows.set_column(position, column, pc.coalesce(newest, rows[column]))
+    return rows

@@ -8,8 +8,9 @@ from services.servicenow.filters import OPEN
 from services.servicenow.query import TIME_FORMAT
 from services.servicenow.records import kind_of
 from services.servicenow.states import states_of
-from services.servicenow.sync.columns import label_column
+from services.servicenow.sync.columns import Columns, label_column
 from services.servicenow.sync.slas import sla_status
+from services.servicenow.sync.stored import ReadColumns
 from services.servicenow.tables import INCIDENT, Kind
 
 SLA_STATUS = "sla_status"
@@ -17,35 +18,37 @@ SLA_STATUS = "sla_status"
 _NUMBER = r"-?(?:0|[1-9]\d{0,14})(?:\.\d+)?"
 
 
-def incident_frame(incidents: pa.Table, slas: pa.Table | None) -> pd.DataFrame:
-    """A field that the account can read on no row has no column, rather than an empty one."""
-    incidents = incidents.take(pc.sort_indices(incidents, [("number", "ascending")]))
-    frame = pd.DataFrame(
-        {
-            name: _typed(incidents, name)
-            for name in incidents.column_names
-            if ":" not in name
-            and (incidents[name].null_count < len(incidents) or not len(incidents))
-        }
-    )
-    if "state" in frame or "active" in frame:
-        frame[OPEN.field] = _is_open(incidents)
-    if slas is not None and len(slas):
-        status = frame["sys_id"].map(sla_status(slas))
-        if status.notna().any():
-            frame[SLA_STATUS] = status.astype(frame["sys_id"].dtype)
-    return frame
+def incident_frame(read: ReadColumns, columns: Columns, slas: pa.Table) -> pd.DataFrame:
+    """A field that the account can read on no row has no column, rather than an empty one.
+
+    It is built a column at a time, so that the raw rows are never in memory beside it.
+    """
+    order = pc.sort_indices(read(["number"])["number"])
+
+    def in_order(*names: str) -> pa.Table:
+        # One plain string column cannot hold more than 2 GB.
+        return read(names).cast(pa.schema((name, pa.large_string()) for name in names)).take(order)
+
+    typed = {}
+    for name in columns.fields:
+        rows = in_order(name, *[label_column(name)] * (name in columns.labelled))
+        if rows[name].null_count < len(rows) or not len(rows):
+            typed[name] = _typed(rows, name)
+    if "state" in typed or "active" in typed:
+        typed[OPEN.field] = _is_open(in_order("state", "active"))
+    status = sla_status(slas, in_order("sys_id")["sys_id"])
+    if status.null_count < len(status):
+        typed[SLA_STATUS] = status.to_pandas()
+    return pd.DataFrame(typed, copy=False)
 
 
-def stored_values(incidents: pa.Table) -> dict[str, dict[str, str]]:
+def stored_values(read: ReadColumns) -> dict[str, dict[str, str]]:
     """For each standard choice field, the stored value behind each label in the frame."""
     found = {}
     for field in INCIDENT.fields.values():
-        if (
-            field.kind == "choice"
-            and (labels := label_column(field.name)) in incidents.column_names
-        ):
-            pairs = incidents.group_by([field.name, labels], use_threads=False).aggregate([])
+        if field.kind == "choice":
+            both = [field.name, labels := label_column(field.name)]
+            pairs = read(both).group_by(both, use_threads=False).aggregate([])
             found[field.name] = {
                 row[labels] or value: value
                 for row in pairs.to_pylist()

@@ -1,16 +1,14 @@
-"""Copies a table, and later finds what changed without reading it all again.
+"""Finds what changed in the copied incidents without reading them all again.
 
 A cut-off time divides the rows. *Recent* rows, updated since then, are few, and their stamps are
-listed at every refresh. *Settled* rows are only counted, by sys_id range. A count that has
-changed more than the recent rows explain means a deletion, or a change that hid a row, and that
-range is listed again. Access can also change with no trace in the row or the counts, so every
-refresh lists at least one range, in turn if no count is off. All stamps are listed when a range
-holds a surprise, when the table is small, and in any case hourly.
+listed at every refresh. *Settled* rows are only counted, by segment. A count that has changed more
+than the recent rows explain means a deletion, or a change that hid a row, and that segment is
+listed again. Access can also change with no trace in the row or the counts, so every refresh lists
+at least one segment, in turn if no count is off. All stamps are listed when a segment holds a
+surprise, when the table is small, and in any case hourly.
 """
 
-from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
-from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -22,18 +20,18 @@ from services.servicenow.paging import ID_PAGE_SIZE, Pager, id_chunks
 from services.servicenow.query import (
     EVERYTHING,
     Query,
+    any_of,
     at_least,
-    is_empty,
-    less_than,
+    not_equals,
     one_of,
     raw_value,
 )
-from services.servicenow.sync.columns import Columns, Stamps, stamp_of, stamps_in
-from services.servicenow.sync.segments import Segments, plan_segments, split
+from services.servicenow.sync import segments
+from services.servicenow.sync.columns import STAMP, Columns, differences
+from services.servicenow.sync.segments import EARLIEST, UPDATED, Segments, keys_of, split
 from services.servicenow.transport import MAX_IN_FLIGHT, Transport, in_parallel
 
-T = TypeVar("T")
-Listing = tuple[Stamps, int]
+Listing = tuple[pa.Table, int]
 """The readable rows' stamps, and the instance's count."""
 
 SMALL_TABLE_ROWS = 10_000
@@ -41,199 +39,192 @@ LIST_ALL_EVERY = timedelta(hours=1)
 MAX_ROWS_TO_TRACK_DOWN = 100
 MAX_ROUNDS = 3
 CLOCK_MARGIN = timedelta(minutes=2)
+DATES = ("opened_at", "resolved_at", "closed_at")
+"""With the last update, the dates that a partial copy is complete by."""
+OPEN_STATES = ("1", "2", "3")
+"""New, In Progress and On Hold. A partial copy has these even if they are not active."""
+HELD = (*STAMP, "active")
+"""The columns that finding changes takes."""
 
-_STAMP_FIELDS = ("sys_updated_on", "sys_mod_count")
 _PROBE_ROWS = 3
+_STAMPS = Columns("incident", [], labels=False)
 
 
 class SyncState(BaseModel):
-    """What the instance held when it was last asked. The counts include hidden rows."""
+    """What the instance held when it was last asked."""
 
     taken: datetime
-    total: int
+    """When all stamps were last listed."""
     cutoff: str
-    segments: Segments
-    counts: list[int] = []
+    lanes: list[Segments]
+    """The settled rows, as far back as they are copied: all, or the active ones and the others."""
     next_spot_check: int = 0
+    has_strays: bool = False
+    """Whether the copy has all that `Mirror.search_strays` finds."""
 
     @property
-    def recent(self) -> Query:
-        return at_least("sys_updated_on", self.cutoff)
+    def horizon(self) -> str:
+        return self.lanes[-1].bounds[-1]
 
-    def settled(self, span: range) -> Query:
-        before = less_than("sys_updated_on", self.cutoff) | is_empty("sys_updated_on")
-        return before & self.segments.query(span)
+    @property
+    def counted(self) -> int:
+        return sum(sum(lane.counts) for lane in self.lanes)
+
+    @property
+    def is_due(self) -> bool:
+        is_young = timedelta(0) <= datetime.now(UTC) - self.taken < LIST_ALL_EVERY
+        return not is_young or self.counted <= SMALL_TABLE_ROWS
 
 
 class Mirror:
-    def __init__(
-        self, transport: Transport, columns: Columns, noun: str, *, counts: bool = True
-    ) -> None:
-        """Without `counts`, settled rows are left alone until the next full listing."""
-        self._counts_settled_rows = counts
-        table = columns.table
-        self._columns = columns
-        self._noun = noun
-        self._rows = Pager(transport, table, columns.fields, labels=bool(columns.labelled))
-        self._stamps = Pager(transport, table, _STAMP_FIELDS, size=ID_PAGE_SIZE, labels=False)
-        self._probe = Pager(transport, table, _STAMP_FIELDS, size=_PROBE_ROWS, labels=False)
+    """`held` always has the columns `HELD`."""
 
-    def copy(self) -> tuple[pa.Table, SyncState]:
-        state = self._new_state(None)
-        parts = list(self._scan(state, self._read, "Reading"))
-        return self._columns.merged(parts), state
+    def __init__(self, transport: Transport, columns: Columns) -> None:
+        self.columns = columns
+        self.probe = Pager(transport, columns.table, STAMP, size=_PROBE_ROWS, labels=False)
+        self._rows = Pager(transport, columns.table, columns.fields)
+        self._stamps = Pager(transport, columns.table, STAMP, size=ID_PAGE_SIZE, labels=False)
 
-    def list_recent(self, state: SyncState, thorough: bool) -> Stamps | None:
-        """None if all stamps are to be listed. It needs no rows, so it can run while they load."""
-        is_due = not timedelta(0) <= datetime.now(UTC) - state.taken < LIST_ALL_EVERY
-        if thorough or is_due or state.total <= SMALL_TABLE_ROWS:
-            return None
-        return self._list(state.recent)[0]
+    def read(self, query: Query) -> tuple[pa.Table, int]:
+        return self.columns.collect(self._rows.by_sys_id(query))
 
-    def find_changes(
-        self, rows: pa.Table, state: SyncState, recent: Stamps | None
-    ) -> tuple[set[str], SyncState]:
-        """The sys_ids of rows that may be new, changed or gone, and the state to keep."""
-        if recent is not None:
-            state = state.model_copy(deep=True)
-            if (suspects := self._find_quickly(rows, state, recent)) is not None:
-                return suspects, state
-        state = self._new_state(state.segments)
-        listed: Stamps = {}
-        for stamps in self._scan(state, self._list, "Checking"):
-            listed |= stamps
-        return _differences(stamps_in(rows), listed), state
+    def reread(self, sys_ids: set[str]) -> pa.Table:
+        """Each is asked for by its sys_id, so no row is dropped on a count's word alone."""
+        chunks, fresh = id_chunks(sorted(sys_ids)), []
+        for rows, _ in in_parallel(lambda chunk: self.read(one_of("sys_id", chunk)), chunks):
+            fresh.append(rows)
+            emit(Progress(label="Updating incidents", done=len(fresh), total=len(chunks)))
+        return self.columns.merged(fresh)
 
-    def apply(self, rows: pa.Table, suspects: set[str]) -> pa.Table:
-        """Asks for each suspect by its sys_id, so no row is dropped on a count's word alone."""
-        ids = sorted(suspects)
-        chunks = id_chunks(ids)
-        fresh = []
-        for part, _ in in_parallel(lambda chunk: self._read(one_of("sys_id", chunk)), chunks):
-            fresh.append(part)
-            emit(Progress(label=f"Updating {self._noun}", done=len(fresh), total=len(chunks)))
-        return self._columns.replaced(rows, ids, self._columns.merged(fresh)) if ids else rows
-
-    def reread(self, rows: pa.Table, field: str, values: set[str]) -> pa.Table:
-        """Replaces the rows that have one of these sys_ids in a reference field."""
-        chunks = id_chunks(sorted(values))
-        parts = in_parallel(lambda chunk: self._read(one_of(field, chunk))[0], chunks)
-        fresh = self._columns.merged(list(parts))
-        old = rows["sys_id"].filter(pc.is_in(rows[field], pa.array(list(values), pa.string())))
-        return self._columns.replaced(rows, old.to_pylist() + fresh["sys_id"].to_pylist(), fresh)
-
-    def _new_state(self, known: Segments | None) -> SyncState:
-        now = datetime.now(UTC)
-        newest = self._probe.sample(EVERYTHING.order_by("sys_updated_on", descending=True))
+    def survey(self, now: datetime) -> tuple[str, int]:
+        """A cut-off, and the count of all rows."""
+        newest = self.probe.sample(EVERYTHING.order_by(UPDATED, descending=True))
         # Later updates must be stamped after the cut-off, even if this machine's clock is ahead.
-        times = [row.time("sys_updated_on") for row in newest.records[:1]]
+        times = [row.time(UPDATED) for row in newest.records[:1]]
         cutoff = min([now - CLOCK_MARGIN, *(each + timedelta(seconds=1) for each in times if each)])
-        if known is not None and newest.counted <= SMALL_TABLE_ROWS:
-            segments = known.merged(MAX_IN_FLIGHT)  # It is never counted, only listed.
-        else:
-            segments = plan_segments(self._probe, newest.counted)
-        return SyncState(
-            taken=now, total=newest.counted, cutoff=raw_value(cutoff), segments=segments
-        )
+        return raw_value(cutoff), newest.counted
 
-    def _scan(
-        self, state: SyncState, read: Callable[[Query], tuple[T, int]], verb: str
-    ) -> Iterator[T]:
-        """Reads the whole table in parts, and notes each segment's count in the state."""
-        segments = state.segments
-        everything = range(len(segments))
-        settled = [state.settled(span) for span in split(everything, len(segments))]
-        recent = [state.recent & segments.query(span) for span in split(everything, MAX_IN_FLIGHT)]
-        done, total = 0, len(settled) + len(recent)
+    def search_strays(self, horizon: str) -> pa.Table:
+        """The inactive rows below the horizon that a question about later days could still count.
+
+        There are none as a rule. But a script can close a ticket without stamping it, and an import
+        can leave one inactive in an open state.
+        """
+        since = segments.first_whole_second(horizon)
+        assert since
+        later = [at_least(date, since) for date in DATES]
+        matters = any_of([*later, one_of("state", OPEN_STATES)])
+        below = not_equals("active", True) & segments.between(EARLIEST, horizon)
+        return self._list(below & matters)[0]
+
+    def check_strays(self, held: pa.Table, state: SyncState, found: pa.Table | None) -> set[str]:
+        """The suspects that no lane has. Without a new search, only those held are looked at."""
+        is_placed = pc.greater_equal(keys_of(held), state.cutoff)
+        for lane in state.lanes:
+            is_placed = pc.or_(is_placed, lane.holds(held, lane.whole))
+        strays = held.filter(pc.invert(is_placed))
+        if found is None:
+            chunks = id_chunks(strays["sys_id"].to_pylist())
+            listed = in_parallel(lambda chunk: self._list(one_of("sys_id", chunk))[0], chunks)
+            found = _STAMPS.merged(listed)
+        return differences(strays, found)
+
+    def list_recent(self, state: SyncState) -> pa.Table:
+        return self._list(at_least(UPDATED, state.cutoff))[0]
+
+    def list_all(self, held: pa.Table, state: SyncState, cutoff: str) -> tuple[set[str], SyncState]:
+        """The sys_ids of rows that may be new, changed or gone, and the state to keep."""
+        rows_each = segments.ROWS_PER_SEGMENT
+        if len(held) <= SMALL_TABLE_ROWS:  # It is listed at every refresh, so few segments do.
+            rows_each = max(rows_each, len(held) // MAX_IN_FLIGHT + 1)
+        lanes = [lane.recut(held, cutoff, rows_each) for lane in state.lanes]
+        state = state.model_copy(update={"cutoff": cutoff, "lanes": lanes})
+        is_listed, listed = pc.greater_equal(keys_of(held), cutoff), []
+        for lane in lanes:
+            is_listed = pc.or_(is_listed, lane.holds(held, lane.whole))
+            queries = map(lane.query, split(lane.whole, len(lane)))
+            for stamps, counted in in_parallel(self._list, queries):
+                lane.counts.append(counted)
+                listed.append(stamps)
+                emit(
+                    Progress(
+                        label="Checking incidents", done=len(listed), total=sum(map(len, lanes))
+                    )
+                )
         # Recent rows come last, so that a row which is updated meanwhile is still met.
-        for queries in (settled, recent):
-            for part, counted in in_parallel(read, queries):
-                if queries is settled:
-                    state.counts.append(counted)
-                done += 1
-                emit(Progress(label=f"{verb} {self._noun}", done=done, total=total))
-                yield part
+        listed.append(self.list_recent(state))
+        return differences(held.filter(is_listed), pa.concat_tables(listed)), state
 
-    def _find_quickly(self, rows: pa.Table, state: SyncState, recent: Stamps) -> set[str] | None:
-        """Brings the state up to date. None if all stamps have to be listed after all."""
-        stamps = rows.select(["sys_id", *_STAMP_FIELDS])
-        was_recent = pc.greater_equal(stamps["sys_updated_on"].fill_null(""), state.cutoff)
-        suspects = _differences(stamps_in(stamps.filter(was_recent)), recent)
-        if not self._counts_settled_rows:
-            return suspects
-        settled = stamps.filter(pc.invert(was_recent))
-        has_moved = pc.is_in(settled["sys_id"], pa.array(list(recent), pa.string()))
-        for sys_id in settled["sys_id"].filter(has_moved).to_pylist():
-            state.counts[state.segments.index_of(sys_id)] -= 1
-        among_settled = self._check_settled(settled.filter(pc.invert(has_moved)), state)
-        return None if among_settled is None else suspects | among_settled
+    def find_quickly(
+        self, held: pa.Table, state: SyncState, recent: pa.Table
+    ) -> tuple[set[str], SyncState] | None:
+        """Like `list_all`. None if all stamps have to be listed after all."""
+        state = state.model_copy(deep=True)
+        suspects = differences(held.filter(pc.greater_equal(keys_of(held), state.cutoff)), recent)
+        has_moved = pc.is_in(held["sys_id"], recent["sys_id"].combine_chunks())
+        moved, settled = held.filter(has_moved), held.filter(pc.invert(has_moved))
+        lanes = [lane for lane in state.lanes if len(lane)]
+        for lane in lanes:
+            for key in keys_of(moved).filter(lane.holds(moved, lane.whole)).to_pylist():
+                lane.counts[lane.index_of(key)] -= 1
+        spot, state.next_spot_check = state.next_spot_check, state.next_spot_check + 1
+        for found in in_parallel(lambda lane: self._check_settled(settled, lane, spot), lanes):
+            if found is None:
+                return None
+            suspects |= found
+        return suspects, state
 
-    def _check_settled(self, held: pa.Table, state: SyncState) -> set[str] | None:
-        counts_before = list(state.counts)
-        if (listings := self._track_down(state)) is None:
+    def _check_settled(self, held: pa.Table, lane: Segments, spot: int) -> set[str] | None:
+        counts_before = list(lane.counts)
+        if (listings := self._track_down(lane)) is None:
             return None
         if not listings:
-            spot = state.next_spot_check
-            state.next_spot_check = (spot + 1) % len(state.segments)
-            listings[spot] = self._list(state.settled(range(spot, spot + 1)))
+            spot %= len(lane)
+            listings[spot] = self._list(lane.query(range(spot, spot + 1)))
         suspects: set[str] = set()
         for index, (listed, counted) in listings.items():
-            different = _differences(stamps_in(state.segments.rows_in(index, held)), listed)
+            different = differences(held.filter(lane.holds(held, range(index, index + 1))), listed)
             if len(different) > abs(counted - counts_before[index]):
                 return None  # Who may see what has changed, and counts cannot tell where else.
             suspects |= different
-            state.counts[index] = counted
+            lane.counts[index] = counted
         return suspects
 
-    def _track_down(self, state: SyncState) -> dict[int, Listing] | None:
+    def _track_down(self, lane: Segments) -> dict[int, Listing] | None:
         """Lists the segments whose counts are off, and corrects those. None if too many are."""
-        size = len(state.segments)
-        spans = split(range(size), MAX_IN_FLIGHT)
+        spans = split(lane.whole, MAX_IN_FLIGHT)
         listings: dict[int, Listing] = {}
         # A row that goes while a span is halved can mask an earlier loss, so it is counted again.
         for _ in range(MAX_ROUNDS):
-            counted = in_parallel(lambda span: self._excess(state, span), spans)
+            counted = in_parallel(lambda span: self._excess(lane, span), spans)
             excesses = {span: by for span, by in zip(spans, counted, strict=True) if by}
             if not excesses:
                 break
-            if sum(map(abs, excesses.values())) > min(size, MAX_ROWS_TO_TRACK_DOWN):
+            if sum(map(abs, excesses.values())) > MAX_ROWS_TO_TRACK_DOWN:
                 return None
-            for index, listing in self._list_miscounted(state, excesses).items():
-                listings[index], state.counts[index] = listing, listing[1]
+            for index, listing in self._list_miscounted(lane, excesses).items():
+                listings[index], lane.counts[index] = listing, listing[1]
             spans = list(excesses)
         return listings
 
-    def _list_miscounted(self, state: SyncState, excesses: dict[range, int]) -> dict[int, Listing]:
+    def _list_miscounted(self, lane: Segments, excesses: dict[range, int]) -> dict[int, Listing]:
         """Halves each span whose count is off, down to single segments, and lists those."""
 
         def narrow(span: range) -> dict[int, Listing]:
             if len(span) == 1:
-                return {span.start: self._list(state.settled(span))}
+                return {span.start: self._list(lane.query(span))}
             first, second = split(span, 2)
-            in_first = self._excess(state, first)
+            in_first = self._excess(lane, first)
             halves = {first: in_first, second: excesses[span] - in_first}
-            return self._list_miscounted(state, halves)
+            return self._list_miscounted(lane, halves)
 
         spans = [span for span, excess in excesses.items() if excess]
         found = in_parallel(narrow, spans) if len(spans) > 1 else map(narrow, spans)
         return {index: listing for each in found for index, listing in each.items()}
 
-    def _excess(self, state: SyncState, span: range) -> int:
-        counted = self._probe.sample(state.settled(span)).counted
-        return counted - sum(state.counts[span.start : span.stop])
-
-    def _read(self, query: Query) -> tuple[pa.Table, int]:
-        parts = [
-            (self._columns.table_of(batch.records), batch.counted)
-            for batch in self._rows.by_sys_id(query)
-        ]
-        return pa.concat_tables([rows for rows, _ in parts]), parts[0][1]
+    def _excess(self, lane: Segments, span: range) -> int:
+        counted = self.probe.sample(lane.query(span)).counted
+        return counted - sum(lane.counts[span.start : span.stop])
 
     def _list(self, query: Query) -> Listing:
-        batches = list(self._stamps.by_sys_id(query))
-        stamps = {row.sys_id: stamp_of(row) for batch in batches for row in batch.records}
-        return stamps, batches[0].counted
-
-
-def _differences(held: Stamps, listed: Stamps) -> set[str]:
-    return {sys_id for sys_id, _ in held.items() ^ listed.items()}
+        return _STAMPS.collect(self._stamps.by_sys_id(query))

@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from services.servicenow.errors import Forbidden, NoSuchTable
 from services.servicenow.paging import ID_PAGE_SIZE, IDS_PER_QUERY, Pager
 from services.servicenow.query import at_least, one_of
-from services.servicenow.sync.columns import label_column
+from services.servicenow.sync.columns import is_among, label_column
+from services.servicenow.sync.stored import ReadColumns
 from services.servicenow.tables import INCIDENT, TABLES
 from services.servicenow.transport import Transport, in_parallel
 
 
-def rows_with_old_names(transport: Transport, incidents: pa.Table, since: str) -> set[str]:
+def rows_with_old_names(transport: Transport, read: ReadColumns, since: str) -> set[str]:
     """One incident for each stale name. Reading it again brings the new name to the others."""
     fields_by_table = defaultdict(list)
     for field in INCIDENT.fields.values():
@@ -22,14 +22,16 @@ def rows_with_old_names(transport: Transport, incidents: pa.Table, since: str) -
 
     def stale_rows(table: str) -> set[str]:
         fields = fields_by_table[table]
-        used = {each for name in fields for each in pc.unique(incidents[name]).to_pylist() if each}
-        names = _names_changed(transport, table, used, since)
+        used = {each for name in fields for each in pc.unique(read([name])[name]).to_pylist()}
+        names = _names_changed(transport, table, used - {None, ""}, since)
         found = {}
         for name in fields if names else ():
-            rows = incidents.select(["sys_id", name, label_column(name)])
-            for row in rows.filter(pc.is_in(rows[name], pa.array(list(names)))).to_pylist():
+            rows = read(["sys_id", name, label_column(name)])
+            renamed = rows.filter(is_among(rows[name], names))
+            labels = renamed.group_by([name, label_column(name)], use_threads=False)
+            for row in labels.aggregate([("sys_id", "min")]).to_pylist():
                 if row[label_column(name)] != names[row[name]]:
-                    found[name, row[name]] = row["sys_id"]
+                    found[name, row[name]] = row["sys_id_min"]
         return set(found.values())
 
     return set().union(*in_parallel(stale_rows, fields_by_table))

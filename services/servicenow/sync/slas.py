@@ -1,58 +1,86 @@
-"""The snapshot's copy of `task_sla`. The incident's own `made_sla` field is not reliable."""
+"""The copied incidents' rows of `task_sla`. The incident's own `made_sla` is not reliable."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from services.servicenow.errors import Forbidden, NoSuchTable
-from services.servicenow.sync.columns import Columns
-from services.servicenow.sync.mirror import Mirror, SyncState
-from services.servicenow.transport import Transport
+from services.control import emit
+from services.events import Progress
+from services.servicenow.paging import ID_PAGE_SIZE, Pager, id_chunks
+from services.servicenow.query import EVERYTHING, Query, at_least, less_than, one_of
+from services.servicenow.sync.columns import STAMP, Columns, differences
+from services.servicenow.transport import Transport, in_parallel
 
-_FIELDS = ("task", "stage", "has_breached")
+SLA_FIELDS = ("task", "stage", "has_breached")
+SLA_COLUMNS = Columns("task_sla", SLA_FIELDS, labels=False)
+SLA_STAMP = (*STAMP, "task")
+
 _OUTCOMES = ("Met", "Running", "Breached")
+_QUARTERS = ("", "4", "8", "c", "")
 
 
 class SlaMirror:
-    """Both methods give None if the account cannot read the table."""
+    """SLAs are asked for by ticket, so a ticket never lacks them, and other tasks' stay unread."""
 
     def __init__(self, transport: Transport) -> None:
-        # All rows, since keeping to those of incidents would add a join to every request.
-        columns = Columns("task_sla", _FIELDS, labels=False)
-        self._mirror = Mirror(transport, columns, "SLAs", counts=False)
+        self._rows = Pager(
+            transport, SLA_COLUMNS.table, SLA_COLUMNS.fields, size=ID_PAGE_SIZE, labels=False
+        )
 
-    def copy(self) -> tuple[pa.Table, SyncState] | None:
-        try:
-            return self._mirror.copy()
-        except (Forbidden, NoSuchTable):
-            return None
+    def of_tickets(self, sys_ids: Iterable[str]) -> pa.Table:
+        return SLA_COLUMNS.merged(map(self._read, _by_ticket(sys_ids)))
 
-    def refresh(
-        self,
-        rows: pa.Table,
-        state: SyncState,
-        thorough: bool,
-        changed_incidents: Callable[[], set[str]],
-    ) -> tuple[pa.Table, SyncState] | None:
-        """SLAs come and go with their ticket, or when a repair puts new ones in their place."""
-        try:
-            recent = self._mirror.list_recent(state, thorough)
-            suspects, state = self._mirror.find_changes(rows, state, recent)
-            updated = self._mirror.apply(rows, suspects)
-            is_new = pc.invert(pc.is_in(updated["sys_id"], rows["sys_id"].combine_chunks()))
-            tickets = {*updated["task"].filter(is_new).to_pylist(), *changed_incidents()}
-            return self._mirror.reread(updated, "task", set(filter(None, tickets))), state
-        except (Forbidden, NoSuchTable):
-            return None
+    def reread(self, sys_ids: set[str]) -> pa.Table:
+        return SLA_COLUMNS.merged(self._read_all(_by_ticket(sys_ids), "Updating SLAs"))
+
+    def changed_since(self, cutoff: str, held: pa.Table, tickets: pa.ChunkedArray) -> set[str]:
+        """The tickets whose SLAs differ. A repair puts new ones in place of the old."""
+        recent = self._read(at_least("sys_updated_on", cutoff))
+        held = held.filter(pc.greater_equal(held["sys_updated_on"], cutoff))
+        return _changed(held, recent, tickets)
+
+    def changed_ever(self, held: pa.Table, tickets: pa.ChunkedArray, *, of_all: bool) -> set[str]:
+        """For the tickets `of_all` time, the whole table takes fewer requests."""
+        queries = _by_sys_id() if of_all else _by_ticket(tickets.to_pylist())
+        listed = [SLA_COLUMNS.table_of([]), *self._read_all(queries, "Checking SLAs")]
+        return _changed(held, pa.concat_tables(listed), tickets)
+
+    def _read_all(self, queries: list[Query], label: str) -> Iterator[pa.Table]:
+        for done, rows in enumerate(in_parallel(self._read, queries), start=1):
+            emit(Progress(label=label, done=done, total=len(queries)))
+            yield rows
+
+    def _read(self, query: Query) -> pa.Table:
+        return SLA_COLUMNS.collect(self._rows.by_sys_id(query))[0]
 
 
-def sla_status(slas: pa.Table) -> "pd.Series":
-    """The worst outcome among a ticket's SLAs. Cancelled ones do not count."""
-    rows = slas.select(_FIELDS).drop_null().to_pandas()
-    rows = rows[rows["stage"] != "cancelled"]
-    is_running = rows["stage"].isin(["in_progress", "paused"]).astype(int)
-    rank = is_running.mask(rows["has_breached"] == "true", _OUTCOMES.index("Breached"))
-    worst: pd.Series = rank.groupby(rows["task"]).max().map(dict(enumerate(_OUTCOMES)))
-    return worst
+def sla_status(slas: pa.Table, tickets: pa.ChunkedArray) -> pa.ChunkedArray:
+    """For each ticket, the worst outcome among its SLAs. Cancelled ones do not count."""
+    rows = slas.drop_null()
+    rows = rows.filter(pc.not_equal(rows["stage"], "cancelled"))
+    is_running = pc.is_in(rows["stage"], pa.array(["in_progress", "paused"])).cast(pa.int8())
+    rank = pc.if_else(
+        pc.equal(rows["has_breached"], "true"), _OUTCOMES.index("Breached"), is_running
+    )
+    ranked = pa.table({"task": rows["task"].cast(tickets.type), "rank": rank})
+    worst = ranked.group_by("task", use_threads=False).aggregate([("rank", "max")])
+    ranks = worst["rank_max"].take(pc.index_in(tickets, worst["task"].combine_chunks()))
+    return pa.chunked_array([_OUTCOMES], tickets.type).take(ranks)
+
+
+def _changed(held: pa.Table, listed: pa.Table, tickets: pa.ChunkedArray) -> set[str]:
+    return differences(held, listed.filter(pc.is_in(listed["task"], tickets)), "task")
+
+
+def _by_ticket(sys_ids: Iterable[str]) -> list[Query]:
+    return [one_of("task", chunk) for chunk in id_chunks(sorted(sys_ids))]
+
+
+def _by_sys_id() -> list[Query]:
+    return [
+        (at_least("sys_id", low) if low else EVERYTHING)
+        & (less_than("sys_id", high) if high else EVERYTHING)
+        for low, high in pairwise(_QUARTERS)
+    ]

@@ -1,7 +1,10 @@
 """Every incident that one account can read, kept on this machine."""
 
+import gc
 import threading
-from concurrent.futures import Future
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -11,37 +14,79 @@ import pyarrow as pa
 from services.control import emit
 from services.errors import DeskhandError
 from services.events import Progress
-from services.servicenow.errors import Forbidden, NoSuchTable
+from services.servicenow.errors import Forbidden
 from services.servicenow.instance import ServiceNow
+from services.servicenow.records import parse_time
 from services.servicenow.sync.columns import Columns
-from services.servicenow.sync.files import Manifest, SnapshotFiles, StoredTable
+from services.servicenow.sync.files import Manifest, SnapshotFiles
 from services.servicenow.sync.frames import incident_frame, stored_values
-from services.servicenow.sync.mirror import Mirror, SyncState
-from services.servicenow.sync.renames import rows_with_old_names
-from services.servicenow.sync.slas import SlaMirror
-from services.servicenow.transport import workers
-from services.servicenow.users import rows_of_user
+from services.servicenow.sync.mirror import Mirror
+from services.servicenow.sync.refresh import Refresher, rights_of
+from services.servicenow.sync.segments import first_whole_second
+from services.servicenow.sync.slas import SLA_FIELDS
+from services.servicenow.sync.stages import LABEL, Stages
+from services.servicenow.sync.stored import Damaged
 
 FRESH_ENOUGH = timedelta(minutes=5)
 COPY_AGAIN_EVERY = timedelta(days=7)
 """Scripts can change rows without a new stamp, and admins can change who sees a field."""
+MAX_ATTEMPTS = 3
+LARGE_FRAME_ROWS = 100_000
+
+StoredValues = dict[str, dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Extent:
+    """Which incidents a copy has, each with all of its SLAs."""
+
+    version: str
+    """Changes when the rows do."""
+    as_of: datetime
+    since: datetime | None
+    """None if it has them all. Else it has every one that is active or in an open state, and every
+    one that was updated, opened, resolved or closed at or after this time. It has some others too,
+    so a count of all its rows means nothing."""
+    is_final: bool
+    """False while a sync has more to add."""
+    limit: datetime | None
+    """What `since` will be in the end, if the history setting leaves any incident out."""
+    history_months: int | None
+
+
+@dataclass(frozen=True)
+class Incidents:
+    frame: pd.DataFrame
+    """As `Snapshot.frame` describes it."""
+    stored_values: StoredValues
+    extent: Extent
 
 
 class Snapshot:
-    """A cache that can always be rebuilt. The folder belongs to one instance and account."""
+    """A cache that can always be rebuilt. The folder belongs to one instance and account.
+
+    `as_of`, `version`, `row_count` and `frame` are of the last finished copy. A large table takes
+    long to copy, so to use what has arrived, run `ensure_fresh` on another thread, and meanwhile:
+
+        if (extent := snapshot.extent) and extent.version != version_in_use:
+            incidents = snapshot.so_far()
+
+    `incidents.extent` says what those rows are complete for. A table of up to 10,000 rows comes
+    all at once. The weekly copy arrives in the same way, so if many rows matter more to you than
+    fresh ones, prefer `frame` whenever `as_of` is set.
+    """
 
     def __init__(self, servicenow: ServiceNow, folder: Path) -> None:
         self._servicenow = servicenow
         self._files = SnapshotFiles(folder)
-        self._slas = SlaMirror(servicenow.transport)
         self._framing = threading.Lock()
-        self._frame: tuple[str, pd.DataFrame] | None = None
-        self.stored_values: dict[str, dict[str, str]] = {}
+        self._frames: dict[str, tuple[pd.DataFrame, StoredValues]] = {}
+        self.stored_values: StoredValues = {}
         """By choice field and label, as of the last `frame`."""
 
     @property
     def as_of(self) -> datetime | None:
-        """When the last good sync began, in UTC. None before the first."""
+        """When the last good sync last looked for changes, in UTC. None before the first."""
         manifest = self._files.manifest()
         return manifest.as_of if manifest else None
 
@@ -49,24 +94,33 @@ class Snapshot:
     def version(self) -> str:
         """Changes when the rows do. Empty before the first sync."""
         manifest = self._files.manifest()
-        return _version(manifest) if manifest else ""
+        return manifest.version if manifest else ""
 
     @property
     def row_count(self) -> int:
         manifest = self._files.manifest()
-        return manifest.incidents.rows if manifest else 0
+        return sum(manifest.incidents.values()) if manifest else 0
+
+    @property
+    def extent(self) -> Extent | None:
+        """That of `so_far`, without loading the rows."""
+        manifest = self._newest()
+        return _extent(manifest) if manifest else None
 
     def sync(self, *, thorough: bool = False) -> None:
-        """Fetch what changed, emitting `Progress`. `thorough` checks each row of a large table."""
+        """Fetch what changed, emitting `Progress`. `thorough` checks each row of a large table.
+
+        A copy that was stopped, by whatever means, goes on from where it was.
+        """
         with self._files.locked():
             self._sync(thorough)
 
     def ensure_fresh(self, max_age: timedelta | float = FRESH_ENOUGH) -> None:
         """Sync, unless the last one is younger than `max_age` (a number means seconds)."""
         limit = max_age if isinstance(max_age, timedelta) else timedelta(seconds=max_age)
-        if not _is_within(self.as_of, limit):
+        if not self._is_fresh(limit):
             with self._files.locked():
-                if not _is_within(self.as_of, limit):  # Another sync may have just ended.
+                if not self._is_fresh(limit):  # Another sync may have just ended.
                     self._sync(thorough=False)
 
     def frame(self) -> pd.DataFrame:
@@ -75,109 +129,111 @@ class Snapshot:
         Columns are named after fields. They hold labels and names, times in UTC, numbers and
         nullable booleans; empty is missing. If `task_sla` is readable, `sla_status` is Breached
         (any of its SLAs), Running, Met, or missing (it has none). `open` is as `states` defines
-        it. The frame is shared: copy it before you change it.
+        it. The frame is shared: copy it before you change it. `SERVICENOW_HISTORY_MONTHS` leaves
+        older incidents out, and `extent` then says which.
         """
-        if frame := self._stored_frame():
-            return frame[1]
-        with self._files.locked():  # A sync may have just replaced the files.
-            if not self._stored_frame():
-                self._sync(thorough=False)
-            if frame := self._stored_frame():
-                return frame[1]
-        raise DeskhandError("The saved incidents cannot be read back.", "Check the disk.")
+        if not (found := self._load(self._files.manifest)):
+            with self._files.locked():  # A sync may have just ended.
+                if not self._load(self._files.manifest):
+                    self._sync(thorough=False)
+                if not (found := self._load(self._files.manifest)):
+                    raise _unreadable()
+        self.stored_values = found.stored_values
+        return found.frame
 
-    def _stored_frame(self) -> tuple[str, pd.DataFrame] | None:
+    def so_far(self) -> Incidents | None:
+        """The freshest rows that are complete for some time. It never syncs, or waits for one."""
+        return self._load(self._newest)
+
+    def _newest(self) -> Manifest | None:
+        draft = self._files.draft()
+        return draft if draft and draft.state.has_strays else self._files.manifest()
+
+    def _is_fresh(self, limit: timedelta) -> bool:
+        return _is_within(self.as_of, limit) and not self._files.draft()
+
+    def _load(self, find: Callable[[], Manifest | None]) -> Incidents | None:
         with self._framing:
-            manifest = self._files.manifest()
-            if not (manifest and self._frame and self._frame[0] == _version(manifest)):
-                self._frame = None
-                if manifest and (tables := self._files.read(manifest)):
-                    self._frame = _version(manifest), incident_frame(*tables)
-                    self.stored_values = stored_values(tables[0])
-            return self._frame
+            for _ in range(MAX_ATTEMPTS):  # A sync may replace the files before they are opened.
+                if not (manifest := find()):
+                    break
+                try:
+                    return Incidents(*self._framed(manifest), _extent(manifest))
+                except Damaged:
+                    self._files.discard(manifest)
+            self._forget_old_frames()
+            return None
+
+    def _framed(self, manifest: Manifest) -> tuple[pd.DataFrame, StoredValues]:
+        if manifest.version not in self._frames:
+            self._forget_old_frames()
+            tables, columns = self._files.tables, Columns("incident", manifest.fields)
+            with tables.opened(manifest.incidents) as read:
+                frame = incident_frame(read, columns, tables.read(manifest.slas or {}, SLA_FIELDS))
+                self._frames[manifest.version] = frame, stored_values(read)
+            pa.default_memory_pool().release_unused()
+        return self._frames[manifest.version]
+
+    def _forget_old_frames(self) -> None:
+        current = {each.version for each in (self._files.manifest(), self._files.draft()) if each}
+        for version in self._frames.keys() - current:
+            if len(self._frames.pop(version)[0]) > LARGE_FRAME_ROWS:
+                gc.collect()  # What was built on it may be in a cycle, and two would not fit.
 
     def _sync(self, thorough: bool) -> None:
         emit(Progress(label="Looking for changed incidents"))
-        started = datetime.now(UTC)
         try:
             fields = self._servicenow.fields("incident")
-            last, new = self._files.manifest(), None
-            if last and last.fields == fields and _is_within(last.copied, COPY_AGAIN_EVERY):
-                new = self._refresh(last, started, thorough)
-            self._files.publish(new or self._copy(fields, started))
+            mirror = Mirror(self._servicenow.transport, Columns("incident", fields))
+            stages = Stages(self._servicenow, self._files, mirror)
+            refresher = Refresher(self._servicenow, self._files.tables, mirror)
+            last = self._files.draft() or self._files.manifest()
+            if last and self._is_of_use(last, fields):
+                with suppress(Damaged):
+                    if self._bring_up_to_date(last, stages, refresher, thorough):
+                        return
+            for _ in range(MAX_ATTEMPTS):
+                with suppress(Damaged):
+                    draft = stages.begin(fields, rights_of(self._servicenow))
+                    if self._bring_up_to_date(draft, stages, refresher, thorough=False):
+                        return
+            raise _unreadable()
         except Forbidden:
             self._files.clear()  # The account has lost the table, so it must not keep the rows.
             raise
+        finally:
+            pa.default_memory_pool().release_unused()
 
-    def _copy(self, fields: list[str], started: datetime) -> Manifest:
-        rights = self._rights()
-        incidents = self._files.write(*self._incident_mirror(fields).copy())
-        slas = self._slas.copy()
-        return Manifest(
-            as_of=started,
-            copied=started,
-            fields=fields,
-            rights=rights,
-            incidents=incidents,
-            slas=self._files.write(*slas) if slas else None,
-        )
+    def _is_of_use(self, last: Manifest, fields: list[str]) -> bool:
+        months = self._servicenow.settings.history_months
+        is_young = last.unfinished is not None or _is_within(last.copied, COPY_AGAIN_EVERY)
+        return is_young and (last.fields, last.history_months) == (fields, months)
 
-    def _refresh(self, last: Manifest, started: datetime, thorough: bool) -> Manifest | None:
-        """None if everything has to be read again."""
-        mirror, state = self._incident_mirror(last.fields), last.incidents.census
-        with workers() as pool:
-            rights = pool.start(self._rights)
-            recent = pool.start(lambda: mirror.list_recent(state, thorough))
-            if not (tables := self._files.read(last)):
-                return None
-            rows, sla_rows = tables
-            transport = self._servicenow.transport
-            renamed = pool.start(lambda: rows_with_old_names(transport, rows, state.cutoff))
-            changes = pool.start(lambda: mirror.find_changes(rows, state, recent.result()))
-            slas = pool.start(lambda: self._refresh_slas(last.slas, sla_rows, changes, thorough))
-            suspects, new_state = changes.result()
-            if rights.result() != last.rights:
-                return None
-            new_rows = mirror.apply(rows, suspects | renamed.result())
-            incidents = self._stored(last.incidents, rows, new_rows, new_state)
-            changed = {"as_of": started, "incidents": incidents, "slas": slas.result()}
-            return last.model_copy(update=changed)
-
-    def _refresh_slas(
-        self,
-        last: StoredTable | None,
-        rows: pa.Table | None,
-        incident_changes: Future[tuple[set[str], SyncState]],
-        thorough: bool,
-    ) -> StoredTable | None:
-        if last is None or rows is None:
-            copied = self._slas.copy()
-            return self._files.write(*copied) if copied else None
-        new = self._slas.refresh(rows, last.census, thorough, lambda: incident_changes.result()[0])
-        return self._stored(last, rows, *new) if new else None
-
-    def _stored(
-        self, last: StoredTable, old: pa.Table, new: pa.Table, state: SyncState
-    ) -> StoredTable:
-        if new is old:
-            return last.model_copy(update={"census": state})
-        return self._files.write(new, state)
-
-    def _incident_mirror(self, fields: list[str]) -> Mirror:
-        return Mirror(self._servicenow.transport, Columns("incident", fields), "incidents")
-
-    def _rights(self) -> list[str]:
-        """The user with their groups and roles. When these change, so may any row or field."""
-        try:
-            me = self._servicenow.me(max_age=0)
-        except (Forbidden, NoSuchTable):
-            return []
-        roles = rows_of_user(self._servicenow.transport, "sys_user_has_role", me.sys_id, "role")
-        return sorted({me.sys_id, *me.group_ids, *(row.value("role") for row in roles)})
+    def _bring_up_to_date(
+        self, last: Manifest, stages: Stages, refresher: Refresher, thorough: bool
+    ) -> bool:
+        """False if the account's rights have changed, so that it all has to be read again."""
+        is_draft = last.unfinished is not None
+        lists_all = thorough or (last.state.is_due and not is_draft)
+        rows = last if last.as_of else stages.advance(last)
+        while new := refresher.refreshed(rows, lists_all=lists_all, is_draft=is_draft):
+            self._files.publish(new)
+            if new.unfinished is None:
+                return True
+            emit(Progress(label=LABEL, done=new.state.counted, total=new.expected))
+            rows, lists_all = stages.advance(new), False
+        return False
 
 
-def _version(manifest: Manifest) -> str:
-    return "-".join(file[:12] for file in manifest.files)
+def _extent(manifest: Manifest) -> Extent:
+    assert manifest.as_of
+    since = first_whole_second(manifest.state.horizon)
+    is_final, limit = manifest.unfinished is None, parse_time(manifest.floor)
+    return Extent(manifest.version, manifest.as_of, since, is_final, limit, manifest.history_months)
+
+
+def _unreadable() -> DeskhandError:
+    return DeskhandError("The saved incidents cannot be read back.", "Check the disk.")
 
 
 def _is_within(moment: datetime | None, limit: timedelta) -> bool:

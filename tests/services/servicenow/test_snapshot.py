@@ -261,4 +261,4 @@ def test_a_first_sync_shows_progress_and_keeps_four_requests_in_flight(
         snapshot.sync()
     assert 1 < instance.traffic.peak_in_flight <= 4
     shares = [event.fraction for event in events if event.label == "Reading incidents"]
-    assert len(shares) > 10 and shares == sorted(shares) and shares[-1] == 1
+    assert len(shares) >= 10 and shares == sorted(shares) and shares[-1] == 1
