@@ -11,6 +11,7 @@ from commands.options import (
     check_file_arguments,
 )
 from commands.replies import Reply, TerminalChat, reply_to_each
+from commands.terminal import say
 from services.analysis.choices import ANSWERS
 from services.analysis.events import AnalysisReply
 from services.analysis.frames import table_rows
@@ -53,9 +54,6 @@ def run(args: argparse.Namespace, desk: Desk) -> int:
         raise DeskhandError("--state is for files.", "Give --file too, or leave it out.")
     if args.state:
         analysis.sources.explain_states(analysis.sources.dataset(source), dict(args.state))
-    if not args.file:
-        desk.snapshot.sync()  # A command has no Refresh button, and may follow a change at once.
-
     work = partial(analysis.answer, scope=Scope(source=source), use_code=args.code)
 
     def answer(question: str, chat: TerminalChat) -> Reply:
@@ -85,7 +83,13 @@ def run(args: argparse.Namespace, desk: Desk) -> int:
         facts = section.model_dump(include={"title", "reading", "notes"})
         return {"answer": section.sentence, "table": table, **facts}
 
-    return reply_to_each(args, answer)
+    if args.file:
+        return reply_to_each(args, answer)
+    with analysis.sources.live.syncing():
+        status = reply_to_each(args, answer)
+    if (extent := desk.snapshot.extent) and not extent.is_final:
+        say("Older incidents are still to be copied. `deskhand sync` goes on from here.")
+    return status
 
 
 def _state_meaning(text: str) -> tuple[str, str]:

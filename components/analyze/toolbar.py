@@ -6,12 +6,13 @@ from streamlit.typing import UploadedFile
 from components.shared.safe_text import label
 from components.shared.status import (
     draw_retry,
-    poll_job,
+    poll_progress,
     showing_errors,
 )
 from services.analysis.dataset import Dataset
 from services.analysis.plan import Scope
-from services.analysis.scope import rows_in_scope
+from services.analysis.reports.overview import overview
+from services.analysis.scope import has_all_in_scope, rows_in_scope
 from services.analysis.service import Analysis
 from services.desk import Desk
 from services.exports.errors import AmbiguousDates, DateOrder
@@ -38,36 +39,43 @@ CODE_AGENT_HELP = (
 
 
 def draw_toolbar(desk: Desk) -> tuple[Scope, Dataset | None]:
-    """The dataset is None until the first sync has ended."""
+    """The dataset is None until the first sync has brought some incidents."""
     analysis = desk.service(Analysis)
-    scope, sources = analysis.chosen_scope, analysis.sources
+    scope, sources, live = analysis.chosen_scope, analysis.sources, analysis.sources.live
     if not scope.source:
-        sources.refresh_if_stale()
-    is_ready = bool(scope.source or desk.snapshot.as_of)
+        live.refresh_if_stale()
+    reach = None if scope.source else live.reach
     with st.container(horizontal=True, vertical_alignment="center"):
         st.title("Analyze", anchor=False, width="content")
         names = {"": sources.name_of("")}
         _draw_source(analysis, scope, names | {u.id: u.name for u in sources.uploads.all()})
         choices = st.container(horizontal=True)
         _draw_upload_button(analysis)
-    dataset = sources.dataset(scope.source, fresh=False) if is_ready else None
+    dataset = sources.dataset(scope.source, fresh=False) if scope.source or reach else None
     if dataset:
         with choices:
             _draw_period_and_groups(analysis, scope, dataset)
     with st.container():
-        if not scope.source and sources.refresh.running:
-            poll_job(sources.refresh, "Reading the incidents")
-        elif not scope.source and sources.refresh.error:
-            draw_retry(sources.refresh.error, sources.refresh.start)
+        if not scope.source and live.refresh.running:
+            # A rerun closes a dialog, so a stage of the sync causes one only if it can fill a tile.
+            tiles = dataset and overview(dataset, scope)
+            has_gaps = not tiles or bool(tiles.missing)
+            poll_progress(
+                lambda: live.refresh.running and not (has_gaps and live.reach != reach),
+                lambda: live.refresh.progress,
+                "Reading the incidents",
+            )
+        elif not scope.source and live.refresh.error:
+            draw_retry(live.refresh.error, live.refresh.start)
     return scope, dataset
 
 
 def draw_row_count(analysis: Analysis, scope: Scope, dataset: Dataset) -> None:
-    rows = rows_in_scope(dataset, scope)
-    part = f"{rows:,} of " if scope.period or scope.groups else ""
+    is_part = (scope.period or scope.groups) and has_all_in_scope(dataset, scope)
+    part = f"{rows_in_scope(dataset, scope):,} of " if is_part else ""
     st.caption(label(part + dataset.basis), width="content")
     if not scope.source:
-        start = analysis.sources.refresh.start
+        start = analysis.sources.live.refresh.start
         st.button("Refresh", icon=":material/refresh:", type="tertiary", on_click=start)
 
 

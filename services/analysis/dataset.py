@@ -15,6 +15,7 @@ from services.analysis.choices import Choices
 from services.analysis.errors import PlanError
 from services.analysis.fields import Field, FieldKind, column_code
 from services.analysis.frames import kind_of, typed_frame
+from services.analysis.history import History
 from services.analysis.plan import TABLE_NOUNS, DurationUnit
 from services.analysis.roles import ROLES, find_roles, phrases, spaced
 from services.analysis.terms import AGE_AT, age_at, between, desk_terms, personal_terms, time_fields
@@ -55,6 +56,7 @@ class Dataset:
 
     `as_of` is when a live instance was read, and None for a file. `notes` qualify every result.
     `translated` gives the column that each of a file's headers in another language has become.
+    `history` is set if the frame has only a part of the instance's incidents.
     """
 
     def __init__(
@@ -68,6 +70,7 @@ class Dataset:
         me: Viewer | None = None,
         choices: Choices | None = None,
         translated: Mapping[str, str] | None = None,
+        history: History | None = None,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         self.frame = typed_frame(frame, zone)
@@ -78,6 +81,7 @@ class Dataset:
         self.me = me
         self.choices = choices or Choices()
         self.translated = translated or {}
+        self.history = history
         self._clock = clock
         self._cache: dict[object, object] = {}
         self.is_zoned = any(isinstance(dtype, pd.DatetimeTZDtype) for dtype in self.frame.dtypes)
@@ -132,7 +136,7 @@ class Dataset:
         return self if is_same else self._with(self.frame, replace(self.choices, answers=answers))
 
     def _with(self, frame: pd.DataFrame, choices: Choices) -> "Dataset":
-        kept = ("name", "as_of", "zone", "notes", "translated", "me")
+        kept = ("name", "as_of", "zone", "notes", "translated", "me", "history")
         return Dataset(
             frame, choices=choices, clock=self._clock, **{n: getattr(self, n) for n in kept}
         )
@@ -210,6 +214,7 @@ class Dataset:
         if self.as_of is None:
             return f"{count} in {self.name}" if self.name else count
         moment = self.as_of.astimezone(self.zone)
+        count += f" {self.history.in_words}" if self.history else ""
         return f"{count}, as of {moment.day} {moment:%b %H:%M %Z}"
 
     def cached(self, key: object, make: Callable[[], T]) -> T:

@@ -10,6 +10,7 @@ from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError, Unclear
 from services.analysis.events import Offer
 from services.analysis.follow_ups import last_result
+from services.analysis.history import MissingHistory
 from services.analysis.measures.catalogue import table_of
 from services.analysis.measures.dated import dated_measures
 from services.analysis.parsing.classifier import question_classifier
@@ -158,7 +159,7 @@ def _spread_over_time(plan: Plan) -> list[Plan]:
 def _offers(plans: Iterable[Plan], data: TicketData, scope: Scope, start: str = "") -> list[Offer]:
     found: dict[str, Offer] = {}
     for plan in plans:
-        with suppress(Unclear, PlanError, BadPeriod, Forbidden):
+        with suppress(Unclear, PlanError, BadPeriod, Forbidden, MissingHistory):
             _check(plan.replace(view="result"), data)
             scoped = with_scope(plan, scope, _fields_of(plan, data))
             label = wording.upper_first(start + described(scoped, data))

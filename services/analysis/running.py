@@ -12,6 +12,7 @@ from services.analysis import summary, wording
 from services.analysis.compiler.chart import ChartCode
 from services.analysis.compiler.keys import axis_spans, keys_of
 from services.analysis.compiler.table import TableCode
+from services.analysis.completeness import check_complete
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError
 from services.analysis.events import MAX_STORED_ROWS, AnalysisReply
@@ -65,7 +66,9 @@ def plan_table(plan: Plan, dataset: Dataset) -> pd.DataFrame:
 def compiled(plan: Plan, dataset: Dataset) -> TableCode:
     assert plan.is_plain, "The compiler would pass over the rest."
     check_plan(plan, dataset)
-    source = TableCode(respelled(plan, dataset), dataset)
+    plan = respelled(plan, dataset)
+    check_complete(plan, dataset)
+    source = TableCode(plan, dataset)
     _check_size(source)
     return source
 

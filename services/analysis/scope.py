@@ -1,6 +1,7 @@
 """How the period and groups chosen above the chat apply to a question."""
 
 from services.analysis.compiler.conditions import all_of
+from services.analysis.completeness import earliest_needed
 from services.analysis.dataset import Dataset
 from services.analysis.plan import Plan, Scope
 from services.servicenow.filters import During, Filter, OneOf
@@ -48,11 +49,22 @@ def without_scope(plan: Plan, scope: Scope) -> Plan:
 
 
 def narrowed(dataset: Dataset, scope: Scope) -> Dataset:
-    """Only the rows in scope, for code that knows nothing of plans."""
+    """Only the rows in scope, for code that knows nothing of plans.
+
+    It keeps a `history` only if rows in scope are missing.
+    """
     filters = scope_filters(scope, dataset)
     if not filters:
         return dataset
-    return dataset.subset(dataset.frame[dataset.evaluate(all_of(filters, dataset, "df"))])
+    rows = dataset.subset(dataset.frame[dataset.evaluate(all_of(filters, dataset, "df"))])
+    if has_all_in_scope(dataset, scope):
+        rows.history = None
+    return rows
+
+
+def has_all_in_scope(dataset: Dataset, scope: Scope) -> bool:
+    start = earliest_needed(scope_filters(scope, dataset), dataset)
+    return not dataset.history or bool(start and start >= dataset.history.since)
 
 
 def rows_in_scope(dataset: Dataset, scope: Scope) -> int:
@@ -60,3 +72,14 @@ def rows_in_scope(dataset: Dataset, scope: Scope) -> int:
     if not filters:
         return len(dataset.frame)
     return int(dataset.evaluate(all_of(filters, dataset, "df")).sum())
+
+
+def check_for_code(rows: Dataset, scope: Scope) -> None:
+    """Nothing tells which of the `narrowed` rows some code counts, so it waits for them all.
+
+    Under a limit, and with no period, it gets what is copied, and its reply has to say so.
+    """
+    if rows.history and (start := earliest_needed(scope_filters(scope, rows), rows)):
+        rows.history.require(start)
+    elif rows.history:
+        rows.history.require_final()

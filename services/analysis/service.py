@@ -11,6 +11,7 @@ from services.analysis.errors import PlanError, Unclear
 from services.analysis.events import AnalysisReply
 from services.analysis.examples import ready_made_plan
 from services.analysis.follow_ups import starting_point
+from services.analysis.history import History, MissingHistory
 from services.analysis.insights.answering import answer_plan, tickets_behind, whole_table
 from services.analysis.insights.offers import offers
 from services.analysis.measures.dated import plain_plan
@@ -18,7 +19,13 @@ from services.analysis.plan import EVERYTHING, Plan, Scope
 from services.analysis.questions import Unsure, read_question
 from services.analysis.sandbox.service import Sandbox
 from services.analysis.sandbox.session import WorkerEnded
-from services.analysis.scope import narrowed, scope_filters, with_scope
+from services.analysis.scope import (
+    check_for_code,
+    has_all_in_scope,
+    narrowed,
+    scope_filters,
+    with_scope,
+)
 from services.analysis.sources import DataSources
 from services.analysis.ticket_data import TicketData
 from services.desk import Desk
@@ -63,36 +70,44 @@ class Analysis:
         scope: Scope = EVERYTHING,
         use_code: bool | None = None,
     ) -> Iterator[Event]:
-        """Ends in an `AnalysisReply`. Unless `use_code` says, the model's size picks the path."""
+        """Ends in an `AnalysisReply`. Unless `use_code` says, the model's size picks the path.
+
+        During a first sync, it waits for the incidents that the question needs, and for no others.
+        """
         data = self._data(scope)
-        known = ready_made_plan(question, data)
-        if use_code is None and not known:
-            use_code = self.prefers_code and not self._sandbox.why_off(wait=True)
-        try:
-            if known:
-                reply = answer_plan(with_scope(known, scope, data.dataset_for(known)), data)
-            elif use_code:
-                reply = self._by_code(question, history, data, scope)
-            elif self._desk.models.profile.calls_tools:
-                reply = yield from self._by_written_plan(question, history, data, scope)
-            else:
-                reply = yield from self._by_read_plan(question, history, data, scope)
-        except (Unclear, PlanError, BadPeriod, WorkerEnded) as problem:
-            choices = problem.offers if isinstance(problem, Unsure) else []
-            reply = AnalysisReply(sentence=str(problem), answered=False, offers=choices)
-        yield _placed(reply, data, scope)
+        while True:
+            try:
+                reply = yield from self._reply(question, history, data, scope, use_code)
+            except MissingHistory as missing:
+                if missing.will_come:
+                    # It is read again then, as the older incidents may bring a name that it uses.
+                    data = self._data(scope, missing)
+                    continue
+                reply = AnalysisReply(sentence=str(missing), answered=False)
+            yield _placed(reply, data, scope)
+            return
 
     def run(self, plan: Plan, scope: Scope = EVERYTHING) -> AnalysisReply:
         """A plan on fresh data, with no chat model. Only the scope's source is used."""
         data = self._data(scope)
-        return _placed(answer_plan(plan, data), data, scope)
+        while True:
+            try:
+                return _placed(answer_plan(plan, data), data, scope)
+            except MissingHistory as missing:
+                if not missing.will_come:
+                    return _placed(
+                        AnalysisReply(sentence=str(missing), answered=False), data, scope
+                    )
+                data = self._data(scope, missing)
 
     def rerun(self, reply: AnalysisReply) -> AnalysisReply:
-        """A reply's plan or code on fresh data, with no chat model."""
-        if reply.plan:
-            return self.run(reply.plan, reply.scope)
+        """A reply's plan or code on fresh data, with no chat model.
+
+        It raises `MissingHistory` rather than wait, so that one pin holds up no other.
+        """
         data = self._data(reply.scope)
-        return _placed(self._run_code_again(reply, data), data, reply.scope)
+        again = answer_plan(reply.plan, data) if reply.plan else self._run_code_again(reply, data)
+        return _placed(again, data, reply.scope)
 
     def coverage(self, reply: AnalysisReply) -> str:
         """Which data a reply rests on, and which of its rows, with the dates as they are today."""
@@ -131,14 +146,43 @@ class Analysis:
     def _data_of(self, reply: AnalysisReply) -> TicketData:
         return self.sources.data(reply.scope.source, fresh=False)
 
-    def _data(self, scope: Scope) -> TicketData:
+    def _data(self, scope: Scope, missing: MissingHistory | None = None) -> TicketData:
+        if missing:
+            self.sources.live.wait_for(missing)
         data = self.sources.data(scope.source)
-        if data.main.frame.empty:
+        if data.main.frame.empty and not data.main.history:
             raise DeskhandError(
                 "There are no incidents that this account can read.",
                 "Check its roles in ServiceNow, or upload an export file.",
             )
         return data
+
+    def _reply(
+        self,
+        question: str,
+        history: Sequence[Turn],
+        data: TicketData,
+        scope: Scope,
+        use_code: bool | None,
+    ) -> Generator[Event, None, AnalysisReply]:
+        known = ready_made_plan(question, data)
+        if use_code is None and not known:
+            use_code = self.prefers_code and not self._sandbox.why_off(wait=True)
+        try:
+            if known:
+                reply = answer_plan(with_scope(known, scope, data.dataset_for(known)), data)
+            elif use_code:
+                reply = self._by_code(question, history, data, scope)
+            elif self._desk.models.profile.calls_tools:
+                reply = yield from self._by_written_plan(question, history, data, scope)
+            else:
+                reply = yield from self._by_read_plan(question, history, data, scope)
+        except (Unclear, PlanError, BadPeriod, WorkerEnded) as problem:
+            choices = problem.offers if isinstance(problem, Unsure) else []
+            reply = AnalysisReply(sentence=str(problem), answered=False, offers=choices)
+        if data.main.history and not reply.answered:  # What it missed may be in an older incident.
+            return _with_caveat(reply, data.main.history)
+        return reply
 
     def _by_written_plan(
         self, question: str, history: Sequence[Turn], data: TicketData, scope: Scope
@@ -165,7 +209,7 @@ class Analysis:
             dataset = data.dataset_for(read.plan)
             yield step.done("\n".join(wording.reading(plain_plan(read.plan, dataset), dataset)))
             reply = answer_plan(read.plan, data)
-        except (Unclear, PlanError, BadPeriod) as problem:
+        except (Unclear, PlanError, BadPeriod, MissingHistory) as problem:
             yield step.done(problem.cause)
             raise
         notes = [*read.remarks, *reply.notes]
@@ -180,14 +224,21 @@ class Analysis:
         earlier = [turn.request for turn in history[-EARLIER_REPLIES:]]
         with self._sandbox.session(rows.frame) as session:
             notebook = Notebook(rows, session, question, earlier, data.read_table)
-            return CodeAgent(self._desk.models, notebook, data, scope).answer(history)
+            reply = CodeAgent(self._desk.models, notebook, data, scope).answer(history)
+        return _with_caveat(reply, rows.history) if reply.answered and notebook.runs else reply
 
     def _run_code_again(self, reply: AnalysisReply, data: TicketData) -> AnalysisReply:
         rows = narrowed(data.main, reply.scope)
+        check_for_code(rows, reply.scope)
         with self._sandbox.session(rows.frame) as session:
             question = reply.question or reply.title
             notebook = Notebook(rows, session, question, reply.earlier_questions, data.read_table)
-            return notebook.replay(reply.code, reply.answer_run)
+            return _with_caveat(notebook.replay(reply.code, reply.answer_run), rows.history)
+
+
+def _with_caveat(reply: AnalysisReply, history: History | None) -> AnalysisReply:
+    told = {"sentence": f"{reply.sentence}\n{history.caveat}"} if history else {}
+    return reply.model_copy(update=told)
 
 
 def _placed(reply: AnalysisReply, data: TicketData, scope: Scope) -> AnalysisReply:
@@ -208,4 +259,5 @@ def _placed(reply: AnalysisReply, data: TicketData, scope: Scope) -> AnalysisRep
 def _given(scope: Scope, dataset: Dataset) -> str:
     limits = wording.conditions(scope_filters(scope, dataset), dataset)
     rows = f"the {dataset.noun}s {limits}" if limits else f"all {dataset.noun}s"
+    rows += " that are copied" * (not has_all_in_scope(dataset, scope))
     return f"Rows: the code was given {rows}."

@@ -5,29 +5,29 @@ import io
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import IO, TypeVar, cast
 
+import pandas as pd
 from pydantic import Field
 
 from services.analysis.choices import Choices, answer_key
-from services.analysis.dataset import Dataset, Viewer
+from services.analysis.dataset import Dataset
+from services.analysis.live import LiveIncidents
 from services.analysis.other_tables import article_titles, read_table
 from services.analysis.plan import Scope
+from services.analysis.sla_columns import SlaReader
 from services.analysis.spellings import merge_spellings, spelling_key, without_placeholder_names
 from services.analysis.theme_finder import ThemeFinder
 from services.analysis.ticket_data import TicketData
-from services.control import BackgroundJob
 from services.desk import Desk
 from services.errors import DeskhandError
 from services.exports.errors import DateOrder
 from services.exports.reader import read_export
-from services.servicenow.errors import Forbidden
 from services.servicenow.filter_wording import first_few
 from services.servicenow.states import StateMeaning
-from services.servicenow.sync.snapshot import FRESH_ENOUGH
 from services.servicenow.tables import ARTICLE
 from services.store.uploads import Upload, Uploads
 from services.strict import StrictModel
@@ -59,27 +59,15 @@ class DataSources:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self.uploads = Uploads(desk.database, desk.owner)
-        self.refresh = BackgroundJob("analysis-sync", self.sync)
+        self.live = LiveIncidents(desk)
         self._loading = threading.Lock()
-        self._live: tuple[str, Dataset] | None = None
         self._file: tuple[str, Dataset] | None = None  # Only the latest is kept in memory.
         self._on_demand: dict[object, tuple[datetime, object]] = {}
-        self._synced = datetime.now(UTC)
         self._themes = ThemeFinder(desk.models)
 
     def dataset(self, source: str = "", *, fresh: bool = True) -> Dataset:
         """With `fresh`, a stale snapshot is synced first. Pages draw without it."""
-        if source:
-            return self._uploaded(source)
-        snapshot = self._desk.snapshot
-        if fresh:
-            snapshot.ensure_fresh(self._max_age())
-        with self._loading:
-            version = snapshot.version
-            if self._live is None or self._live[0] != version:
-                self._live = version, self._read_snapshot()
-            self._live[1].as_of = snapshot.as_of
-            return self._live[1]
+        return self._uploaded(source) if source else self.live.dataset(fresh=fresh)
 
     def data(self, source: str = "", *, fresh: bool = True) -> TicketData:
         """With all else that a plan may need. Without `fresh`, what is kept serves at any age."""
@@ -91,16 +79,28 @@ class DataSources:
         return TicketData(
             dataset,
             lambda table: self._kept(table.name, lambda: read_table(servicenow, table, me), fresh),
-            lambda reader: self._kept(reader, lambda: reader(servicenow), fresh),
+            partial(self._slas, fresh=fresh),
             lambda: self._kept(ARTICLE.name, lambda: article_titles(servicenow), fresh),
             themes,
             self._themes.embed,
         )
 
+    def _slas(self, reader: SlaReader, dataset: Dataset, *, fresh: bool) -> pd.DataFrame:
+        """For a part of the incidents only theirs are read, and again when that part has grown."""
+        since = dataset.history and dataset.history.since
+
+        def read() -> pd.DataFrame:
+            return reader(self._desk.servicenow, list(dataset.frame["sys_id"]) if since else None)
+
+        if since:
+            for key in [k for k in self._on_demand if isinstance(k, tuple) and k[1] != since]:
+                self._on_demand.pop(key, None)
+        return self._kept((reader, since) if since else reader, read, fresh)
+
     def _kept(self, key: object, read: Callable[[], T], fresh: bool) -> T:
         """What is read on demand is kept for as long as the incidents count as fresh."""
         now, kept = datetime.now(UTC), self._on_demand.get(key)
-        if not kept or (fresh and (now - kept[0] > self._max_age() or kept[0] < self._synced)):
+        if not kept or (fresh and kept[0] < max(self.live.fresh_since, self.live.synced_at)):
             kept = self._on_demand[key] = now, read()
         return cast(T, kept[1])
 
@@ -127,13 +127,6 @@ class DataSources:
                 raise DeskhandError(f"{dataset.name} has no state “{label}”.", states)
             answers[answer_key(label, dataset.prefixes)] = means
         self.save(states=answers)
-
-    def refresh_if_stale(self) -> None:
-        """In the background. After a failure it waits to be started again by the user."""
-        as_of = self._desk.snapshot.as_of
-        is_stale = as_of is None or datetime.now(UTC) - as_of > self._max_age()
-        if is_stale and not self.refresh.error:
-            self.refresh.start()
 
     def upload(self, name: str, file: IO[bytes], date_order: DateOrder | None = None) -> Upload:
         """Keeps the file only if it can be read. Raises `AmbiguousDates` or `ExportError`."""
@@ -171,20 +164,6 @@ class DataSources:
         if replaced:
             self.save(removed=removed | replaced)
 
-    def _max_age(self) -> timedelta:
-        return min(FRESH_ENOUGH, datetime.now(UTC) - self._desk.last_wrote_at)
-
-    def _me(self) -> Viewer | None:
-        try:
-            me = self._desk.servicenow.me()
-        except Forbidden:
-            return None
-        return Viewer(me.name, tuple(group.name for group in me.groups))
-
-    def sync(self) -> None:
-        self._synced = datetime.now(UTC)
-        self._desk.snapshot.ensure_fresh(min(timedelta(seconds=2), self._max_age()))
-
     def _uploaded(self, source: str) -> Dataset:
         if removed := self.saved.removed.get(source):
             source = removed.replaced_by
@@ -202,14 +181,6 @@ class DataSources:
                 raise DeskhandError("That file has been removed.", again)
             self._file = source, dataset.with_answers(self.saved.states)
             return self._file[1]
-
-    def _read_snapshot(self) -> Dataset:
-        snapshot = self._desk.snapshot
-        frame, choices = snapshot.frame(), Choices(snapshot.stored_values)
-        # Imports can write any text to a choice field. References are to records, and stay apart.
-        frame, notes = merge_spellings(frame, (n for n in choices.stored_values if n in frame))
-        zone, me = self._desk.servicenow.zone, self._me()
-        return Dataset(frame, zone=zone, me=me, as_of=snapshot.as_of, notes=notes, choices=choices)
 
     def _read(self, file: Path | IO[bytes], name: str, order: DateOrder | None) -> Dataset:
         servicenow = self._desk.servicenow

@@ -180,11 +180,10 @@ def _empty_values(source: TableCode, data: pd.DataFrame) -> list[str]:
     plan, dataset = source.plan, source.dataset
     found = []
 
-    def note(count: int, noun: str, fate: str) -> None:
+    def note(count: int, noun: str, fate: str, among: str = "") -> None:
         if count:
-            found.append(
-                f"{dataset.count_of(count)} {'has' if count == 1 else 'have'} no {noun}: {fate}."
-            )
+            verb = "has" if count == 1 else "have"
+            found.append(f"{among}{dataset.count_of(count)} {verb} no {noun}: {fate}.")
 
     if not plan.has_two_times:
         for key in source.grouped_by:
@@ -196,14 +195,15 @@ def _empty_values(source: TableCode, data: pd.DataFrame) -> list[str]:
             noun = listed([dataset.field(name).noun for name in names if name], "or")
             note(int(data[source.value].isna().sum()), noun, "left out")
     state, used = dataset.roles.get("state"), wording.fields_of(plan, dataset)
+    of_all = "Of those copied, " if dataset.history else ""
     if state and any(field is not state and state.name in field.columns for field in used):
-        note(dataset.empties(state), state.noun, "counted as open")
+        note(dataset.empties(state), state.noun, "counted as open", of_all)
     for condition in split_open_at_end(plan.filters)[0]:
         field = dataset.field(condition.field)
         is_negated = not isinstance(condition, Flag | Empty) and condition.negate
         if is_negated or isinstance(condition, Range | Flag):
             fate = f"the filter on it {'keeps' if is_negated else 'drops'} such rows"
-            note(dataset.empties(field) * (not field.uses_now), field.noun, fate)
+            note(dataset.empties(field) * (not field.uses_now), field.noun, fate, of_all)
         elif isinstance(condition, OneOf):
             for value in sorted(set(condition.values).difference(dataset.values(field))):
                 found.append(f"No {dataset.noun} in the data has {field.noun} {value}.")

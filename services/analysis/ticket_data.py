@@ -23,7 +23,7 @@ class TicketData:
 
     main: Dataset
     read_table: Callable[[Table], Dataset] | None = None
-    read_slas: Callable[[SlaReader], pd.DataFrame] | None = None
+    read_slas: Callable[[SlaReader, Dataset], pd.DataFrame] | None = None
     read_articles: Callable[[], dict[str, str]] | None = None
     find_themes: Callable[[Dataset], Themes] | None = None
     embed: Embed | None = None
@@ -54,7 +54,7 @@ class TicketData:
             missing = [name for name in missing if name != NEXT_BREACH]
         for reader in dict.fromkeys(SLA_COLUMNS[name] for name in missing if name in SLA_COLUMNS):
             if self.read_slas and "sys_id" in dataset.frame:
-                columns = self.read_slas(reader).reindex(dataset.frame["sys_id"])
+                columns = self.read_slas(reader, dataset).reindex(dataset.frame["sys_id"])
                 dataset = dataset.with_columns(columns.set_axis(dataset.frame.index))
         return dataset
 
@@ -68,6 +68,8 @@ class TicketData:
             raise PlanError("The data has a column “theme” of its own.", "Group by that.")
         if not self.find_themes:
             raise PlanError("Themes cannot be found here.")
+        if history := self.table(table).history:  # Each ticket's theme depends on all the others.
+            history.require_final()
         return self.find_themes(self.table(table))
 
     def with_themes(self, dataset: Dataset, table: TicketTable) -> Dataset:

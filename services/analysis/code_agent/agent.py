@@ -20,7 +20,7 @@ from services.analysis.events import AnalysisReply
 from services.analysis.plan import Scope
 from services.analysis.plan_arguments import arguments_json
 from services.analysis.plan_tool import plan_tool
-from services.analysis.scope import scope_filters
+from services.analysis.scope import check_for_code, scope_filters
 from services.analysis.ticket_data import TicketData
 from services.control import emit
 from services.events import Step, Turn, new_id
@@ -74,6 +74,7 @@ class CodeAgent:
 
     def _run(self, query: str) -> tuple[str, Result | None]:
         """Run Python code on the DataFrame `df`. Variables are kept from one call to the next."""
+        check_for_code(self.notebook.dataset, self.scope)
         step = Step(title="Running code", input=query)
         emit(step)
         try:

@@ -10,6 +10,7 @@ from services.analysis.code_agent.agent import earlier_messages
 from services.analysis.code_agent.prompt import CANNOT
 from services.analysis.code_agent.sentence import plain_text
 from services.analysis.events import AnalysisReply
+from services.analysis.history import MissingHistory
 from services.analysis.plan import Scope
 from services.analysis.plan_tool import NAME, plan_tool
 from services.analysis.ticket_data import TicketData
@@ -59,6 +60,10 @@ def answer_by_plan(
 def _run(tool: BaseTool, call: ToolCall) -> ToolMessage:
     step = Step(title="Running the plan", input=json.dumps(call["args"], ensure_ascii=False))
     emit(step)
-    result: ToolMessage = tool.invoke(call)
+    try:
+        result: ToolMessage = tool.invoke(call)
+    except MissingHistory as missing:
+        emit(step.done(missing.cause))
+        raise
     emit(step.failed(result.text) if result.status == "error" else step.done(result.text))
     return result

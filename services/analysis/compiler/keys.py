@@ -150,14 +150,14 @@ def _group_key(source: Field, plan: Plan, dataset: Dataset) -> Key:
     )
     order = dataset.natural_order(source)
     every_label = literal(list(dict.fromkeys(every))) if every else ""
-    if not every and _needs_zero_groups(plan):
+    if not every and needs_zero_groups(plan):
         chosen = f"[{all_of(own_filters, dataset, 'df')}]" if own_filters else ""
         every_label = f"{source.code('df')}{chosen}.dropna().unique()"
     order = list(dict.fromkeys([*order, *every])) if order else None
     return replace(key, order=order, every_label=every_label)
 
 
-def _needs_zero_groups(plan: Plan) -> bool:
+def needs_zero_groups(plan: Plan) -> bool:
     """The group with the fewest P1s may have none, and so no row that passes the filters."""
     looks_low = plan.sort == "ascending" or plan.having or plan.across
     return bool(looks_low and plan.filters and plan.measure.kind in ("count", "distinct", "sum"))

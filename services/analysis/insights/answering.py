@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from services.analysis.events import AnalysisReply
+from services.analysis.history import MissingHistory
 from services.analysis.insights.comparison import Comparison
 from services.analysis.insights.recurring import by_theme, recurring
 from services.analysis.insights.review import headlines, review
@@ -15,11 +16,28 @@ from services.analysis.plan import Plan
 from services.analysis.running import plan_table, run_plan, tickets_plan
 from services.analysis.ticket_data import TicketData
 from services.servicenow.filter_wording import lower_first
+from services.servicenow.filters import During
+from services.text.periods import Recent
 
 FOR_THE_PRESENT = "The period does not apply to {}, which is known only for the present."
 
 
 def answer_plan(plan: Plan, data: TicketData) -> AnalysisReply:
+    """Under a limit on the history, a plan with no period gets the months that are copied."""
+    try:
+        return _answer(plan, data)
+    except MissingHistory as missing:
+        history = data.main.history
+        is_dated = plan.period or any(isinstance(each, During) for each in plan.filters)
+        if missing.will_come or missing.start or is_dated or not (history and history.months):
+            raise
+    reply = _answer(plan.replace(period=Recent(unit="month", count=history.months)), data)
+    months = f"{history.months} months" if history.months > 1 else "month"
+    told = f"This is for the last {months}, as older incidents are not copied from ServiceNow."
+    return reply.model_copy(update={"sentence": f"{reply.sentence}\n{told}"})
+
+
+def _answer(plan: Plan, data: TicketData) -> AnalysisReply:
     dataset = data.dataset_for(plan)
     if plan.is_plain:
         return run_plan(plan, dataset)

@@ -83,8 +83,11 @@ def _analyst_and_team(plan: Plan, period: Period | None, dataset: Dataset) -> Si
     assignee, group = roles["assigned_to"].name, roles["assignment_group"].name
     start, end = checked_bounds(period, dataset.now) if period else (data_end(dataset),) * 2
     end = min(end, data_end(dataset))
+    start = min(start, end - timedelta(days=TEAM_DAYS))
+    if dataset.history:
+        dataset.history.require(start.replace(tzinfo=dataset.zone))
     opened = dataset.series(roles["opened_at"]).dt.tz_localize(None)
-    is_recent = opened.between(min(start, end - timedelta(days=TEAM_DAYS)), end, inclusive="left")
+    is_recent = opened.between(start, end, inclusive="left")
     pairs = dataset.frame.loc[is_recent, [assignee, group]].value_counts().sort_index()
     leading = pairs.sort_values(ascending=False, kind="stable").index.to_frame(index=False)
     team_of = leading.drop_duplicates(assignee).set_index(assignee)[group]

@@ -108,6 +108,8 @@ def _whole_periods(plan: Plan, dataset: Dataset, table: pd.DataFrame) -> list[st
     assert plan.bucket
     extent = dataset.main_time and dataset.span(dataset.main_time)
     first = start_of("day", extent[0]) if extent else datetime.min
+    if dataset.history and plan.axis_filters:  # There are older rows than those that it has.
+        first = datetime.min
     last = data_end(dataset)
     if not dataset.as_of:
         last = start_of("day", last) + timedelta(days=1)

@@ -58,9 +58,14 @@ class Overview:
     previous: Bounds | None
     """None if the data does not reach back that far."""
     headlines: list[Headline]
+    missing: str = ""
+    """Which incidents are copied, if that is why a period has no figures."""
 
     @property
     def caption(self) -> str:
+        if self.missing:
+            lack = "The period before has" if self.headlines else "It has"
+            return f"{days_in_words(self.period)}. {lack} no figures. {self.missing}"
         if self.previous is None:
             return f"{days_in_words(self.period)}. The data does not cover the period before."
         return f"{days_in_words(self.period)}, against {days_in_words(self.previous)}"
@@ -73,6 +78,13 @@ def overview(dataset: Dataset, scope: Scope) -> Overview | None:
         return None
     periods = two_periods(dataset, scope.period)
     period, previous = periods.later, periods.earlier if periods.is_covered else None
+    missing = ""
+    if history := dataset.history:
+        since = history.since.replace(tzinfo=None)
+        if period[0] < since:
+            return Overview(period, None, [], history.caveat)
+        if previous and previous[0] < since:
+            previous, missing = None, history.caveat
     rows = Plan(filters=scope_filters(Scope(groups=scope.groups), dataset))
 
     def compute() -> Overview:
@@ -81,7 +93,7 @@ def overview(dataset: Dataset, scope: Scope) -> Overview | None:
             # The data lacks a field, or has unknown states, which the page asks about just above.
             with suppress(PlanError):
                 headlines.append(_headline(name, rows, dataset, period, previous))
-        return Overview(period, previous, headlines)
+        return Overview(period, previous, headlines, missing)
 
     return dataset.cached(("overview", tuple(scope.groups), period, previous), compute)
 

@@ -61,7 +61,7 @@ class Reports:
         scope, recipes = self._analysis.chosen_scope, self._pins.recipes()
         recipe_of = {key: AnalysisReply.model_validate_json(text) for key, text in recipes.items()}
         if not all(each.source for each in (scope, *(r.scope for r in recipe_of.values()))):
-            self._analysis.sources.sync()
+            self._analysis.sources.live.expire()
         dataset = self._analysis.sources.dataset(scope.source)
         replies, scopes = {}, {}
         for done, (pin_id, recipe) in enumerate(recipe_of.items()):
@@ -69,7 +69,7 @@ class Reports:
             emit(Progress(label=recipe.title, done=done, total=len(recipes)))
             try:
                 reply = self._analysis.rerun(recipe)
-                scopes[pin_id] = self._analysis.coverage(recipe)
+                scopes[pin_id] = self._analysis.coverage(reply if reply.plan else recipe)
             except DeskhandError as error:
                 reply = AnalysisReply(sentence=str(error), answered=False)
             replies[pin_id] = reply.model_copy(update={"title": reply.title or recipe.title})
