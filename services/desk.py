@@ -151,7 +151,7 @@ def _open_shared_snapshot(installation: Installation) -> "Snapshot":
 
     assert installation.indexer is not None
     folder = installation.folder / SNAPSHOT_FOLDER
-    # Release 0.1.0 kept it among the people's. It is moved, so that it need not be read again.
+    # Release 0.1.0 kept it among the people's. It is moved, so that no second copy stays behind.
     former = _folder_name(installation.instance.key, LOCAL_PERSON, installation.account)
     with suppress(OSError):
         (installation.home / PEOPLE_FOLDER / former / SNAPSHOT_FOLDER).rename(folder)

@@ -24,7 +24,7 @@ class CopiedIncidents:
     frame: pd.DataFrame
     """Of `COLUMNS`, those that the account may read."""
     since: datetime | None = None
-    """Incidents that were opened before this are left out. None if none is."""
+    """Of those that were opened before this, some or all are left out. None if none is."""
     is_partial: bool = False
     """Older ones are yet to arrive."""
 

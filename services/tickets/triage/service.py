@@ -12,7 +12,7 @@ from services.events import Notice, Progress
 from services.servicenow.errors import Forbidden
 from services.tickets.triage.accuracy import accuracy_of
 from services.tickets.triage.confirming import Hit, Listing, Search
-from services.tickets.triage.history import FIELDS, MAX_TEXT_CHARACTERS
+from services.tickets.triage.history import FIELDS, MAX_INCIDENTS, MAX_TEXT_CHARACTERS
 from services.tickets.triage.learner import Learner, TriageModel
 from services.tickets.triage.results import Accuracy, SimilarIncident, Suggestion
 from services.tickets.triage.similarity import best_rows
@@ -24,6 +24,7 @@ WAIT_FOR_ALL_UP_TO = 3000
 
 BY_WORDS = "Some incidents were compared by their words alone, as indexing has not finished."
 OPENING_ONLY = f"Only the first {MAX_TEXT_CHARACTERS:,} characters of the text were compared."
+NEWEST_ONLY = f"The newest incidents are compared, {MAX_INCIDENTS:,} at most"
 STILL_READING = "Older incidents are yet to be read, and are not compared."
 NOTHING_INDEXED = "No incident is indexed. Deskhand's service account may be unable to read them."
 LEARNING = Progress(label="Learning from past incidents")
@@ -97,7 +98,7 @@ class Triage:
             return STILL_READING
         if history.since:
             day = history.since.astimezone(self._desk.servicenow.zone)
-            return f"Incidents that were opened before {day:%Y-%m-%d} are not compared."
+            return f"{NEWEST_ONLY}, back to {day:%Y-%m-%d}."
         return ""
 
     def similar(
