@@ -11,6 +11,7 @@ from services.events import Source
 from services.servicenow.errors import Forbidden
 from services.servicenow.instance import ServiceNow
 from services.servicenow.journal import JOURNAL_FIELDS, JournalEntry, parse_journal
+from services.servicenow.orders import Order, read_order
 from services.servicenow.records import Record, format_time
 from services.servicenow.states import is_open
 from services.servicenow.tables import field_label, table_named
@@ -38,6 +39,10 @@ class Ticket(TicketSummary):
     """Oldest first."""
     earlier_entries: int = 0
     """Those that `journal` lacks, in a run that release 0.1.0 paused."""
+    ordered: list[str] = Field(default_factory=list)
+    """The items that a request, a requested item or a catalog task is for."""
+    order_text: str = ""
+    """Those items with the answers on their forms, their tasks, and what could not be read."""
 
     @property
     def source(self) -> Source:
@@ -61,19 +66,27 @@ class Ticket(TicketSummary):
         if earlier := self.earlier_entries + len(self.journal) - len(newest):
             lines += ["", f"{earlier} earlier journal entries are left out."]
         lines += [f"\n**{entry.heading}**\n{entry.text}" for entry in newest]
-        return "\n".join(lines).strip()
+        return "\n".join([*lines, "", self.order_text]).strip()
 
 
 def read_ticket(servicenow: ServiceNow, table: str, number: str) -> Ticket:
-    """As it is now, with its journal. Secrets are withheld, as a model may read it."""
+    """As it is now, with its journal and order. Secrets are withheld, as a model may read it."""
     fields = dict.fromkeys([*servicenow.fields(table), *JOURNAL_FIELDS])
     record = servicenow.get(table, number, list(fields))
     entries = parse_journal(record, servicenow.zone)
     description = record.value("description")
-    secrets = {it for text in (description, *(e.text for e in entries)) for it in secrets_in(text)}
+    order = read_order(servicenow, record) or Order()
+    order_text = _order_text(servicenow, order)
+    texts = (description, order_text, *(each.text for each in entries))
+    secrets = {it for text in texts for it in secrets_in(text)}
     journal = [_entry(each, servicenow.zone, secrets) for each in reversed(entries)]
     return ticket_of(servicenow, record).model_copy(
-        update={"journal": journal, "description": without_secrets(description, secrets)}
+        update={
+            "journal": journal,
+            "description": without_secrets(description, secrets),
+            "ordered": [item.name for item in order.items],
+            "order_text": without_secrets(order_text, secrets),
+        }
     )
 
 
@@ -127,7 +140,7 @@ def dated_row(servicenow: ServiceNow, record: Record, slas: Sequence[Sla] = ()) 
 
 
 def query_for(ticket: Ticket) -> str:
-    """The short description, with as much of the description as a search can use."""
+    """The short description, what was ordered, and what a search can use of the description."""
     extras = re.findall(
         r"\b0x[\da-f]{4,}\b|\b(?:error|code) [\w-]*\d[\w-]*", ticket.description, re.I
     )
@@ -137,7 +150,7 @@ def query_for(ticket: Ticket) -> str:
         )
         extras.insert(0, re.split(r"(?<=[.!?])\s", story)[0])
     query = ticket.title
-    for extra in extras:
+    for extra in [*ticket.ordered, *extras]:
         if extra.lower() not in query.lower():
             query += f" {extra}"
     return clipped(query, TICKET_QUERY_CHARACTERS).removesuffix("…").strip()
@@ -147,6 +160,17 @@ def clipped(text: str, characters: int) -> str:
     """One line, cut between words."""
     line = " ".join(text.split())
     return line if len(line) <= characters else line[: characters - 2].rsplit(" ", 1)[0] + " …"
+
+
+def _order_text(servicenow: ServiceNow, order: Order) -> str:
+    parts = []
+    for item in order.items:
+        heading = f"**Ordered in {item.record.number}:** {item.name} ({item.record.label('state')})"
+        parts.append("\n".join([heading, *(f"- {answer.line}" for answer in item.answers)]))
+    if order.tasks:
+        rows = (ticket_of(servicenow, each).row for each in order.tasks)
+        parts.append("\n".join(["**Catalog tasks**", *rows]))
+    return "\n\n".join([*parts, *order.notes])
 
 
 def _sla_words(slas: Sequence[Sla], due: str) -> str:

@@ -11,6 +11,7 @@ from services.control import emit
 from services.events import Notice
 from services.models.calling.reader import few_shot_prompt
 from services.models.errors import BadReply
+from services.servicenow.states import is_open
 from services.text.languages import english_name
 from services.text.sentences import sentences
 from services.text.time_words import unsupported_times
@@ -60,6 +61,7 @@ RELAYED = {
     "need something changed, please write to records@.",
 }
 THANKS = "Thank you for your message."
+ABOUT_THE_ORDER = "This is about your order: {}."
 STILL_OPEN = "We are still working on this."
 IS_PROMISE = """\
 "{}"
@@ -82,8 +84,10 @@ def reply_from(job: Job, facts: Sequence[Fact]) -> str:
 def _answered(job: Job, facts: Sequence[Fact]) -> str:
     message = " ".join(fact.text for fact in facts if fact.topic == "question")
     lines = as_lines(fact for fact in facts if fact.topic != "question")
-    known = screened(job, lines, "caller", is_final=False)
-    if not any(fact.topic == "fix" for fact in facts):
+    order = job.ticket.order_text.replace("**", "")
+    known = screened(job, f"{order}\n{lines}".strip(), "caller", is_final=False)
+    # An order has a state of its own, and no fault to fix.
+    if not order and not any(fact.topic == "fix" for fact in facts):
         waiting = job.ticket.facts.get("hold_reason", "")
         known = f"{NOT_FIXED} {waiting}".strip() + f"\n{known}".rstrip()
     asked = ASKED.format(title=job.reader.title, facts=known, message=message or NO_MESSAGE)
@@ -111,7 +115,13 @@ def _relayed(job: Job, facts: Sequence[Fact]) -> str:
     # Unless it is marked, "set it to 200" reads as something for the caller to do.
     done = {passage for fact in facts if fact.topic == "fix" for passage in fact.passages}
     notes += ["Fix: " * (it in done) + it.text for it in job.reader.passages if it in quoted]
-    opening = [THANKS] * is_asked + [STILL_OPEN] * (not is_fixed)
+    ticket, record = job.ticket, job.reader.record
+    # An order is often closed with no note at all.
+    is_over = bool(ticket.ordered) and not is_open(
+        ticket.table, record.value("state"), record.value("active")
+    )
+    about = [ABOUT_THE_ORDER.format("; ".join(ticket.ordered))] * bool(ticket.ordered)
+    opening = [THANKS] * is_asked + about + [STILL_OPEN] * (not is_fixed and not is_over)
     parts = opening.copy()
     examples = [f"{NOTE.format(note)} {text}" for note, text in RELAYED.items()]
     for note in filter(None, (_for_the_caller(job, each) for each in notes)):

@@ -34,7 +34,8 @@ def steps(job: Job) -> Move:
     if not remedies:
         missing = f"{number} records no fix yet. Add a work note that says what was done."
         return Move([Text(text="\n\n".join([missing, *lines])), *facts_shown(job, facts)])
-    written = "\n".join([*lines, *[NO_FIX] * (not account.first("fix"))])
+    ordered = [f"Ordered: {as_sentence(name)}" for name in job.ticket.ordered]
+    written = "\n".join([*ordered, *lines, *[NO_FIX] * (not account.first("fix"))])
     # A name at the start of a fact becomes "a colleague".
     text = re.sub(
         r"(?m)^([^:\n]+: )(\w)", lambda it: it[1] + it[2].upper(), screened(job, written, "caller")

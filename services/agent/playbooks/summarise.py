@@ -6,6 +6,8 @@ from services.agent.playbooks.writing import as_sentence, facts_shown
 from services.events import Text
 from services.tickets.account.model import LABELS, Fact
 
+NOTHING_TRIED = f"**{LABELS['tried']}:** Nothing is recorded."
+
 EXAMPLES = """
 Summarise this ticket
     summarise(this)
@@ -36,26 +38,30 @@ def steps(job: Job) -> Move:
     is_open = not job.reader.has_resolution
     waiting = account.about("question") if is_open and job.reader.is_reply_due(account) else []
     ahead = [*account.about("next_step"), *waiting]
+    # The order says what such a ticket is about, and it need not have a fault, a cause or a fix.
+    order = job.ticket.order_text
+    problem = [] if order and not job.ticket.description else account.about("problem")
     lines = [
-        _line(account.about("problem"), f"**{LABELS['problem']}:** {job.reader.title}"),
-        f"**{LABELS['tried']}:** {as_sentence(tried) or 'Nothing is recorded.'}",
-        _line(account.about("cause"), f"**{LABELS['cause']}:** None is recorded."),
-        _line(remedy, f"**{LABELS['fix']}:** None is recorded."),
-        _line(ahead, f"**{LABELS['next_step']}:** No step is recorded."),
+        (_line(problem), f"**{LABELS['problem']}:** {job.reader.title}"),
+        (tried and f"**{LABELS['tried']}:** {as_sentence(tried)}", NOTHING_TRIED),
+        (_line(account.about("cause")), f"**{LABELS['cause']}:** None is recorded."),
+        (_line(remedy), f"**{LABELS['fix']}:** None is recorded."),
     ]
+    told = [line or otherwise for line, otherwise in lines if line or not order]
+    told.append(_line(ahead) or f"**{LABELS['next_step']}:** No step is recorded.")
     heading = f"**{job.reader.title}** [{job.ticket.number}] ({job.ticket.status})"
-    text = "\n".join([heading, *(f"- {line}" for line in lines)])
-    facts = [*account.about("problem", "tried", "cause"), *remedy, *ahead]
+    text = "\n".join([heading, *(f"- {line}" for line in told), "", order]).strip()
+    facts = [*problem, *account.about("tried", "cause"), *remedy, *ahead]
     return Move([Text(text=text), *facts_shown(job, facts)])
 
 
-def _line(facts: list[Fact], otherwise: str) -> str:
+def _line(facts: list[Fact]) -> str:
     labels = dict.fromkeys(fact.label for fact in facts)
     parts = [
         " ".join([f"**{label}:**", *(as_sentence(it.text) for it in facts if it.label == label)])
         for label in labels
     ]
-    return " ".join(parts) or otherwise
+    return " ".join(parts)
 
 
 PLAYBOOK = Playbook(

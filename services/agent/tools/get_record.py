@@ -7,11 +7,11 @@ from pydantic import Field
 from services.agent.errors import ToolError
 from services.agent.ticket_text import read_ticket
 from services.agent.tools.base import Arguments, Needed, Result, Tool, quoted
-from services.agent.tools.record_topics import TOPICS, order_text
+from services.agent.tools.record_topics import TOPICS
 from services.events import Source
 from services.models.calling.tools import Asked
 from services.servicenow.instance import ServiceNow
-from services.servicenow.tables import CATALOG_TABLES, table_of_number
+from services.servicenow.tables import table_of_number
 from services.text.markup import from_html
 from services.text.wiki import from_wiki
 
@@ -83,10 +83,7 @@ def look_up(servicenow: ServiceNow, arguments: Lookup) -> Result:
     if table == "kb_knowledge":
         return _article(servicenow, arguments.number)
     ticket = read_ticket(servicenow, table, arguments.number)
-    text = ticket.in_full()
-    if table in CATALOG_TABLES:
-        text += f"\n\n{order_text(servicenow, servicenow.get(table, ticket.number))}"
-    return Result(text=text.strip(), sources=[ticket.source], tickets=[ticket])
+    return Result(text=ticket.in_full(), sources=[ticket.source], tickets=[ticket])
 
 
 def _article(servicenow: ServiceNow, number: str) -> Result:

@@ -26,6 +26,9 @@ from services.tickets import time_filters
 MAX_ROWS = 200
 PLANNING_HORIZON = timedelta(days=180)
 
+TicketTable = Literal[
+    "incident", "problem", "change_request", "sc_req_item", "sc_request", "sc_task"
+]
 States = Annotated[str, ValueFrom("state", quote=True, several=True, also=("open",))]
 When = Annotated[str, ValueFrom("period")]
 
@@ -35,7 +38,11 @@ _GROUPS: Mapping[str, f.Filter] = {"mine": f.IN_MY_GROUPS}
 
 
 class RecordQuery(Arguments):
-    table: Literal["incident", "problem", "change_request", "sc_req_item"] = "incident"
+    table: TicketTable = Field(
+        "incident",
+        description="`sc_req_item` (RITM) is what someone ordered, `sc_request` (REQ) the whole "
+        "order, and `sc_task` (SCTASK) a catalog task that fulfils an item.",
+    )
     text: Quoted = Field(
         "", description="Words that must all occur, or the name of a place. Keep to one or two."
     )

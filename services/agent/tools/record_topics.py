@@ -9,7 +9,6 @@ from services.agent.tools.base import Result
 from services.events import Source
 from services.servicenow.filter_wording import listed
 from services.servicenow.instance import ServiceNow
-from services.servicenow.orders import read_order
 from services.servicenow.records import Record, format_time
 from services.servicenow.tables import table_named
 from services.store.schema import utc_now
@@ -131,20 +130,6 @@ TOPICS: dict[str, Callable[[ServiceNow, Record], Result]] = {
     "changes": changes,
     "attachments": attachments,
 }
-
-
-def order_text(servicenow: ServiceNow, ticket: Record) -> str:
-    """What a request, a requested item or a catalog task is for. It follows the details."""
-    if not (order := read_order(servicenow, ticket)):
-        return ""
-    parts = []
-    for item in order.items:
-        heading = f"**Ordered in {item.record.number}:** {item.name} ({item.record.label('state')})"
-        parts.append("\n".join([heading, *(f"- {answer.line}" for answer in item.answers)]))
-    if order.tasks:
-        rows = (ticket_of(servicenow, each).row for each in order.tasks)
-        parts.append("\n".join(["**Catalog tasks**", *rows]))
-    return "\n\n".join([*parts, *order.notes])
 
 
 def _about(servicenow: ServiceNow, ticket: Record, *lines: str) -> Result:

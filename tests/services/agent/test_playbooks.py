@@ -8,6 +8,7 @@ from services.agent.service import Agent
 from services.events import Notice, Turn
 from services.models.calling.syntax import Call
 from tests.support.agent import act, changes_of, tools_of
+from tests.support.demo_api import add
 from tests.support.scripted_model import prompt_of
 
 NOTES = [
@@ -186,6 +187,45 @@ def test_code_gives_the_times_and_counts_of_an_outage(desk, demo, model, ticket,
     assert "It was resolved on Monday 02 March, 12:45 CET." in notice
     assert "400" not in notice
     assert "must be sent again" in prompt_of(model.requests[-1])
+
+
+@pytest.fixture
+def catalog_task(demo):
+    headset = add(demo, "sc_cat_item", name="Headset")["sys_id"]
+    item = add(demo, "sc_req_item", cat_item=headset, quantity="2")["sys_id"]
+    for place, (text, value) in enumerate({"Colour": "Teal", "Password": "Maple#7731"}.items()):
+        question = add(demo, "item_option_new", question_text=text, order=str(place))["sys_id"]
+        answer = add(demo, "sc_item_option", item_option_new=question, value=value)["sys_id"]
+        add(demo, "sc_item_option_mtom", request_item=item, sc_item_option=answer)
+    task = {"request_item": item, "short_description": "Deliver it", "work_notes": "Sent by post."}
+    return add(demo, "sc_task", **task)["number"]
+
+
+def test_playbooks_know_what_was_ordered(desk, model, catalog_task):
+    model.script(facts(problem=["Deliver it.", 0], fix=["Sent by post.", 1]), "It is on its way.")
+    summary = act(desk, "Summarise", catalog_task).text
+    assert summary.splitlines()[1:3] == [
+        "- **Fix:** Sent by post.",
+        "- **Next:** No step is recorded.",
+    ]
+    assert "Headset, quantity 2 (Open)\n- Colour: Teal" in summary
+    notes = act(desk, "Resolution notes", catalog_task).text
+    assert notes == "Ordered: Headset, quantity 2.\nFix: Sent by post."
+    act(desk, "Draft reply", catalog_task)
+    assert "Colour: Teal" in prompt_of(model.requests[-1])
+    assert "Maple" not in summary + str(model.requests)
+    model.reply = lambda request: "No"
+    assert "Headset" in act(desk, "Find a fix", catalog_task).steps[0].input
+
+
+def test_a_small_models_reply_names_the_order_and_does_not_reopen_it(
+    make_desk, demo, model, catalog_task
+):
+    demo.update("sc_task", catalog_task, {"state": "3", "active": "false"})
+    model.reply = lambda request: "No"
+    text = act(make_desk(DESKHAND_MODEL_SMALL="true"), "Draft reply", catalog_task).text
+    assert "This is about your order: Headset, quantity 2." in text
+    assert "still working" not in text
 
 
 def test_a_playbook_about_a_ticket_needs_one(desk):

@@ -3,7 +3,9 @@ from types import SimpleNamespace
 import pytest
 
 from demo.accounts import CALLER, SENIOR
+from services.agent.tools.find_records import find
 from services.agent.tools.get_record import Lookup, look_up
+from services.agent.tools.record_query import RecordQuery
 from services.servicenow.orders import VARIABLES, read_order
 from services.tickets.context import read_pinned
 from services.tickets.queues import View, list_tickets
@@ -51,6 +53,18 @@ def test_each_number_of_an_order_tells_what_was_ordered_and_for_whom(servicenow,
         ) in text
         assert (f"- **{order.task}** Deliver it" in text) == (number != order.task)
         assert read_pinned(servicenow, number.lower()).record.number == number
+
+
+def test_requests_and_tasks_are_listed_by_the_person_that_they_are_for(instance, servicenow, order):
+    for table, number, noun in (
+        ("sc_request", order.request, "request"),
+        ("sc_task", order.task, "catalog task"),
+    ):
+        add(instance, table, short_description="Someone else's")
+        found = find(servicenow, RecordQuery(table=table, caller="Elena", state="open"))
+        assert [each.number for each in found.tickets] == [number]
+        assert found.text.startswith(f"1 {noun} ")
+        assert f"requested for {CALLER.name}" in found.text
 
 
 def test_a_task_is_found_by_the_person_that_its_item_is_for(servicenow, order):
