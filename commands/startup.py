@@ -11,6 +11,8 @@ from services.servicenow.settings import InstanceSettings
 from services.settings import Environment, InstallationSettings, home_folder
 
 LOG_BYTES = 2_000_000
+DEMO_KEY = "demo"
+DEMO_PORT_FILE = "demo.port"
 
 
 def open_installation(env: Environment) -> Installation:
@@ -47,6 +49,11 @@ def start_log(home: Path) -> None:
         logger.setLevel(logging.INFO)
 
 
+def keep_demo_port(env: Environment, port: int) -> None:
+    with atomic_write(home_folder(env) / DEMO_PORT_FILE) as file:
+        file.write(b"%d" % port)
+
+
 def _start_demo(env: Environment) -> dict[str, str]:
     """Serve the demo's one database from this process, and give the settings that reach it."""
     from commands.demo import open_demo
@@ -55,7 +62,7 @@ def _start_demo(env: Environment) -> dict[str, str]:
     shared = bool(InstallationSettings.read(env).sign_in)
     demo = open_demo(env, require_login=shared)
     # Stored conversations link to the demo's pages, so it keeps its port where it can.
-    port_file = home_folder(env) / "demo.port"
+    port_file = home_folder(env) / DEMO_PORT_FILE
     try:
         demo.port = int(port_file.read_text())
         demo.start()
@@ -63,13 +70,12 @@ def _start_demo(env: Environment) -> dict[str, str]:
         demo.port = 0
         demo.start()
         if not port_file.exists():
-            with atomic_write(port_file) as file:
-                file.write(b"%d" % demo.port)
+            keep_demo_port(env, demo.port)
     # A shared index is built by an account that reads every article.
     account = accounts.SENIOR if shared else accounts.ANALYST
     settings = {
         "SERVICENOW_INSTANCE_URL": demo.url,
-        "SERVICENOW_INSTANCE_KEY": "demo",
+        "SERVICENOW_INSTANCE_KEY": DEMO_KEY,
         "SERVICENOW_INSTANCE_USERNAME": account.user_name,
         "SERVICENOW_INSTANCE_PASSWORD": account.password,
     }

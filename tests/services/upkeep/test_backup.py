@@ -1,11 +1,14 @@
 import io
+import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import tracemalloc
 from contextlib import closing
 
 import pytest
+import requests
 from sqlalchemy import event
 
 from services.errors import DeskhandError
@@ -14,8 +17,8 @@ from services.store.database import SQLITE_FILE, Database
 from services.store.uploads import PART_BYTES, Uploads
 from services.upkeep import backup
 from services.upkeep.backup import back_up, restore
-from tests.support.app import process_env
-from tests.support.stored import STORES
+from tests.support.app import free_port, process_env
+from tests.support.stored import STORES, cards_of
 
 # It signals itself when it comes to the last of the tables.
 SIGNALLED_LATE = """
@@ -88,6 +91,24 @@ def test_a_restore_that_fails_among_the_paused_runs_can_be_run_again(
         restore(database, STORES[-1])
     assert restore(database, STORES[-1]) > 0
     assert len(paused_runs(database)) == 2
+
+
+def test_the_links_of_a_restored_demo_reach_it(
+    cli, make_desk, either_store, empty_demo_file, tmp_path
+):
+    source, port = tmp_path / "backup", free_port()
+    shutil.copy(STORES[-1], source)
+    with closing(sqlite3.connect(source)) as store, store:
+        for table, column in (("events", "payload"), ("changes", "body")):
+            store.execute(f"UPDATE {table} SET {column} = replace({column}, '43743', '{port}')")
+    assert cli("restore", source, **either_store).code == 0
+    shutil.copy(empty_demo_file, tmp_path / "home" / "demo.sqlite")
+
+    unset = {f"SERVICENOW_INSTANCE_{name}": "" for name in ("URL", "USERNAME", "PASSWORD")}
+    url = make_desk(**unset, **either_store).servicenow.url
+    link = next(card["target"]["url"] for card in cards_of(source).values() if card["target"])
+    assert link.startswith(f"{url}/")
+    assert "demo" in requests.get(link, timeout=20).text.lower()
 
 
 def test_a_running_backup_is_not_cleared_by_another(desk, tmp_path):
