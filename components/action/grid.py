@@ -41,6 +41,14 @@ _CSS = {
         "margin": "0",
     },
     ".tick input": {"cursor": "pointer", "accent-color": "var(--primary-color)"},
+    # The frame has no colour scheme, so the browser's own empty box would be white in the dark.
+    ".tick input:not(:checked)": {
+        "appearance": "none",
+        "width": "13px",
+        "height": "13px",
+        "border": f"1px solid {_TINT('--text-color', 60)}",
+        "border-radius": "3px",
+    },
     ".urgent": {"font-weight": "700"},
 }
 

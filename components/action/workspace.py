@@ -14,6 +14,7 @@ from components.action.queues import draw_queues
 from components.action.ticket_buttons import draw_button_cards
 from components.action.ticket_rows import listen_for_picks
 from components.action.today import draw_today
+from components.shared.focus import draw_skip_to_chat
 from components.shared.status import draw_error, showing_errors
 from components.shared.url_state import Pin, pinned, show_in_address
 from services.desk import Desk
@@ -25,6 +26,7 @@ def draw_workspace(desk: Desk) -> None:
     workspace = st.container(key="workspace")
     with workspace:
         listen_for_picks()
+        draw_skip_to_chat()
     left, right = workspace.columns([60, 40], gap="small")
     left = left.container(key="tickets-side", gap="xsmall")
     pin = pinned()

@@ -74,7 +74,7 @@ def _day_name(day: date, today: date) -> str:
 
 def _draw_row(desk: Desk, conversation: Conversation, is_open: bool) -> None:
     title = label(f"{conversation.subject} {conversation.title}")
-    with st.container(horizontal=True, wrap=False, gap="xsmall", vertical_alignment="center"):
+    with st.container(horizontal=True, wrap=False, gap=None, vertical_alignment="center"):
         if st.button(
             f"**{title}**" if is_open else title,
             key=f"conversation-{conversation.id}",
@@ -86,7 +86,7 @@ def _draw_row(desk: Desk, conversation: Conversation, is_open: bool) -> None:
         if not is_open:
             return
         st.button(
-            "",
+            "Rename this chat",
             icon=":material/edit:",
             type="tertiary",
             help="Rename this chat",
@@ -95,7 +95,7 @@ def _draw_row(desk: Desk, conversation: Conversation, is_open: bool) -> None:
             args=(conversation.id,),
         )
         if st.button(
-            "",
+            "Delete this chat",
             icon=":material/delete:",
             type="tertiary",
             help="Delete this chat",

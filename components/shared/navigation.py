@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from components.shared.chat_list import draw_chat_list
+from components.shared.focus import keep_focus
 from components.shared.outage import is_outage, note_outage, watching_for_recovery
 from components.shared.safe_text import label
 from components.shared.status import draw_progress, showing_errors
@@ -39,6 +40,7 @@ def draw_navigation(desk: Desk) -> None:
     page = st.navigation(pages)
     mode = page.title.lower()
     follow_address(mode)
+    keep_focus()
     with st.sidebar:
         if mode in MODES:
             draw_chat_list(desk, mode)

@@ -19,6 +19,7 @@ _ADDRESS = re.compile(r"(https?://[^\s<>\"()\[\]]*[^\s<>\"()\[\].,;:!?'*])")
 _ESCAPES = str.maketrans({mark: f"\\{mark}" for mark in string.punctuation})
 # Streamlit replaces arrows, dashes and :shortcodes: after Markdown's escapes have been read.
 _REPLACED_LATER = re.compile(r"[-<>~](?=[->=])|:(?!\d\d:)(?=[\w+/-]+:)")
+_COMMAND = re.compile(r"(?<!\S)`([\w./=-][\w ./=-]*)`(?!`)")
 _WORD_JOINER = "\u2060"
 
 
@@ -56,8 +57,17 @@ def link_html(text: str, url: str) -> str:
 
 def label(text: str) -> str:
     """One line for the places where Streamlit insists on Markdown: buttons, captions, alerts."""
-    line = _REPLACED_LATER.sub(rf"\g<0>{_WORD_JOINER}", " ".join(text.split()))
-    return line.translate(_ESCAPES)
+    return _escaped(" ".join(text.split()))
+
+
+def label_with_commands(text: str) -> str:
+    """A `label` for a next step, whose commands are between backticks."""
+    parts = _COMMAND.split(" ".join(text.split()))
+    return "".join(f"`{part}`" if n % 2 else _escaped(part) for n, part in enumerate(parts))
+
+
+def _escaped(text: str) -> str:
+    return _REPLACED_LATER.sub(rf"\g<0>{_WORD_JOINER}", text).translate(_ESCAPES)
 
 
 def _with_links(text: str) -> str:

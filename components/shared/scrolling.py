@@ -15,8 +15,9 @@ export default function ({ data, parentElement }) {
   if (shown.has(data.card) || (turn && turn !== newest)) return;
   shown.add(data.card);
   let until = 0, height = 0, isTakenOver = false;
-  for (const type of ["wheel", "pointerdown", "keydown", "focusin"])
+  for (const type of ["wheel", "pointerdown", "keydown"])
     addEventListener(type, () => { isTakenOver = true; }, { once: true, capture: true });
+  card.addEventListener("focusin", ({ target }) => { isTakenOver ||= target !== card; });
 
   (function hold() {
     if (card.offsetHeight !== height) until = performance.now() + HOLD_MS;

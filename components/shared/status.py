@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from components.shared.outage import is_outage, note_outage
-from components.shared.safe_text import label
+from components.shared.safe_text import label, label_with_commands
 from services.control import BackgroundJob, as_failure
 from services.errors import DeskhandError
 from services.events import Failure, Progress
@@ -67,7 +67,8 @@ def draw_error_text(text: str) -> None:
 
 
 def draw_failure(failure: Failure) -> None:
-    st.error(f"{label(failure.cause)}\n\n{label(failure.next_step)}", icon=":material/error:")
+    next_step = label_with_commands(failure.next_step)
+    st.error(f"{label(failure.cause)}\n\n{next_step}", icon=":material/error:")
 
 
 def draw_error(error: Exception) -> bool:

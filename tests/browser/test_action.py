@@ -9,6 +9,7 @@ from demo.accounts import ANALYST, SENIOR
 from services.changes.buttons import Button, ButtonCards
 from services.changes.service import Changes
 from tests.support.app import say, settled
+from tests.support.contrast import expect_readable
 from tests.support.scripted_model import Call, prompt_of
 
 LAPTOP = (
@@ -175,6 +176,7 @@ def test_a_shift_by_buttons_needs_no_model(demo, model, app, page, new_page):
     expect(button(page, "Refresh")).to_be_focused()
     button(ticket, "Work note").press("Enter")
     expect(card(page)).to_contain_text("The caller does not see it")
+    expect(card(page)).to_be_focused()
     card(page).get_by_label("Work note").fill("Checked the cable")
     card(page).get_by_label("Work note").press("Tab")
     expect(button(card(page), "Confirm: add work note")).to_be_focused()
@@ -187,11 +189,19 @@ def test_a_shift_by_buttons_needs_no_model(demo, model, app, page, new_page):
     button(card(other_tab), "Confirm: add work note").click()
     expect(card(other_tab)).to_contain_text("This card has changed")
     expect(card(other_tab).get_by_label("Work note")).to_have_value("Checked the cable twice")
+    expect_readable(other_tab)
     assert demo.traffic.writes() == []
     other_tab.close()
     demo.faults.add("lost_reply", 1)
     button(card(page), "Confirm: add work note").press("Enter")
     expect(ticket.locator(".work_notes")).to_contain_text("Checked the cable twice")
+    expect(card(page)).to_contain_text("Approved by")
+    expect(card(page)).to_be_focused()
+    expect_readable(page)
+    button(card(page), "Done").press("Enter")
+    expect(page.get_by_test_id("stChatInputTextArea")).to_be_focused()
+    button(page, "Go to the chat").press("Enter")
+    expect(page.get_by_test_id("stChatInputTextArea")).to_be_focused()
 
     button(ticket, "Comment to caller").click()
     card(page).get_by_label("Comment to caller").fill("Your PIN is 4821")

@@ -27,6 +27,9 @@ def test_a_reply_survives_a_click_a_mode_change_a_reload_and_a_restart(app, page
     go_to(page, "Settings")
     expect(page.get_by_role("cell", name="Signed in as Maya Lindqvist")).to_be_visible()
     page.get_by_role("tab", name="In force").click()
+    for name, value in (("SERVICENOW_TIMEOUT", "75 (default)"), ("OPENAI_API_KEY", "(set)")):
+        setting = page.get_by_role("row", name=re.compile(f"^{name} "))
+        expect(setting.get_by_role("cell").first).to_have_text(value)
     go_to(page, "Ask")
     expect(page.get_by_test_id("stChatMessage")).to_have_count(4)
     page.reload()
@@ -46,7 +49,7 @@ def test_a_reply_survives_a_click_a_mode_change_a_reload_and_a_restart(app, page
     expect(say(page, QUESTIONS[1]).get_by_test_id("stAlert")).to_contain_text("OPENAI_API_KEY")
 
     sidebar, name = page.get_by_test_id("stSidebar"), "**Fridge** :red[$1 $2] <b>"
-    page.locator(".st-key-rename-chat button:visible").click()
+    sidebar.get_by_role("button", name="Rename this chat", exact=True).click()
     sidebar.get_by_label("Name of the chat").fill(name)
     sidebar.get_by_role("button", name="Save").click()
     row = sidebar.locator('[class*="st-key-conversation-"]')
@@ -56,7 +59,7 @@ def test_a_reply_survives_a_click_a_mode_change_a_reload_and_a_restart(app, page
         expect(row).to_have_count(found)
     settled(page)
 
-    page.locator(".st-key-delete-chat button:visible").click()
+    sidebar.get_by_role("button", name="Delete this chat", exact=True).click()
     page.get_by_role("dialog").get_by_role("button", name="Delete").click()
     expect(page.get_by_text("Try one of these")).to_be_visible()
     expect(row).to_have_count(0)

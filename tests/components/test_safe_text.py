@@ -2,8 +2,9 @@ import pytest
 from bs4 import BeautifulSoup
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
-from components.shared.safe_text import link_html, text_html
+from components.shared.safe_text import label_with_commands, link_html, text_html
 
 AS_WRITTEN = [
     r"$env:TEMP;$env:PATH",
@@ -86,3 +87,10 @@ def test_no_text_loads_anything_or_hides_where_a_link_leads(text):
 
 def test_only_a_web_address_becomes_a_link():
     assert link_html("<Open>", "javascript:alert(1)") == "&lt;Open&gt;"
+
+
+def test_a_next_step_shows_its_command_as_code_and_nothing_else_as_markup():
+    step = label_with_commands("Run `deskhand sync --thorough`, not `![a](b)` or *this*.")
+    page = parsed(MarkdownIt().render(step))
+    assert [(tag.name, tag.text) for tag in page.p()] == [("code", "deskhand sync --thorough")]
+    assert page.p.text == "Run deskhand sync --thorough, not `![a](b)` or *this*."

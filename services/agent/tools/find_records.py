@@ -75,14 +75,14 @@ List the open P1s, and for each one look online for a fix
     find_records(priority="1", state="open"); web_search(found)
 welche Tickets hat Jonas offen
     find_records(assigned_to="Jonas", state="open")
-which catalog tasks are still with my team
-    find_records(table="sc_task", state="open", assignment_group="mine")
-sctasks assigned to me
-    find_records(table="sc_task", assigned_to="me")
-list the open REQs
-    find_records(table="sc_request", state="open")
-which REQ numbers does Noor have
+catalog tasks
+    find_records(table="sc_task")
+outstanding sctasks
+    find_records(table="sc_task", state="open")
+Noor's REQs
     find_records(table="sc_request", caller="Noor")
+active REQ numbers
+    find_records(table="sc_request", state="open")
 """
 
 
