@@ -8,6 +8,7 @@ import pandas as pd
 from st_aggrid import AgGrid, JsCode, StAggridTheme
 
 from components.action.ticks import Ticks
+from components.shared.reruns import redraw_page
 from services.servicenow.records import Record
 from services.servicenow.tables import table_named
 from services.tickets.queues import Listing, Queue, View
@@ -142,6 +143,7 @@ def draw_record_grid(
             on_pick(str(event["number"]), str(event["sys_id"]))
         elif event.get("sort") is not None:
             on_sort(str(event["sort"]), bool(event["descending"]))
+        redraw_page()
 
     rows = [_row(record, listing, zone, pinned_id) for record in listing.page.records]
     frame = pd.DataFrame(rows).assign(view=str(hash(view)), epoch=ticks.epoch)

@@ -9,6 +9,7 @@ import streamlit as st
 from components.action.around import draw_around
 from components.action.ticket_buttons import draw_ticket_buttons, propose_values
 from components.shared.change_card import HISTORY, draw_card
+from components.shared.reruns import redraw_page
 from components.shared.safe_text import draw_html, draw_plain, label, link_html
 from components.shared.session_cache import cached_read
 from components.shared.similar_incidents import draw_similar_incidents
@@ -41,7 +42,11 @@ def load_ticket(desk: Desk, pin: Pin) -> PinnedTicket:
 
 
 def draw_unpin_button() -> None:
-    st.button("Unpin", icon=":material/close:", type="tertiary", size="small", on_click=unpin)
+    def on_click() -> None:
+        unpin()
+        redraw_page()
+
+    st.button("Unpin", icon=":material/close:", type="tertiary", size="small", on_click=on_click)
 
 
 def draw_pinned_ticket(desk: Desk, ticket: PinnedTicket) -> None:
@@ -55,7 +60,7 @@ def draw_pinned_ticket(desk: Desk, ticket: PinnedTicket) -> None:
     details, similar, changes = st.tabs(
         ["Details and journal", "Similar incidents", "My changes"],
         key="ticket-tab",
-        on_change="rerun",
+        on_change=redraw_page,
     )
     with details, st.container(key="ticket-details", gap="xsmall"):
         with st.container(gap="xsmall"):

@@ -9,6 +9,7 @@ from components.action.grid import draw_record_grid
 from components.action.ticket_buttons import draw_new_button, draw_ticked_buttons
 from components.action.ticks import ticks
 from components.shared.change_log import open_change_log
+from components.shared.reruns import redraw_page
 from components.shared.safe_text import label
 from components.shared.session_cache import cached_read, refresh
 from components.shared.status import showing_errors
@@ -42,7 +43,7 @@ def draw_queues(desk: Desk, pinned_id: str) -> None:
             else:
                 st.info(_why_empty(desk, view), icon=":material/inbox:")
                 if view.text and view.queue != Queue.ALL:
-                    st.button("Search all", on_click=_update_view, kwargs={"queue": Queue.ALL})
+                    st.button("Search all", on_click=_show, kwargs={"queue": Queue.ALL})
         _draw_pager(desk, view, listing)
     draw_ticked_buttons(desk, view.table)
 
@@ -57,6 +58,11 @@ def _update_view(**parts: Any) -> None:
     st.session_state["view"] = replace(_view(), **parts)
 
 
+def _show(**parts: Any) -> None:
+    _update_view(**parts)
+    redraw_page()
+
+
 def _control(part: str, value: object) -> dict[str, Any]:
     """Arguments for a widget that shows one part of the view, and sets it."""
     key = f"view-{part}"
@@ -69,6 +75,7 @@ def _control(part: str, value: object) -> dict[str, Any]:
         if part == "table":
             _update_view(states=())
             ticks().clear()
+        redraw_page()
 
     return {"key": key, "on_change": update}
 
@@ -113,7 +120,7 @@ def _draw_filters(desk: Desk, view: View) -> None:
         f"Filters ({in_use})" if in_use else "Filters",
         icon=":material/filter_list:",
         key="filters",
-        on_change="rerun",
+        on_change=redraw_page,
     )
     if not panel.open:
         return
@@ -150,7 +157,7 @@ def _draw_pager(desk: Desk, view: View, listing: Listing) -> None:
                 icon=f":material/{icon}:",
                 type="tertiary",
                 disabled=not possible,
-                on_click=_update_view,
+                on_click=_show,
                 kwargs={"page": view.page + step},
             )
 

@@ -7,6 +7,7 @@ import streamlit as st
 
 from components.action.ticks import ticks
 from components.shared.change_card import draw_card
+from components.shared.reruns import redraw_page
 from components.shared.safe_text import label
 from components.shared.session_cache import refresh
 from components.shared.status import draw_error_text
@@ -112,3 +113,4 @@ def _press(action: Callable[[], object]) -> None:
         refresh()  # A card rests on the ticket as it is now, so the page must show that too.
     except DeskhandError as error:
         st.session_state["button-error"] = str(error)
+    redraw_page()

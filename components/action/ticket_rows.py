@@ -4,6 +4,7 @@ from html import escape
 
 import streamlit as st
 
+from components.shared.reruns import redraw_page
 from components.shared.url_state import pin
 from services.servicenow.records import Record
 
@@ -27,6 +28,7 @@ def listen_for_picks() -> None:
     def on_pick() -> None:
         if picked := st.session_state[_KEY].get("picked"):
             pin(*(str(picked.get(name, "")) for name in ("ticket", "table", "id")))
+            redraw_page()
 
     _listener(key=_KEY, on_picked_change=on_pick)
 

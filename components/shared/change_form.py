@@ -16,6 +16,7 @@ from typing import Self
 
 import streamlit as st
 
+from components.shared.reruns import redraw_page
 from components.shared.session_cache import refresh
 from services.changes import flags
 from services.changes.batch import shared_rows
@@ -210,6 +211,7 @@ class ChangeForm:
                 yield
             except DeskhandError as error:
                 self.error = str(error)
+        redraw_page()
 
 
 def _findings(card: Sequence[Change]) -> set[tuple[str, str]]:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 
 import streamlit as st
-from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from components.shared.reruns import redraw_page
 from components.shared.safe_text import draw_plain, label
 from components.shared.status import draw_failure, draw_progress, showing_errors
 from components.shared.turn_status import details_of, draw_steps, progress_of
@@ -114,8 +114,7 @@ class Chat:
             st.toast("That request is already in the chat.", icon=":material/info:")
         if is_refused:
             _put_back(key, typed)
-        if (run := get_script_run_ctx()) and run.fragment_ids_this_run:
-            st.rerun()
+        redraw_page()
 
     def _draw_empty(self, work: Work, intro: str, examples: Sequence[str]) -> None:
         if intro:
