@@ -69,7 +69,8 @@ class Mix:
         demo.faults.clear()
         demo.delete("incident", *(row["sys_id"] for row in demo.rows("incident")))
         self._rows = {row["sys_id"]: row for row in demo.insert("incident", map(self._row, ids))}
-        demo.insert("task_sla", [{"task": each, "stage": "completed"} for each in ids])
+        sla = {"stage": "completed", "sys_updated_on": _LONG_AGO}
+        demo.insert("task_sla", [sla | {"task": each} for each in ids])
         demo.faults.seed(seed)
         for fault in rng.sample(READ_FAULTS, rng.randint(1, len(READ_FAULTS))):
             demo.faults.add(

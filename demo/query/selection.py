@@ -17,6 +17,7 @@ from demo.store.rows import class_condition
 from demo.store.text_index import match_expression
 from demo.web.messages import ApiError
 
+_PAGES_TO_SORT = 4
 _OPERATOR = "|".join(map(re.escape, sorted(OPERATORS, key=len, reverse=True)))
 _CONDITION = re.compile(rf"([a-z0-9_.]+)({_OPERATOR})(.*)", re.DOTALL)
 _KEYWORDS = re.compile(r"(123TEXTQUERY321|IR_AND_QUERY|IR_OR_QUERY)=(.*)", re.DOTALL)
@@ -31,6 +32,7 @@ class Selection:
         self.table = table
         self._parameters: dict[str, str | float] = {}
         self._dropped_a_term = False
+        self._counted: int | None = None
         query = grammar.parse(encoded)
         self._where = self._filter(table, "t", query)
         if self._dropped_a_term and session.policy.invalid_query_returns_no_rows:
@@ -47,12 +49,17 @@ class Selection:
         return self.session.connection.execute(sql, self._parameters)
 
     def count(self) -> int:
-        return int(self.select(["count(*)"]).fetchone()[0])
+        self._counted = int(self.select(["count(*)"]).fetchone()[0])
+        return self._counted
 
     def page(self, columns: Sequence[str], limit: int, offset: int) -> list[tuple[str, ...]]:
         """The readable rows among those at these positions: the limit applies first."""
         allowed = access.readable(self.session.account, self.table, "t")
-        order = f"ORDER BY {self.order}" if self.order else ""
+        if self._counted is not None and self._counted <= offset:
+            return []
+        # To save a sort SQLite would walk an index of the whole table, unless a plus hides it.
+        is_few = self._counted is not None and self._counted <= _PAGES_TO_SORT * limit
+        order = f"ORDER BY {'+' * is_few}{self.order}" if self.order else ""
         found = self.select([allowed, *columns], f"{order} LIMIT {limit} OFFSET {offset}")
         return [row[1:] for row in found.fetchall() if row[0]]
 

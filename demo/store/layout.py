@@ -15,8 +15,6 @@ _TASK_INDEXES = (
     "number",
     "sys_updated_on, sys_id, active",
     "opened_at",
-    "resolved_at",
-    "closed_at",
     "active, sys_updated_on",
     "state",
     "assigned_to, active",

@@ -1,6 +1,6 @@
 """The copied incidents' rows of `task_sla`. The incident's own `made_sla` is not reliable."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 
 import pyarrow as pa
@@ -25,15 +25,15 @@ class SlaMirror:
     """SLAs are asked for by ticket, so a ticket never lacks them, and other tasks' stay unread."""
 
     def __init__(self, transport: Transport) -> None:
-        self._rows = Pager(
-            transport, SLA_COLUMNS.table, SLA_COLUMNS.fields, size=ID_PAGE_SIZE, labels=False
-        )
+        table, fields = SLA_COLUMNS.table, SLA_COLUMNS.fields
+        self._rows = Pager(transport, table, fields, labels=False)
+        self._stamps = Pager(transport, table, SLA_STAMP, size=ID_PAGE_SIZE, labels=False)
 
     def of_tickets(self, sys_ids: Iterable[str]) -> pa.Table:
         return SLA_COLUMNS.merged(map(self._read, _by_ticket(sys_ids)))
 
     def reread(self, sys_ids: set[str]) -> pa.Table:
-        return SLA_COLUMNS.merged(self._read_all(_by_ticket(sys_ids), "Updating SLAs"))
+        return SLA_COLUMNS.merged(_in_parts(self._read, _by_ticket(sys_ids), "Updating SLAs"))
 
     def changed_since(self, cutoff: str, held: pa.Table, tickets: pa.ChunkedArray) -> set[str]:
         """The tickets whose SLAs differ. A repair puts new ones in place of the old."""
@@ -44,13 +44,11 @@ class SlaMirror:
     def changed_ever(self, held: pa.Table, tickets: pa.ChunkedArray, *, of_all: bool) -> set[str]:
         """For the tickets `of_all` time, the whole table takes fewer requests."""
         queries = _by_sys_id() if of_all else _by_ticket(tickets.to_pylist())
-        listed = [SLA_COLUMNS.table_of([]), *self._read_all(queries, "Checking SLAs")]
+        listed = [SLA_COLUMNS.table_of([]), *_in_parts(self._list, queries, "Checking SLAs")]
         return _changed(held, pa.concat_tables(listed), tickets)
 
-    def _read_all(self, queries: list[Query], label: str) -> Iterator[pa.Table]:
-        for done, rows in enumerate(in_parallel(self._read, queries), start=1):
-            emit(Progress(label=label, done=done, total=len(queries)))
-            yield rows
+    def _list(self, query: Query) -> pa.Table:
+        return SLA_COLUMNS.collect(self._stamps.by_sys_id(query))[0]
 
     def _read(self, query: Query) -> pa.Table:
         return SLA_COLUMNS.collect(self._rows.by_sys_id(query))[0]
@@ -68,6 +66,14 @@ def sla_status(slas: pa.Table, tickets: pa.ChunkedArray) -> pa.ChunkedArray:
     worst = ranked.group_by("task", use_threads=False).aggregate([("rank", "max")])
     ranks = worst["rank_max"].take(pc.index_in(tickets, worst["task"].combine_chunks()))
     return pa.chunked_array([_OUTCOMES], tickets.type).take(ranks)
+
+
+def _in_parts(
+    read: Callable[[Query], pa.Table], queries: list[Query], label: str
+) -> Iterator[pa.Table]:
+    for done, rows in enumerate(in_parallel(read, queries), start=1):
+        emit(Progress(label=label, done=done, total=len(queries)))
+        yield rows
 
 
 def _changed(held: pa.Table, listed: pa.Table, tickets: pa.ChunkedArray) -> set[str]:
