@@ -69,7 +69,7 @@ class LiveIncidents:
                 return True
             return missing.start is not None and missing.start >= history.since
 
-        self._sync_until(has_come, "Waiting for the older incidents that this needs")
+        self._sync_until(has_come, f"Waiting for the sync, as this needs {missing.needed}")
 
     def expire(self) -> None:
         """What has been read so far no longer counts as fresh."""

@@ -63,9 +63,10 @@ class Overview:
 
     @property
     def caption(self) -> str:
+        if self.missing and not self.headlines:
+            return f"No figures for {days_in_words(self.period)}. {self.missing}"
         if self.missing:
-            lack = "The period before has" if self.headlines else "It has"
-            return f"{days_in_words(self.period)}. {lack} no figures. {self.missing}"
+            return f"{days_in_words(self.period)}, with no comparison. {self.missing}"
         if self.previous is None:
             return f"{days_in_words(self.period)}. The data does not cover the period before."
         return f"{days_in_words(self.period)}, against {days_in_words(self.previous)}"

@@ -120,12 +120,12 @@ def test_a_question_is_answered_once_its_incidents_have_come_and_another_waits(
     assert "copied so far (complete from" in early.basis and snapshot.as_of is None
     assert overview(dataset, Scope()).previous
     tiles = overview(dataset, Scope(period=Recent(unit="day", count=300)))
-    assert not tiles.headlines and "So far, only the open incidents and those from" in tiles.caption
+    assert not tiles.headlines and "complete only for the open incidents and those" in tiles.caption
     with pytest.raises(MissingHistory, match="needs the rest"):
         analysis.rerun(AnalysisReply(sentence="", plan=sla.replace(view="review", measures=[])))
 
     def note(event):
-        if getattr(event, "label", "").startswith("Waiting for the older"):
+        if getattr(event, "label", "").startswith("Waiting for the sync, as this needs all"):
             release.set()
 
     with controlled_by(Control(note)):
