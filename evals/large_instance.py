@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
+from demo.data.generate import generate
 from demo.fields import Kind
 from demo.schema import TABLES
 from demo.server import DemoInstance
@@ -27,17 +28,11 @@ def large_instance(folder: Path, size: int) -> DemoInstance:
         draft = path.with_suffix(".draft")
         draft.unlink(missing_ok=True)
         with DemoInstance(draft, seed=False) as demo:
-            fill(demo, _originals())
+            fill(demo, len(generate(datetime.now(UTC))["incident"]))
         with closing(sqlite3.connect(draft, isolation_level=None)) as connection:
             _multiply(connection, size)
         draft.replace(path)
     return DemoInstance(path, seed=False)
-
-
-def _originals() -> int:
-    from demo.data.generate import generate
-
-    return len(generate(datetime.now(UTC))["incident"])
 
 
 def _multiply(connection: sqlite3.Connection, size: int) -> None:
