@@ -44,6 +44,8 @@ class Manifest(BaseModel):
     incidents: StoredTable = {}
     slas: StoredTable | None = {}
     """None if the account cannot read them."""
+    sla_cutoff: str = ""
+    """SLAs that changed since they were read have a stamp from this time on. Empty if unknown."""
     pending: list[Segments] = []
     """The stage that is being read."""
 

@@ -46,7 +46,8 @@ OPEN_STATES = ("1", "2", "3")
 HELD = (*STAMP, "active")
 """The columns that finding changes takes."""
 
-_PROBE_ROWS = 3
+PROBE_ROWS = 3
+
 _STAMPS = Columns("incident", [], labels=False)
 
 
@@ -76,12 +77,21 @@ class SyncState(BaseModel):
         return not is_young or self.counted <= SMALL_TABLE_ROWS
 
 
+def survey(probe: Pager, now: datetime) -> tuple[str, int]:
+    """A cut-off for the table, and the count of all its rows."""
+    newest = probe.sample(EVERYTHING.order_by(UPDATED, descending=True))
+    # Later updates must be stamped after the cut-off, even if this machine's clock is ahead.
+    times = [row.time(UPDATED) for row in newest.records[:1]]
+    cutoff = min([now - CLOCK_MARGIN, *(each + timedelta(seconds=1) for each in times if each)])
+    return raw_value(cutoff), newest.counted
+
+
 class Mirror:
     """`held` always has the columns `HELD`."""
 
     def __init__(self, transport: Transport, columns: Columns) -> None:
         self.columns = columns
-        self.probe = Pager(transport, columns.table, STAMP, size=_PROBE_ROWS, labels=False)
+        self.probe = Pager(transport, columns.table, STAMP, size=PROBE_ROWS, labels=False)
         self._rows = Pager(transport, columns.table, columns.fields)
         self._stamps = Pager(transport, columns.table, STAMP, size=ID_PAGE_SIZE, labels=False)
 
@@ -95,14 +105,6 @@ class Mirror:
             fresh.append(rows)
             emit(Progress(label="Updating incidents", done=len(fresh), total=len(chunks)))
         return self.columns.merged(fresh)
-
-    def survey(self, now: datetime) -> tuple[str, int]:
-        """A cut-off, and the count of all rows."""
-        newest = self.probe.sample(EVERYTHING.order_by(UPDATED, descending=True))
-        # Later updates must be stamped after the cut-off, even if this machine's clock is ahead.
-        times = [row.time(UPDATED) for row in newest.records[:1]]
-        cutoff = min([now - CLOCK_MARGIN, *(each + timedelta(seconds=1) for each in times if each)])
-        return raw_value(cutoff), newest.counted
 
     def search_strays(self, horizon: str) -> pa.Table:
         """The inactive rows below the horizon that a question about later days could still count.

@@ -8,7 +8,7 @@ import pyarrow as pa
 from services.servicenow.errors import CutOff, Forbidden, NoSuchTable
 from services.servicenow.instance import ServiceNow
 from services.servicenow.sync.files import Manifest
-from services.servicenow.sync.mirror import HELD, Mirror, SyncState
+from services.servicenow.sync.mirror import HELD, Mirror, SyncState, survey
 from services.servicenow.sync.renames import rows_with_old_names
 from services.servicenow.sync.segments import EARLIEST, keys_of
 from services.servicenow.sync.slas import SLA_STAMP, SlaMirror
@@ -38,11 +38,12 @@ class Refresher:
     def refreshed(self, last: Manifest, *, lists_all: bool, is_draft: bool) -> Manifest | None:
         """None if everything has to be read again.
 
-        A draft keeps its cut-off, since the saved parts of a stage may be as old as that.
+        Saved parts of a stage may be as old as the cut-offs, so those do not move past them.
         """
         started, state, mirror = datetime.now(UTC), last.state, self._mirror
         with workers() as pool:
             rights = pool.start(lambda: rights_of(self._servicenow))
+            sla_cutoff = pool.start(lambda: self._slas.cutoff(started))
             renamed = pool.start(lambda: self._renamed(last))
             # Before the recent rows, so that one which is updated meanwhile is still met.
             strays = self._strays(last) if lists_all or is_draft else None
@@ -57,19 +58,20 @@ class Refresher:
             suspects |= changed | renamed.result()
             if lists_all or is_draft:
                 new_state.has_strays = strays is not None
+            cutoff = last.sla_cutoff if last.pending else sla_cutoff.result()
             slas = pool.start(lambda: self._refreshed_slas(last, new_state, held, suspects))
             relabel = mirror.columns.one_label_per_value
             fresh = mirror.reread(suspects)
             incidents = self._tables.replaced(last.incidents, "sys_id", suspects, fresh, relabel)
             new = {"state": new_state, "incidents": incidents, "slas": slas.result()}
-            return last.model_copy(update={"as_of": started, **new})
+            return last.model_copy(update={"as_of": started, "sla_cutoff": cutoff, **new})
 
     def _list_all(
         self, held: pa.Table, state: SyncState, started: datetime, is_draft: bool
     ) -> tuple[set[str], SyncState]:
         if is_draft:
             return self._mirror.list_all(held, state, state.cutoff)
-        cutoff = max(state.cutoff, self._mirror.survey(started)[0])
+        cutoff = max(state.cutoff, survey(self._mirror.probe, started)[0])
         return self._mirror.list_all(held, state.model_copy(update={"taken": started}), cutoff)
 
     def _strays(self, last: Manifest) -> pa.Table | None:
@@ -82,7 +84,7 @@ class Refresher:
         try:
             return self._mirror.search_strays(last.state.horizon)
         except Forbidden as error:
-            self._mirror.survey(datetime.now(UTC))  # Fails too if the whole table is closed.
+            survey(self._mirror.probe, datetime.now(UTC))  # Fails if the whole table is closed.
             if last.floor:
                 raise CannotLimitHistory from error
         except CutOff:
@@ -104,7 +106,9 @@ class Refresher:
                 of_all = new_state.horizon == EARLIEST
                 stale = self._slas.changed_ever(held, tickets, of_all=of_all)
             else:
-                stale = self._slas.changed_since(last.state.cutoff, held, tickets)
+                stale = self._slas.changed_since(
+                    last.sla_cutoff or last.state.cutoff, held, tickets
+                )
             fresh = self._slas.reread(stale | changed)
         except (Forbidden, NoSuchTable):
             return None

@@ -1,6 +1,7 @@
 """The copied incidents' rows of `task_sla`. The incident's own `made_sla` is not reliable."""
 
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from itertools import pairwise
 
 import pyarrow as pa
@@ -8,9 +9,11 @@ import pyarrow.compute as pc
 
 from services.control import emit
 from services.events import Progress
+from services.servicenow.errors import Forbidden, NoSuchTable
 from services.servicenow.paging import ID_PAGE_SIZE, Pager, id_chunks
 from services.servicenow.query import EVERYTHING, Query, at_least, less_than, one_of
 from services.servicenow.sync.columns import STAMP, Columns, differences
+from services.servicenow.sync.mirror import PROBE_ROWS, survey
 from services.servicenow.transport import Transport, in_parallel
 
 SLA_FIELDS = ("task", "stage", "has_breached")
@@ -27,7 +30,15 @@ class SlaMirror:
     def __init__(self, transport: Transport) -> None:
         table, fields = SLA_COLUMNS.table, SLA_COLUMNS.fields
         self._rows = Pager(transport, table, fields, labels=False)
+        self._probe = Pager(transport, table, STAMP, size=PROBE_ROWS, labels=False)
         self._stamps = Pager(transport, table, SLA_STAMP, size=ID_PAGE_SIZE, labels=False)
+
+    def cutoff(self, now: datetime) -> str:
+        """Its own, since a job stamps the running SLAs far more often than their tickets change."""
+        try:
+            return survey(self._probe, now)[0]
+        except (Forbidden, NoSuchTable):
+            return ""
 
     def of_tickets(self, sys_ids: Iterable[str]) -> pa.Table:
         return SLA_COLUMNS.merged(map(self._read, _by_ticket(sys_ids)))

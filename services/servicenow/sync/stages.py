@@ -19,7 +19,7 @@ from services.servicenow.instance import ServiceNow
 from services.servicenow.query import Query, equals, raw_value
 from services.servicenow.sync import mirror
 from services.servicenow.sync.files import Manifest, SnapshotFiles
-from services.servicenow.sync.mirror import HELD, Mirror, SyncState
+from services.servicenow.sync.mirror import HELD, Mirror, SyncState, survey
 from services.servicenow.sync.segments import (
     EARLIEST,
     LATEST,
@@ -65,7 +65,7 @@ class Stages:
     def begin(self, fields: list[str], rights: list[str]) -> Manifest:
         """A draft with no rows."""
         now, floor = datetime.now(UTC), history_floor(self._servicenow)
-        cutoff, total = self._mirror.survey(now)
+        cutoff, total = survey(self._mirror.probe, now)
         floor = min(floor, cutoff)
         left_out = self._mirror.probe.sample(between(EARLIEST, floor)).counted if floor else 0
         is_staged = left_out > 0 or total > mirror.SMALL_TABLE_ROWS
@@ -81,6 +81,7 @@ class Stages:
             floor=floor if left_out else EARLIEST,
             expected=total - left_out,
             state=SyncState(taken=now, cutoff=cutoff, lanes=lanes),
+            sla_cutoff=self._slas.cutoff(now),
         )
 
     def advance(self, draft: Manifest) -> Manifest:

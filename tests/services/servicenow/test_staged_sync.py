@@ -114,7 +114,7 @@ def test_a_limit_on_the_history_leaves_older_rows_and_their_slas_unread(
     instance.traffic.clear()
     snapshot.sync(thorough=True)
     assert sorted(snapshot.frame()["sys_id"]) == ids([*due, year[-1]])
-    assert sum(seen.rows for seen in instance.traffic.requests(path="task_sla")) <= len(due) + 2
+    assert sum(seen.rows for seen in instance.traffic.requests(path="task_sla")) <= len(due) + 5
 
     unlimited = Snapshot(connect(), tmp_path)
     unlimited.sync()
