@@ -45,8 +45,8 @@ class Example:
         return next((w.partition("=")[2] for w in self.label if w.startswith("table=")), "incident")
 
 
-def read_examples(folder: Path = FOLDER) -> Iterator[Example]:
-    for path in sorted(folder.glob("*.txt")):
+def read_examples() -> Iterator[Example]:
+    for path in sorted(FOLDER.glob("*.txt")):
         for line in path.read_text("utf-8").splitlines():
             if " => " in line:
                 yield parse_example(line, path.stem)

@@ -172,7 +172,7 @@ def gist(reading: Reading) -> str:
         "measure": measure,
         "groups": sorted(plan.groups),
     }
-    same |= {"filters": [], "view": view, "top": None if is_whole else plan.top}
+    same |= {"filters": [], "view": view}
     return plan.model_copy(update=same).model_dump_json() + str(sorted(map(_gist_of, plan.filters)))
 
 

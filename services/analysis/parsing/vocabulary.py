@@ -85,7 +85,7 @@ class Vocabulary:
             return longer, Name(values)
         if longer == length > 0:
             return length, Name(values | dict(name.values), name.exact, name.columns)
-        if not length and (columns := self._partly_named(words[0], common)):
+        if not length and (columns := self._partly_named(words[0])):
             return 1, Name(columns=columns)
         return length, name
 
@@ -118,7 +118,7 @@ class Vocabulary:
         }
         return longest * bool(values), values
 
-    def _partly_named(self, word: str, common: Collection[str]) -> tuple[str, ...]:
+    def _partly_named(self, word: str) -> tuple[str, ...]:
         """ "Price" for unit_price, "shipped" for ship_date, or a header in another language."""
         if self._column_parts and word not in self.row_words:
             for stem in terms(word):
@@ -206,8 +206,9 @@ class Vocabulary:
                 self._parts[short].append((column, value, (short,)))
 
     def _numbered(self, phrase: Phrase) -> str:
-        is_numbered = len(phrase) == 2 and phrase[1].isdigit() and phrase[0] not in RANK_NAMES
-        return next(iter(self._values[phrase])) if is_numbered else ""
+        is_numbered = len(phrase) == 2 and phrase[1].isdigit()
+        is_rank = is_numbered and phrase[0] in phrases(RANK_NAMES)
+        return next(iter(self._values[phrase])) if is_numbered and not is_rank else ""
 
     def _is_people(self, name: str) -> bool:
         return self.role_of.get(name, name) in (*PEOPLE, "requested_for", "requested_by")
