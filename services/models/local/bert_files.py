@@ -13,7 +13,7 @@ from services.models.local.hub import fetch
 from services.models.local.weights import WEIGHTS, Weights
 
 FILES = ("config.json", "tokenizer.json", WEIGHTS)
-EMBEDDERS = ("BertModel", "RobertaModel")
+EMBEDDERS = ("BertModel", "RobertaModel", "XLMRobertaModel")
 MASKED = np.float32(-10_000)
 """Added to the attention that padding would get."""
 
@@ -39,7 +39,8 @@ class BertFiles:
     @property
     def first_position(self) -> int:
         """RoBERTa counts positions from after its padding token."""
-        return self.config["pad_token_id"] + 1 if self.config["model_type"] == "roberta" else 0
+        is_roberta = self.config["model_type"] in ("roberta", "xlm-roberta")
+        return self.config["pad_token_id"] + 1 if is_roberta else 0
 
     def weight(self, name: str) -> NDArray[np.float32]:
         """Read one at a time, so that the whole model is never in memory twice."""
