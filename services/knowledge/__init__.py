@@ -1,1 +1,1 @@
-"""Ask, in four stages: load (`reading`), `retrieve`, `answer` and `verify`."""
+"""Ask: load the articles (`reading`), read the `request`, `retrieve`, `answer` and `verify`."""

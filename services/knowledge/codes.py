@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from services.text.record_numbers import RECORD_NUMBER
 from services.text.tokens import fold, without_link_targets
 
+IDENTIFIER = re.compile(r"\b(?:(?:[A-Z][a-z]+){3,}|[A-Z]+(?:_[A-Z]+)+)\b")
+"""A code with no digit, such as ERR_TIMED_OUT or InvalidAccessKey."""
 _TOKEN = re.compile(r"(?<![\w.])(?<![\w.-]-)#?[^\W_]+(?:[-_.][^\W_]+)*")
 _ERROR_WORD = re.compile(r"\b(?:errors?|codes?|faults?|status|http)(?: is| of| number)?\W{1,3}$")
 _ERROR_WORD_AFTER = re.compile(r"\W{1,2}(?:error|fault)\b")

@@ -8,9 +8,10 @@ from services.events import Event, Notice, Source, Sources, Step, Text, Turn
 from services.knowledge.answer.coverage import Coverage
 from services.knowledge.answer.excerpts import Excerpt, text_of
 from services.knowledge.answer.finding import NEAREST, Finder
+from services.knowledge.answer.for_users import for_users
 from services.knowledge.answer.quoting import Quotation, Quoter
 from services.knowledge.answer.rewording import translated
-from services.knowledge.answer.selection import Selector, likely_parts, parts_of
+from services.knowledge.answer.selection import Part, Selector, likely_parts, parts_of
 from services.knowledge.answer.writer import written_answer
 from services.knowledge.events import Declined, Unanswered, Understood
 from services.knowledge.retrieve.retriever import Article, KnowledgeRetriever
@@ -165,4 +166,9 @@ def _quotation(
         return Quotation(excerpt, parts, position, selector.best_line(parts))
     # Each line of a translation takes seconds.
     is_narrow = bool(asked.brevity) or language != asked.language
-    return Quotation(excerpt, selector.what_to_do(is_narrow, asked.form == "email"), position)
+
+    def is_sendable(part: Part) -> bool:
+        return bool(for_users([part], parts_of(excerpt))[0])
+
+    parts = selector.what_to_do(is_narrow, is_sendable if asked.form == "email" else None)
+    return Quotation(excerpt, parts, position)

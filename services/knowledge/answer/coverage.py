@@ -15,6 +15,7 @@ from rapidfuzz import fuzz, process
 from services.events import Source
 from services.knowledge.answer.excerpts import Excerpt, excerpt_of
 from services.knowledge.answer.narrowing import narrowed_hits
+from services.knowledge.codes import IDENTIFIER
 from services.knowledge.reading.blocks import blocks, lines_of
 from services.knowledge.retrieve.retriever import Hit, SearchResults
 from services.knowledge.verify.citations import tagged
@@ -34,8 +35,8 @@ and not something similar? Yes or No."
 NEAR_LINE, SURE_LINE = 0.0, 4.0
 WHICH_PRODUCT = "Which product is the question about? Give only its name."
 SAME_NAME = 80
-MIN_LOG_ODDS, LIKELY_LOG_ODDS, SURE_LOG_ODDS = -1.7, 0.7, 1.5
-"""The default model leans towards no. docs/evaluation.md says how this was set."""
+MIN_LOG_ODDS, LENIENT_LOG_ODDS, LIKELY_LOG_ODDS, SURE_LOG_ODDS = -1.1, -1.7, 0.7, 1.5
+"""The default model leans towards no, and further for a fact or a translated question."""
 TASK = """\
 Say which of the sources answer a service-desk question, wholly or in part. A source answers only \
 if it is about this product and this symptom or task, whatever its words or language. One about \
@@ -103,11 +104,10 @@ def judge(
     if models.profile.reads_articles:
         return _judged_together(models, question, excerpts, language)
     wordings = dict.fromkeys([question, in_full or question])
+    bar = LENIENT_LOG_ODDS if wants_fact or language != ENGLISH else MIN_LOG_ODDS
     for excerpt in excerpts:
         prompts = (about(excerpt, wording, IS_COVERED) for wording in wordings)
-        odds = next(
-            (it for each in prompts if (it := log_odds(models, each)) >= MIN_LOG_ODDS), None
-        )
+        odds = next((it for each in prompts if (it := log_odds(models, each)) >= bar), None)
         if odds is None or (odds < LIKELY_LOG_ODDS and _names_another(models, excerpt, question)):
             continue
         if not wants_fact or _states_it(models, excerpt, question, odds):
@@ -117,10 +117,12 @@ def judge(
 
 def _names_another(models: Models, excerpt: Excerpt, question: str) -> bool:
     """The same fault on another make passes for covered. The model names it, and code compares."""
+    known = {term for each in excerpt.article.passages for term in terms(each.wording)}
+    if not known.issuperset(terms(" ".join(IDENTIFIER.findall(question)))):
+        return True
     prompt = [*about(excerpt, question, WHICH_PRODUCT), AIMessage('Product: "')]
     said = models.chat(4).invoke(prompt, stop=['"'], quiet_cut_off=True).text
     name = next(iter(terms(said)), "")
-    known = {term for each in excerpt.article.passages for term in terms(each.wording)}
     is_known = name in known or process.extractOne(
         name, known, scorer=fuzz.ratio, score_cutoff=SAME_NAME
     )
@@ -132,8 +134,8 @@ def _states_it(models: Models, excerpt: Excerpt, question: str, odds: float) -> 
     found = (block for each in excerpt.passages for block in blocks(each.text))
     lines = [line for block in found for line in lines_of(block)]
     relevance, line = max(zip(models.rerank(question, lines), lines, strict=True), default=(0, ""))
-    # Below the one bar the reranker may have missed the line, and above the other it is right.
-    is_doubted = NEAR_LINE < relevance < SURE_LINE
+    # Below the bar the reranker may have missed the line. Where both are sure, they are right.
+    is_doubted = relevance > NEAR_LINE and (relevance < SURE_LINE or odds < SURE_LOG_ODDS)
     if not is_doubted and odds < SURE_LOG_ODDS and excerpt.best.relevance < NEAR_LINE:
         reply = models.chat(2).invoke(about(excerpt, question, STATE_IT), quiet_cut_off=True)
         is_doubted = reply.text.strip().startswith(NOT_STATED)

@@ -67,7 +67,7 @@ class Quoter:
         asked, sendable = self._asked, []
         for each in quotations:
             parts, to_reword = for_users(each.parts, parts_of(each.excerpt))
-            if parts:
+            if any(not it.is_introduction for it in parts) or (parts and not each.parts[1:]):
                 sendable.append((replace(each, parts=parts), to_reword))
         if not sendable:
             emit(Notice(text="All of this is for the service desk, so it was not made an email."))
@@ -130,7 +130,8 @@ class Quoter:
             is_bare_fact = asked.wants_fact and len(parts) == 1 and own[0].kind == "prose"
             if part.heading and not is_bare_fact:
                 found.append(Block("heading", part.heading.replace(" > ", ": ")))
-            found += _essentials(own) if asked.brevity else own
+            is_english = language_of(quotation.excerpt.text) == ENGLISH
+            found += _essentials(own) if asked.brevity and is_english else own
         return found
 
     def _tone_for(self, block: Block) -> str:
@@ -168,7 +169,10 @@ def _size(quotations: "Iterator[Quotation] | Sequence[Quotation]") -> int:
 
 
 def _essentials(blocks: Sequence[Block]) -> list[Block]:
-    """Every step, but of each block only its first sentence and those that warn or give a value."""
+    """Every step, but of each block only its first sentence and those that warn or give a value.
+
+    Warnings are only known in English, so other articles are not cut.
+    """
     kept = []
     for block in blocks:
         if block.kind in ("step", "prose") and "\n" not in block.text:

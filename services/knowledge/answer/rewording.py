@@ -6,13 +6,14 @@ from langchain_core.messages import HumanMessage, SystemMessage
 
 from services.knowledge.answer.coverage import log_odds
 from services.models.catalog import Models
+from services.models.streams import is_cut_off
 from services.text.languages import english_name
 from services.text.literals import unsupported_figures
 
 TRANSLATE = """\
 Translate each text of an IT help article into {}, addressing the reader formally. Leave \
-numbers, codes, commands, links, names and the term "service desk" as they are. \
-Reply with the translation only."""
+numbers, codes, commands, links, names, the labels of menus and buttons, and the term \
+"service desk" as they are. Reply with the translation only."""
 REWORD = """\
 Reword the text as the wish says. Keep its meaning, language, numbers and names, and add nothing. \
 Reply with the new text only."""
@@ -43,7 +44,7 @@ def _reply(models: Models, task: str, asked: str, text: str) -> str:
     reply = model.invoke(
         [SystemMessage(task), HumanMessage(asked)], stop=["\n"], quiet_cut_off=True
     )
-    is_whole = reply.response_metadata.get("finish_reason") != "length"
+    is_whole = not is_cut_off(reply)
     return reply.text.strip() if is_whole else ""
 
 

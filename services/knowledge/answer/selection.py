@@ -4,7 +4,8 @@ Asked to point at the right part, a small model often misses. Asked of each part
 holds the answer, it gives odds that rank them well, and far better than the reranker does.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -24,13 +25,15 @@ IN_PART = "Yes or No: does the answer to this very case lie in the part that beg
 MAX_ASKED = 7
 OPENING_WORDS = 10
 # In log odds: how far behind the best a part may be and still be shown.
-MARGIN, NARROW_MARGIN, STEPS_BONUS = 1.9, 1.0, 0.6
+MARGIN, BRANCH_MARGIN, NARROW_MARGIN, STEPS_BONUS = 1.9, 1.4, 1.0, 0.6
 LINE_WEIGHT = 0.25
 """Of a part's best line, by the search models. It counts double where there is no heading."""
 # In the reranker's logits.
 CLEAR_LINE, LINE_MARGIN = 1.5, 2.0
 SHORT_INTRODUCTION, SHORT_PARAGRAPH, LONG_PROSE = 450, 350, 750
 SHORT_TABLE = 8
+_LABELLED = re.compile(r"[^:.]{3,80}: \S.{20}")
+"""A bullet that opens with its condition."""
 
 
 @dataclass(frozen=True)
@@ -131,17 +134,26 @@ class Selector:
         self._ranked = list(self._scores)
         self._codes = binding_codes(wording, [excerpt.best])
 
-    def what_to_do(self, is_narrow: bool, is_email: bool) -> list[Part]:
-        """Whole parts, with the prerequisites and the introduction, which often warns."""
-        odds = self._odds()
+    def what_to_do(
+        self, is_narrow: bool, is_sendable: Callable[[Part], bool] | None = None
+    ) -> list[Part]:
+        """Whole parts, with the prerequisites and the introduction, which often warns.
+
+        `is_sendable` is given for an email, where a part for the desk must not crowd out the rest.
+        """
+        odds, is_email = self._odds(), is_sendable is not None
         best = max(odds.values(), default=0)
+        if is_sendable:
+            own = [it for at, it in odds.items() if is_sendable(self._parts[at])]
+            best = max((it for it in own if best - it <= 2 * MARGIN), default=best)
         chosen = []
         for at, part in enumerate(self._parts):
             margin = NARROW_MARGIN if is_narrow else MARGIN
             margin += STEPS_BONUS * part.has_steps
             has_code = any(mentions(part.text, code) for code in self._codes)
             if (at in odds and best - odds[at] <= margin) or has_code:
-                chosen.append(self._with_fitting_rows(part, is_narrow or is_email))
+                part = self._with_fitting_rows(part, is_narrow or is_email)
+                chosen.append(self._with_fitting_branches(part) if is_email else part)
             elif _is_prerequisite(part) or (part.is_introduction and not (is_narrow and odds)):
                 chosen.append(part)
         return chosen
@@ -196,6 +208,16 @@ class Selector:
             odds = {row: self._ask("", row.text.strip("| ")) for row in rows[:MAX_ASKED]}
             kept = [row for row in odds if max(odds.values()) - odds[row] <= NARROW_MARGIN]
         return replace(part, blocks=[it for it in part.blocks if it in kept or it not in rows])
+
+    def _with_fitting_branches(self, part: Part) -> Part:
+        """Of a list in which each bullet is a case, a user is sent those that may be theirs."""
+        bullets = [block for block in part.blocks if block.kind == "bullet"]
+        lines = {block: lines_of(block)[0] for block in bullets}
+        if not 1 < len(bullets) <= MAX_ASKED or not all(map(_LABELLED.match, lines.values())):
+            return part
+        odds = {block: self._ask("", line) for block, line in lines.items()}
+        unfit = [block for block in odds if max(odds.values()) - odds[block] > BRANCH_MARGIN]
+        return replace(part, blocks=[block for block in part.blocks if block not in unfit])
 
 
 def _is_prerequisite(part: Part) -> bool:

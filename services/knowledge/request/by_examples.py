@@ -34,7 +34,7 @@ PURPOSES = {
 # The bars for the forecasts were set on the examples of a writer who was left out.
 IS_FACT, IS_SHORTER, HAS_FORM, MAY_BE_SEVERAL = 0.45, 0.38, 0.36, 0.25
 MAY_FOLLOW, IS_FRAGMENT, FOLLOWS = 0.33, 0.4, 0.65
-IS_SEVERAL, IS_EMAIL = 0.45, 0.6
+IS_SEVERAL, IS_EMAIL = 0.45, 0.45
 MIN_TERMS, OWN_QUESTION_TERMS = 2, 4
 CLEAR_MATCH = 2.5
 """In the reranker's logits."""
@@ -71,11 +71,12 @@ def read(
     is_clear = not (follows or form or is_incident) and language == articles_language
     is_clear = is_clear and length <= LONG_MESSAGE_WORDS
     several = length > LONG_MESSAGE_WORDS or scores.get("several", 0) >= MAY_BE_SEVERAL
-    questions, recipient = [message], ""
+    questions, recipient, is_one = [message], "", True
     if several or not is_clear:
         topic = before.topic if before and follows else ""
         parts, recipient = look_up(desk.models, message, topic, form == "email")
-        if topic and len(terms(parts[-1])) >= OWN_QUESTION_TERMS and parts[-1].endswith("?"):
+        is_one = len(parts) == 1 or scores.get("several", 0) < IS_SEVERAL
+        if topic and _can_replace(parts[-1], topic):
             parts = parts[-1:]  # The model tends to put the last question before a new one.
         new = set(terms(message)) - set(terms(topic))
         is_lost = len(new) >= OWN_QUESTION_TERMS and new.isdisjoint(terms(" ".join(parts)))
@@ -87,7 +88,7 @@ def read(
             questions = [
                 it if is_english else translated(desk.models, it, articles_language) for it in parts
             ]
-    is_plain = form not in ("email", "steps") and scores.get("several", 0) < IS_SEVERAL
+    is_plain = form not in ("email", "steps") and is_one
     return Request(
         kind="incident" if is_incident else "question",
         questions=questions,
@@ -105,6 +106,13 @@ def _follows(message: str, score: float, earlier: Earlier, retriever: KnowledgeR
         return score >= FOLLOWS
     best = retriever.find(message).hits[:1]
     return all(it.relevance < CLEAR_MATCH or it.article.number in earlier.articles for it in best)
+
+
+def _can_replace(part: str, topic: str) -> bool:
+    """It is a whole question, or names the same subject."""
+    own = set(terms(part))
+    is_whole = part.endswith("?") or len(own & set(terms(topic))) >= MIN_TERMS
+    return is_whole and len(own) >= OWN_QUESTION_TERMS
 
 
 def _standing_alone(desk: Desk, parts: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import pytest
 
 from services.events import Notice
+from services.knowledge.answer import coverage
 from services.knowledge.events import Declined, Understood
 from services.knowledge.verify.citations import as_plain_text
 from tests.support.articles import article, ask
@@ -96,3 +97,27 @@ def test_a_follow_up_is_completed_from_the_last_question(desk, model):
 def test_thanks_is_not_looked_up(desk, model):
     turn = ask(desk, "great, thanks a lot")
     assert (turn.last(Understood), turn.last(Declined), model.ask.prompts) == (None, None, [])
+
+
+def test_an_email_has_only_the_case_that_fits_and_the_analyst_sees_all(desk, demo, model):
+    cases = """<h2>What does the lamp do?</h2><ul>
+    <li>Blinks: take the lens cap off and press the power button twice.</li>
+    <li>Stays dark: plug your cable into the socket under the table.</li></ul>"""
+    demo.insert("kb_knowledge", [article("KB0000008", "Projector shows no picture", cases)])
+    model.ask.unbacked = ["Stays dark"]
+    model.reply = rewording(to="Ana", question="The projector shows no picture, lamp blinks")
+    assert "under the table" in ask(desk, "The projector shows no picture, lamp blinks").text
+    email = ask(desk, "Draft an email to Ana, whose projector shows no picture, lamp blinks").text
+    assert "lens cap" in email
+    assert "under the table" not in email
+
+
+def test_a_follow_up_drops_the_last_question_where_the_model_repeats_it(desk, model):
+    model.reply = rewording(question="The oven shows error F31 | The oven shows error F32")
+    turn = ask(desk, "same but F32", ask(desk, "The oven shows error F31"))
+    assert turn.last(Understood).questions == ["The oven shows error F32"]
+
+
+def test_a_doubtful_yes_does_not_cover_an_identifier_that_the_article_lacks(desk, monkeypatch):
+    monkeypatch.setattr(coverage, "log_odds", lambda models, prompt: 0)
+    assert ask(desk, "The softphone will not register: SIP_AUTH_EXPIRED").last(Declined)
