@@ -11,7 +11,6 @@ from components.action.ticks import ticks
 from components.shared.change_card import draw_proposed_cards
 from components.shared.chat import Chat
 from components.shared.copy_button import draw_copy_button
-from components.shared.reruns import redraw_page
 from components.shared.safe_text import draw_html, draw_plain, draw_text, label, link_html
 from services.agent.events import (
     ApprovalNeeded,
@@ -76,7 +75,6 @@ class _AgentChat:
     def _press(self, request: str) -> None:
         st.session_state[PRESSED] = st.session_state.get(PRESSED, 0) + 1
         self._chat.send(request, self._work)
-        redraw_page()
 
     def _pick(self, asked: Turn, option: str) -> None:
         """The button answers its own question, even if other turns have followed."""

@@ -47,6 +47,7 @@ class Chat:
         self._keep_open()
         if has_card and not is_in_hand:
             st.toast("Its card is already waiting in the chat.", icon=":material/info:")
+        redraw_page()
 
     def _latest(self, count: int) -> list[Turn]:
         return self._turns.of(self.conversation, last=count) if self.conversation else []
