@@ -78,6 +78,7 @@ def _lack(coverage: Coverage, models: Models, asked: Understood) -> str:
         return ""
     # Such as "Linux", asked of an article about Windows.
     known = {term for passage in article.passages for term in terms(passage.wording)}
+    known.update(terms(asked.recipient))
     first = re.split(r"(?<=\?)\s", question)[0]
     names = [it for it in dict.fromkeys(_NAME.findall(first)) if not known.issuperset(terms(it))]
     if not names or {language_of(question), language_of(coverage.excerpts[0].text)} != {ENGLISH}:
