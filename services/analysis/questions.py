@@ -23,14 +23,14 @@ from services.events import Turn
 from services.servicenow.errors import Forbidden
 from services.servicenow.filter_wording import listed, lower_first
 from services.servicenow.filters import Contains, OneOf
-from services.text.periods import BadPeriod
+from services.text.periods import BadPeriod, period_name
 
 SURE = 0.75
 """Under this probability it asks. `python -m evals.analysis_reading` shows what each bar gives."""
 CLOSE, MAX_OFFERS = 0.08, 3
 SHARE_NAMES = ("assignment_group", "category", "cmdb_ci", "contact_type")
 VIEWS = {
-    "compare": "{}, against the period before",
+    "compare": "{}, against {earlier}",
     "why": "Why it changed: {}",
     "trend": "Trend: {}",
     "peers": "Beside the team: {}",
@@ -96,7 +96,9 @@ def described(plan: Plan, data: TicketData) -> str:
     rows = wording.conditions(first.filters, dataset)
     text = f"{name} ({rows})" if rows else name
     is_peak = plan.view == "why" and plan.bucket
-    return ("Explain the peak: {}" if is_peak else VIEWS.get(plan.view, "{}")).format(text)
+    earlier = period_name(plan.against, dataset.now) if plan.against else "the period before"
+    form = "Explain the peak: {}" if is_peak else VIEWS.get(plan.view, "{}")
+    return form.format(text, earlier=earlier)
 
 
 def _fields_of(plan: Plan, data: TicketData) -> Dataset:
