@@ -151,6 +151,8 @@ class Features:
         return self._question.vocabulary.role_of.get(column, column)
 
     def _is_everyday(self, mention: Mention) -> bool:
+        if mention.name.exact and mention.start and self._question.typed(mention)[0].isupper():
+            return False  # A whole value with its capital is meant as that value.
         return all(word.isalpha() and self._frequency(word) > 1 for word in mention.words)
 
     def _kind_of(self, mention: Mention) -> str:

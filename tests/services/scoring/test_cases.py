@@ -27,7 +27,10 @@ def test_a_table_is_right_only_with_every_expected_number(table, expected, right
 
 
 def test_the_demo_data_can_answer_every_case(desk, demo):
-    articles = {row["number"]: row["text"] for row in demo.rows("kb_knowledge", "")}
+    rows = [*demo.rows("kb_knowledge", ""), *demo.rows("kb_template_how_to", "")]
+    rows += demo.rows("kb_template_faq", "")
+    bodies = ("text", "kb_introduction", "kb_answer")
+    articles = {row["number"]: " ".join(row.get(it) or "" for it in bodies) for row in rows}
     for case in SUITE["Ask"]:
         if case.article:
             assert pd.Series([articles[case.article]]).str.count(case.fact).all(), case.request
