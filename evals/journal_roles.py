@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from services.models.catalog import Models
+from services.models.models import Models
 from services.settings import load_environment
 from services.tickets.account.answers import SHORTLIST, likely_answers
 from services.tickets.account.candidates import MAX_SHOWN, Candidates

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from services.models.catalog import Models
+from services.models.models import Models
 from services.search.vectors import unit_vectors
 from services.text.markup import plain_text
 from services.text.sentences import sentences as sentences_of

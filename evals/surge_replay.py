@@ -17,7 +17,7 @@ from random import Random
 import numpy as np
 
 from evals.surge_history import Outages, everyday_tickets, planted, shuffled, uci_incidents, year_of
-from services.models.catalog import Models
+from services.models.models import Models
 from services.search.embeddings import EmbeddingCache
 from services.search.vectors import Vectors
 from services.settings import load_environment

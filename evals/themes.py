@@ -30,7 +30,7 @@ from services.analysis.themes.clustering import NO_THEME, Labels, Themes, find_t
 from services.analysis.themes.people import NAME_EXAMPLES, PeopleFinder
 from services.analysis.themes.summary import NONE_FOUND, summarise_themes
 from services.analysis.themes.texts import Embed, embedded, openings
-from services.models.catalog import Models
+from services.models.models import Models
 from services.search.embeddings import EmbeddingCache
 from services.search.vectors import Vectors, unit_vectors
 from services.settings import load_environment

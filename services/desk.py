@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from services.disk import writing_to
-from services.models.catalog import Models
+from services.models.models import Models
 from services.servicenow.instance import ServiceNow
 from services.servicenow.settings import InstanceSettings
 from services.settings import Environment, InstallationSettings, home_folder

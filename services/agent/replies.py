@@ -14,7 +14,7 @@ from services.desk import Desk
 from services.events import Event, Source, Sources, Text
 from services.models.calling.syntax import Call
 from services.models.calling.tools import Asked, ToolSpec
-from services.models.catalog import Models
+from services.models.models import Models
 from services.servicenow.instance import ServiceNow
 from services.servicenow.tables import CATALOG_PAGE, table_of_number
 

@@ -11,7 +11,7 @@ import pandas as pd
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError
 from services.analysis.themes.clustering import Themes, find_themes
-from services.models.catalog import Models
+from services.models.models import Models
 from services.search.vectors import Vectors, unit_vectors
 
 MAX_VECTORS = 10_000

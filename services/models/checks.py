@@ -9,8 +9,8 @@ from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 
 from services.checks import Check
 from services.errors import DeskhandError
-from services.models.catalog import Models
 from services.models.errors import PromptTooLong
+from services.models.models import Models
 
 WINDOW = "Model window"
 PROBE_TOOL = {

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from services.models.catalog import Models
+from services.models.models import Models
 from services.search.cache import load_arrays, save_arrays
 from services.search.keywords import Ids
 from services.search.vectors import VectorIndex, Vectors, unit_vectors

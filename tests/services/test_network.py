@@ -19,7 +19,7 @@ from services import network
 from services.agent.settings import AgentSettings
 from services.agent.tools import confluence, web_search, wikipedia
 from services.errors import DeskhandError, SettingsError
-from services.models.catalog import Models
+from services.models.models import Models
 from services.servicenow.errors import Unavailable
 from services.servicenow.instance import ServiceNow
 from services.servicenow.settings import InstanceSettings

@@ -16,8 +16,8 @@ from services.models.calling import quotes
 from services.models.calling.forecast import Forecast
 from services.models.calling.reader import few_shot_prompt
 from services.models.calling.syntax import Call
-from services.models.catalog import Models
 from services.models.errors import BadReply
+from services.models.models import Models
 from services.servicenow.instance import ServiceNow
 from services.servicenow.tables import caller_field, table_of_number
 from services.text.languages import language_of

@@ -2,8 +2,8 @@
 
 from services.models.calling import quotes
 from services.models.calling.reader import few_shot_prompt
-from services.models.catalog import Models
 from services.models.errors import ModelError
+from services.models.models import Models
 
 YES, NO = " yes", " no"
 TASK = """\

@@ -12,8 +12,8 @@ from services.agent.task import CARD, Task
 from services.agent.tools.base import Values
 from services.agent.tools.cards import numbers_of
 from services.agent.tools.registry import TOOLS
-from services.models.catalog import Models
 from services.models.errors import BadReply
+from services.models.models import Models
 from services.text.record_numbers import record_numbers
 from services.text.tokens import words
 

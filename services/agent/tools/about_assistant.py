@@ -18,7 +18,7 @@ from services.changes.service import ChangeSettings
 from services.desk import Desk
 from services.events import Source
 from services.knowledge.reading.chunking import chunk
-from services.models.catalog import Models
+from services.models.models import Models
 from services.search.keywords import KeywordIndex
 from services.settings import APP_FOLDER
 

@@ -8,7 +8,7 @@ from services.agent.ticket_text import Ticket, clipped
 from services.agent.tools.base import Arguments, Needed, Result, Tool
 from services.knowledge.codes import codes_in, is_about_another
 from services.models.calling.tools import QUOTE
-from services.models.catalog import Models
+from services.models.models import Models
 from services.servicenow.errors import Forbidden, NotFound
 from services.servicenow.filter_wording import listed
 from services.servicenow.instance import ServiceNow

@@ -24,8 +24,8 @@ from services.analysis.scope import check_for_code, scope_filters
 from services.analysis.ticket_data import TicketData
 from services.control import emit
 from services.events import Step, Turn, new_id
-from services.models.catalog import Models
 from services.models.errors import EmptyReply, ModelError
+from services.models.models import Models
 from services.servicenow.filter_wording import first_few
 
 REPL = "python_repl_ast"

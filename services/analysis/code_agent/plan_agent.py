@@ -16,7 +16,7 @@ from services.analysis.plan_tool import NAME, plan_tool
 from services.analysis.ticket_data import TicketData
 from services.control import emit
 from services.events import Step, Turn
-from services.models.catalog import Models
+from services.models.models import Models
 
 ATTEMPTS = 3
 RULES = f"""\

@@ -16,7 +16,7 @@ from services.knowledge.answer.writer import written_answer
 from services.knowledge.events import Declined, Unanswered, Understood
 from services.knowledge.retrieve.retriever import Article, KnowledgeRetriever
 from services.knowledge.verify.citations import cited_sources, without_citations
-from services.models.catalog import Models
+from services.models.models import Models
 from services.text.languages import ENGLISH, language_of
 from services.text.tokens import terms
 

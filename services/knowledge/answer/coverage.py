@@ -19,8 +19,8 @@ from services.knowledge.codes import IDENTIFIER
 from services.knowledge.reading.blocks import blocks, lines_of
 from services.knowledge.retrieve.retriever import Hit, SearchResults
 from services.knowledge.verify.citations import tagged
-from services.models.catalog import Models
 from services.models.errors import BadReply
+from services.models.models import Models
 from services.text.languages import ENGLISH, english_name
 from services.text.record_numbers import RECORD_NUMBER, spellings
 from services.text.tokens import terms

@@ -13,7 +13,7 @@ from services.knowledge.answer.selection import Part, parts_of
 from services.knowledge.events import Understood
 from services.knowledge.reading.blocks import Block, lines_of, row_as_sentence
 from services.knowledge.verify.citations import with_citations
-from services.models.catalog import Models
+from services.models.models import Models
 from services.text.languages import ENGLISH, language_of
 from services.text.sentences import LIST_MARK, sentences
 

@@ -5,7 +5,7 @@ import re
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from services.knowledge.answer.coverage import log_odds
-from services.models.catalog import Models
+from services.models.models import Models
 from services.models.streams import is_cut_off
 from services.text.languages import english_name
 from services.text.literals import unsupported_figures

@@ -16,7 +16,7 @@ from services.knowledge.answer.narrowing import binding_codes
 from services.knowledge.answer.roles import role_classifier
 from services.knowledge.codes import mentions
 from services.knowledge.reading.blocks import Block, blocks, joined, lines_of
-from services.models.catalog import Models
+from services.models.models import Models
 from services.search.index import fuse
 from services.text.tokens import without_link_targets
 

@@ -9,7 +9,7 @@ from services.events import Notice, Source
 from services.knowledge.answer import prompts
 from services.knowledge.events import Understood
 from services.knowledge.verify.checker import CheckedText, Checker
-from services.models.catalog import Models
+from services.models.models import Models
 from services.text.languages import english_name
 
 SHORTER_SHARE = 0.6

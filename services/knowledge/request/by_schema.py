@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from services.knowledge.events import Form
 from services.knowledge.request.model import Change, Earlier, Kind, Request
-from services.models.catalog import Models
 from services.models.errors import BadReply
+from services.models.models import Models
 from services.text.languages import CODES, english_name, language_of
 
 TASK = """\

@@ -6,7 +6,7 @@ from langchain_core.messages import BaseMessage
 
 from services.models.calling import quotes
 from services.models.calling.reader import few_shot_prompt
-from services.models.catalog import Models
+from services.models.models import Models
 
 TASK = """\
 For each message, write in English what to look up: the problem or question, with its product, \

@@ -18,7 +18,7 @@ from services.knowledge.codes import codes_in, mentions
 from services.knowledge.reading.articles import Articles
 from services.knowledge.reading.loader import body_document, passages_of
 from services.knowledge.retrieve.passages import PassageIndex
-from services.models.catalog import Models
+from services.models.models import Models
 from services.search.index import fuse
 from services.search.keywords import KeywordIndex
 from services.store.passages import Collection, Passage

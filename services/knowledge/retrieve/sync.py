@@ -11,7 +11,7 @@ from services.control import check_stop, emit, stop_signal
 from services.events import Progress
 from services.knowledge.reading.articles import BODIES_PER_REQUEST, Articles
 from services.knowledge.reading.loader import ServiceNowLoader, passages_of
-from services.models.catalog import Models
+from services.models.models import Models
 from services.search.vectors import unit_vectors
 from services.servicenow.attachments import Attachment
 from services.servicenow.records import Record

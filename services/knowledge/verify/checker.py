@@ -14,8 +14,8 @@ from pydantic import BaseModel, Field
 
 from services.events import Source
 from services.knowledge.verify.citations import tagged, with_citations
-from services.models.catalog import Models
 from services.models.errors import BadReply
+from services.models.models import Models
 from services.text.languages import ENGLISH, language_of
 from services.text.literals import unsupported_commands, unsupported_figures, unsupported_literals
 from services.text.sentences import LIST_MARK, sentence_ends

@@ -23,8 +23,8 @@ from services.models.calling.examples import Embed, ExampleIndex, RankedTool
 from services.models.calling.forecast import Forecast
 from services.models.calling.syntax import Call, Example, format_calls
 from services.models.calling.tools import NONE, Grounding, ToolSpec
-from services.models.catalog import Models
 from services.models.errors import BadReply
+from services.models.models import Models
 
 MAX_TOKENS = 128
 MAX_LIKELY_TOOLS = 4

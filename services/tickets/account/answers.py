@@ -7,8 +7,8 @@ from langchain_core.messages import AIMessage, HumanMessage
 
 from services.control import emit
 from services.events import Progress
-from services.models.catalog import Models
 from services.models.errors import BadReply
+from services.models.models import Models
 from services.search.vectors import unit_vectors
 from services.text.sentences import sentences
 from services.tickets.account.candidates import Candidates

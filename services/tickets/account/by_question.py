@@ -15,8 +15,8 @@ from langchain_core.messages import AIMessage, HumanMessage
 
 from services.control import emit
 from services.events import Progress
-from services.models.catalog import Models
 from services.models.errors import BadReply
+from services.models.models import Models
 from services.models.streams import is_cut_off
 from services.search.keywords import KeywordIndex
 from services.text.literals import unsupported_figures

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from services.control import emit
 from services.events import Progress
-from services.models.catalog import Models
+from services.models.models import Models
 from services.text.literals import unsupported_figures
 from services.tickets.account.model import CachedAccount, Fact, Passage, Topic, digest_of
 

@@ -3,7 +3,7 @@
 import re
 
 from services.models.calling.reader import few_shot_prompt
-from services.models.catalog import Models
+from services.models.models import Models
 
 MAX_TOKENS = 16
 TASK = "List the personal names in each text. Products, places, teams and settings are none."

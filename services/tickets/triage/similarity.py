@@ -11,7 +11,7 @@ from cachetools import LRUCache
 
 from services.control import check_stop, emit
 from services.events import Progress
-from services.models.catalog import Models
+from services.models.models import Models
 from services.search.embeddings import EmbeddingCache
 from services.search.index import SearchIndex
 from services.search.keywords import Ids, KeywordIndex, Rows, Scores

@@ -8,7 +8,7 @@ from services.knowledge.codes import codes_in
 from services.knowledge.reading.chunking import chunk
 from services.knowledge.retrieve.retriever import Article
 from services.knowledge.verify.checker import Checker, pieces
-from services.models.catalog import Models
+from services.models.models import Models
 from services.store.passages import Passage
 
 PASSAGE = """\

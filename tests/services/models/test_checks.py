@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from services.models.catalog import Models
 from services.models.checks import check_models
+from services.models.models import Models
 from tests.support.scripted_model import Call, Refusal, prompt_of
 
 CALL = Call("weather", place="Oslo")

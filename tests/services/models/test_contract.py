@@ -15,8 +15,8 @@ from pydantic import BaseModel
 
 from services.errors import Stopped
 from services.events import Notice, Usage
-from services.models.catalog import Models
 from services.models.errors import BadReply, DeadlinePassed, EmptyReply, ModelError, PromptTooLong
+from services.models.models import Models
 from tests.support.model_wire import KEY, KeepAlives, Refused, Silence, Streamed, Wire
 
 WATSONX = pytest.param(

@@ -11,8 +11,8 @@ import pytest
 import trustme
 
 from services.errors import SettingsError
-from services.models.catalog import Models
 from services.models.errors import ModelError
+from services.models.models import Models
 from tests.support.model_wire import Wire
 
 SECRET, TOKEN = "app-secret-0123", "entra-token-4567"

@@ -9,8 +9,8 @@ from langchain_core.messages import HumanMessage
 from pydantic import BaseModel
 
 from services.events import Notice, Usage
-from services.models.catalog import Models
 from services.models.errors import ModelError
+from services.models.models import Models
 from services.settings import cache_folder
 
 PROGRAM = shutil.which("llama-server")

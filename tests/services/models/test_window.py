@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 
 from services.events import Notice
-from services.models.catalog import Models
 from services.models.errors import PromptTooLong
+from services.models.models import Models
 from services.models.window import CUT_NOTICE, DROPPED_NOTICE, fit, size_of
 
 

@@ -6,8 +6,8 @@ import pytest
 
 from services.control import Control, controlled_by
 from services.errors import Stopped
-from services.models.catalog import Models
 from services.models.errors import ModelError
+from services.models.models import Models
 
 
 @pytest.fixture(scope="module")

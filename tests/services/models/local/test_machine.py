@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from services.models.catalog import Models
 from services.models.checks import check_models
 from services.models.errors import ModelError
 from services.models.local import install, machine
 from services.models.local.hub_client import hub
+from services.models.models import Models
 
 DEFAULT = "HuggingFaceTB/SmolLM3-3B"
 

@@ -19,10 +19,10 @@ from services.events import Notice, Progress, Usage
 from services.models.calling.checks import checked_calls
 from services.models.calling.decoding import write_calls
 from services.models.calling.tools import Grounding
-from services.models.catalog import Models
 from services.models.errors import BadReply, ModelError
 from services.models.local.engine import Engine
 from services.models.local.install import installed
+from services.models.models import Models
 from services.settings import cache_folder
 from tests.support.turns import wait_for
 

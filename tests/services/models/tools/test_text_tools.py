@@ -13,8 +13,8 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from services.events import Step
-from services.models.catalog import Models
 from services.models.errors import BadReply
+from services.models.models import Models
 from services.models.streams import Reasoning
 from services.models.tools.native import reply_with_tools
 from tests.support.scripted_model import Delta, prompt_of

@@ -5,8 +5,8 @@ import pytest
 from langchain_core.messages import HumanMessage
 
 from services.errors import SettingsError
-from services.models.catalog import Models
 from services.models.errors import BadReply, ModelError
+from services.models.models import Models
 from services.models.profile import SMALL
 from services.settings import APP_FOLDER
 from tests.support.scripted_model import ScriptedModel
@@ -48,9 +48,9 @@ def test_a_half_filled_setting_names_what_is_missing(env, named):
         Models(env).chat()
 
 
-def test_making_the_catalog_imports_no_slow_library():
+def test_making_the_models_imports_no_slow_library():
     program = (
-        "import sys; from services.models.catalog import Models; Models({});"
+        "import sys; from services.models.models import Models; Models({});"
         "assert not {'langchain_core', 'openvino', 'openai'} & set(sys.modules);"
         "Models({}).label; assert not {'openvino', 'openai'} & set(sys.modules)"
     )
