@@ -4,8 +4,8 @@ import re
 
 from langchain_core.messages import BaseMessage
 
-from services.models.calling.reader import few_shot_prompt
 from services.models.calling.syntax import Call
+from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
 from services.models.streams import is_cut_off
 from services.text.tokens import terms

@@ -14,9 +14,9 @@ from services.agent.task import THIS, Task
 from services.desk import Desk
 from services.models.calling import quotes
 from services.models.calling.forecast import Forecast
-from services.models.calling.reader import few_shot_prompt
 from services.models.calling.syntax import Call
 from services.models.errors import BadReply
+from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
 from services.servicenow.instance import ServiceNow
 from services.servicenow.tables import caller_field, table_of_number

@@ -1,8 +1,8 @@
 """Whether a reply says that something was done. Only a confirmed card does anything."""
 
 from services.models.calling import quotes
-from services.models.calling.reader import few_shot_prompt
 from services.models.errors import ModelError
+from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
 
 YES, NO = " yes", " no"

@@ -14,7 +14,7 @@ from services.agent.ticket_text import query_for
 from services.changes.model import ChangeProposed
 from services.changes.service import Changes
 from services.events import Text
-from services.models.calling.reader import few_shot_prompt
+from services.models.few_shot import few_shot_prompt
 from services.text.literals import unsupported_figures
 from services.text.sentences import LIST_MARK
 from services.tickets.account.model import Fact

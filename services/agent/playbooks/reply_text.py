@@ -9,8 +9,8 @@ from services.agent.playbooks.base import Job
 from services.agent.playbooks.writing import RULES, as_lines, founded, screened, write
 from services.control import emit
 from services.events import Notice
-from services.models.calling.reader import few_shot_prompt
 from services.models.errors import BadReply
+from services.models.few_shot import few_shot_prompt
 from services.servicenow.states import is_open
 from services.text.languages import english_name
 from services.text.sentences import sentences

@@ -5,7 +5,7 @@ import re
 from langchain_core.messages import BaseMessage
 
 from services.models.calling import quotes
-from services.models.calling.reader import few_shot_prompt
+from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
 
 TASK = """\

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any
 
-from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.messages import BaseMessage
 
 from services.control import emit
 from services.events import Notice
@@ -24,6 +24,7 @@ from services.models.calling.forecast import Forecast
 from services.models.calling.syntax import Call, Example, format_calls
 from services.models.calling.tools import NONE, Grounding, ToolSpec
 from services.models.errors import BadReply
+from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
 
 MAX_TOKENS = 128
@@ -189,13 +190,6 @@ class CallReader:
             if name in known
         }
         return call.model_copy(update={"arguments": arguments})
-
-
-def few_shot_prompt(models: Models, task: str, parts: Sequence[str]) -> list[BaseMessage]:
-    """A local model goes on with a list that it seems to have begun, and so keeps its form."""
-    if models.local:
-        return [HumanMessage(task), AIMessage("\n\n".join(parts))]
-    return [SystemMessage(task), HumanMessage("\n\n".join(parts))]
 
 
 def _signature(tool: ToolSpec[Any]) -> str:

@@ -6,7 +6,7 @@ from langchain_core.messages import BaseMessage, HumanMessage
 
 from services.control import emit
 from services.events import Progress
-from services.models.calling.reader import few_shot_prompt
+from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
 from services.models.streams import is_cut_off
 from services.search.vectors import unit_vectors

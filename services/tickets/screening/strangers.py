@@ -2,7 +2,7 @@
 
 import re
 
-from services.models.calling.reader import few_shot_prompt
+from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
 
 MAX_TOKENS = 16
