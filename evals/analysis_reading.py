@@ -15,7 +15,7 @@ from services.analysis.parsing.classifier import QuestionClassifier
 from services.analysis.parsing.fitting import fit
 from services.analysis.parsing.grounding import Grounded
 from services.analysis.parsing.labels import Example, Labeller, example_tables, read_examples
-from services.analysis.parsing.reader import Reading, gist, reading_of, readings
+from services.analysis.parsing.reader import PlanReading, gist, reading_of, readings
 from services.analysis.plan import STATISTICS, Measure, Plan
 from services.analysis.questions import SURE
 from services.analysis.ticket_data import TicketData
@@ -35,12 +35,12 @@ LAST = LastResult(Plan(filters=ROWS, groups=["category"]), lambda: ROWS)
 @dataclass(frozen=True)
 class Outcome:
     example: Example
-    wanted: Reading
-    found: list[Reading]
+    wanted: PlanReading
+    found: list[PlanReading]
 
     def verdict(self, bar: float = SURE) -> str:
-        first = self.found[0] if self.found else Reading(None)
-        given = first if first.probability >= bar else Reading(None)
+        first = self.found[0] if self.found else PlanReading(None)
+        given = first if first.probability >= bar else PlanReading(None)
         return "right" if gist(given) == gist(self.wanted) else "wrong" if given.plan else "asked"
 
 
@@ -60,7 +60,7 @@ def setting(example: Example) -> tuple[TicketData, LastResult | None]:
     return TicketData(tables["incident"], lambda table: by_name[table.name]), last  # type: ignore[index]
 
 
-def labelled_reading(example: Example, classifier: QuestionClassifier) -> Reading | None:
+def labelled_reading(example: Example, classifier: QuestionClassifier) -> PlanReading | None:
     question = classifier.judge(example.question, example_tables()[example.table]).question
     labels = Labeller(example, question).labelled()
 

@@ -14,7 +14,7 @@ from services.analysis.history import MissingHistory
 from services.analysis.measures.catalogue import table_of
 from services.analysis.measures.dated import dated_measures
 from services.analysis.parsing.classifier import question_classifier
-from services.analysis.parsing.reader import Reading, gist, readings
+from services.analysis.parsing.reader import PlanReading, gist, readings
 from services.analysis.plan import EVERYTHING, Measure, Plan, Scope
 from services.analysis.scope import with_scope
 from services.analysis.ticket_data import TicketData
@@ -106,12 +106,12 @@ def _fields_of(plan: Plan, data: TicketData) -> Dataset:
     return data.dataset_for(plan.replace(view="result"))
 
 
-def _is_sure(found: list[Reading], data: TicketData) -> bool:
+def _is_sure(found: list[PlanReading], data: TicketData) -> bool:
     """Doubt as to which column a name is in does not stop the answer, which says which it took."""
     first, *others = found
     if first.probability >= SURE or not first.plan:
         return first.probability >= SURE
-    alike = {gist(Reading(plan)) for plan in _in_other_columns(first.plan, data)}
+    alike = {gist(PlanReading(plan)) for plan in _in_other_columns(first.plan, data)}
     return first.probability + sum(it.probability for it in others if gist(it) in alike) >= SURE
 
 

@@ -1,4 +1,4 @@
-"""The classifiers for a question, and their odds. `fitting` makes them."""
+"""The classifiers for a question, and their probabilities. `fitting` makes them."""
 
 import json
 from collections import Counter, defaultdict
@@ -12,10 +12,10 @@ import numpy as np
 
 from services.analysis.dataset import Dataset
 from services.analysis.parsing import slots
+from services.analysis.parsing.alignment import Alignment
 from services.analysis.parsing.features import Features
 from services.analysis.parsing.grounding import Grounded, ground
-from services.models.calling.alignment import Alignment
-from services.models.calling.slots import Odds, SlotClassifier, given
+from services.analysis.parsing.slot_classifier import Probabilities, SlotClassifier, given
 from services.text.tokens import closest_spelling, terms
 
 COMMON, WELL_KNOWN = 3, 8
@@ -90,7 +90,7 @@ class QuestionClassifier:
 
 
 class Judged:
-    """A grounded question, with the odds of each choice."""
+    """A grounded question, with the probability of each choice."""
 
     def __init__(self, classifier: QuestionClassifier, question: Grounded) -> None:
         self.question, self._classifier = question, classifier
@@ -102,13 +102,13 @@ class Judged:
         """How well these labels account for its words, as a logarithm."""
         return self._classifier.alignment.log_chance(self._features.words, label_names(labels))
 
-    def odds(
+    def probabilities(
         self,
         slot: str,
         at: int | None = None,
         options: Collection[str] = (),
         chosen: Chosen = frozenset(),
-    ) -> Odds:
+    ) -> Probabilities:
         kind = "question" if at is None else FAMILIES[self.question.mentions[at].kind]
         features, family = self._features, self._classifier.families[kind]
         if kind == "word" and not self._classifier.lexicon.may_matter(features.word_at(at or 0)):
@@ -121,7 +121,7 @@ class Judged:
             self._margins[at, chosen] = self._own[at] + family.margins(
                 given(chosen), with_bias=False
             )
-        return family.odds(self._margins[at, chosen], slot, options)
+        return family.probabilities(self._margins[at, chosen], slot, options)
 
 
 @cache

@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import cache
 
 from services.analysis.parsing import slots
+from services.analysis.parsing.alignment import Alignment
 from services.analysis.parsing.classifier import FAMILIES, Lexicon, QuestionClassifier, label_names
 from services.analysis.parsing.features import NEW_WORD, Features
 from services.analysis.parsing.grounding import Grounded, ground
 from services.analysis.parsing.labels import Example, Labeller, example_tables
 from services.analysis.parsing.mentions import Mention, split, stems
-from services.models.calling.alignment import Alignment
-from services.models.calling.slots import Case, SlotClassifier, given
+from services.analysis.parsing.slot_classifier import Case, SlotClassifier, given
 
 UNKNOWN_VALUES = dict.fromkeys(("cmdb_ci", "category", "subcategory"), "text")
 UNKNOWN_VALUES |= dict.fromkeys(("location", "assignment_group", "assigned_to"), "lacking")

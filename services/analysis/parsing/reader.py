@@ -1,7 +1,7 @@
 """Reads a question into a plan, with no large model.
 
 1. `grounding` finds the columns, values, periods and amounts that it could be naming.
-2. `classifier` gives the odds of each small choice, such as the measure or what a name is for.
+2. `classifier` weighs each small choice, such as the measure or what a name is for.
 3. `assembly` makes a plan of the likeliest choices, then of the next likeliest, and so on.
 4. The plan that has most of the probability is the reading, if it has enough.
 """
@@ -20,10 +20,10 @@ from services.analysis.parsing.columns import Columns
 from services.analysis.parsing.conditions import joined
 from services.analysis.parsing.findings import Findings, Senseless
 from services.analysis.parsing.grounding import Grounded
+from services.analysis.parsing.slot_classifier import Probabilities, likeliest_runs
 from services.analysis.plan import TABLE_NOUNS, Measure, Plan, TicketTable
 from services.analysis.ticket_data import TicketData
 from services.errors import DeskhandError
-from services.models.calling.slots import Odds, likeliest_runs
 from services.servicenow.filters import Filter, OneOf, Range
 
 MAX_CHARACTERS, FOLLOW_UPS = 500, 4
@@ -36,7 +36,7 @@ Key = tuple[TicketTable, str, int | None]
 
 
 @dataclass
-class Reading:
+class PlanReading:
     """A plan, or why there is none."""
 
     plan: Plan | None
@@ -47,18 +47,18 @@ class Reading:
 
 def readings(
     question: str, data: TicketData, classifier: QuestionClassifier, last: LastResult | None = None
-) -> list[Reading]:
+) -> list[PlanReading]:
     """The likeliest first. Those that differ only in how they are shown count as one."""
     if len(question) > MAX_CHARACTERS:
         raise Unclear(f"That is over {MAX_CHARACTERS} characters.", "Ask one thing at a time.")
     judged: dict[TicketTable, Judged] = {"incident": classifier.judge(question, data.main)}
-    named = judged["incident"].odds("table")
+    named = judged["incident"].probabilities("table")
     # Another table is read from the instance, which is too slow to do for an unlikely reading.
     likely = slots.TABLES.get(max(named, key=named.__getitem__), "incident")
     for table in {likely, *([table_of(last.plan)] if last else [])} - judged.keys():
         judged[table] = classifier.judge(question, data.table(table))
 
-    def run(decide: Callable[[Key, Odds], str]) -> tuple[Reading | None, float | None]:
+    def run(decide: Callable[[Key, Probabilities], str]) -> tuple[PlanReading | None, float | None]:
         made: dict[Key, str] = {}
         chosen: set[tuple[str, str]] = set()
 
@@ -68,8 +68,13 @@ def readings(
 
             def choose(slot: str, at: int | None = None, options: Collection[str] = ()) -> str:
                 if (key := (table, slot, at)) not in made:
-                    odds = judged[table].odds(slot, at, options, frozenset(chosen))
-                    made[key] = decide(key, _in_the_chat(odds, last) if slot == "follow" else odds)
+                    probabilities = judged[table].probabilities(
+                        slot, at, options, frozenset(chosen)
+                    )
+                    made[key] = decide(
+                        key,
+                        _in_the_chat(probabilities, last) if slot == "follow" else probabilities,
+                    )
                     if made[key] and slot in slots.CHAIN[1:]:
                         chosen.add((slot, made[key]))
                 return made[key]
@@ -81,7 +86,7 @@ def readings(
             return reading, None
         return reading, judged[likely].fit_of({key[1:]: label for key, label in made.items()})
 
-    found: dict[str, Reading] = {}
+    found: dict[str, PlanReading] = {}
     shares: dict[str, float] = defaultdict(float)
     for probability, reading in _reweighed(list(likeliest_runs(run))):
         shares[key := gist(reading) if reading else ""] += probability
@@ -93,8 +98,8 @@ def readings(
 
 
 def _reweighed(
-    runs: list[tuple[float, tuple[Reading | None, float | None]]],
-) -> list[tuple[float, Reading | None]]:
+    runs: list[tuple[float, tuple[PlanReading | None, float | None]]],
+) -> list[tuple[float, PlanReading | None]]:
     """Moves probability to the readings that account best for the words. The likeliest first."""
     fitted = [(probability, fit) for probability, (_, fit) in runs if fit is not None]
     best = max((fit for _, fit in fitted), default=0)
@@ -110,10 +115,10 @@ def _reweighed(
     return sorted(found, key=lambda each: -each[0])
 
 
-def _in_the_chat(odds: Odds, last: LastResult | None) -> Odds:
+def _in_the_chat(probabilities: Probabilities, last: LastResult | None) -> Probabilities:
     """Few examples are follow-ups. After a result many more questions are, and before one few."""
     weight = FOLLOW_UPS if last else 1 / FOLLOW_UPS
-    tipped = {label: share * (weight if label else 1) for label, share in odds.items()}
+    tipped = {label: share * (weight if label else 1) for label, share in probabilities.items()}
     return {label: share / sum(tipped.values()) for label, share in tipped.items()}
 
 
@@ -121,7 +126,7 @@ def reading_of(
     on: Callable[[TicketTable], tuple[Grounded, slots.Choose]],
     data: TicketData,
     last: LastResult | None,
-) -> Reading | None:
+) -> PlanReading | None:
     """The one that some choices come to, or None if they make no sense together."""
     try:
         choose = on("incident")[1]
@@ -145,8 +150,8 @@ def reading_of(
     except Senseless:
         return None
     except (Unclear, PlanError) as refusal:
-        return Reading(None, refusal)
-    return Reading(plan, remarks=found.remarks * (follow != "same"))
+        return PlanReading(None, refusal)
+    return PlanReading(plan, remarks=found.remarks * (follow != "same"))
 
 
 def _is_about_what_was_kept(start: Plan, plan: Plan) -> bool:
@@ -156,7 +161,7 @@ def _is_about_what_was_kept(start: Plan, plan: Plan) -> bool:
     return bool(has_lost_limit and start.is_one_result and not is_regrouped)
 
 
-def gist(reading: Reading) -> str:
+def gist(reading: PlanReading) -> str:
     """The same for two readings that give the same numbers."""
     if not (plan := reading.plan):
         return "declined"

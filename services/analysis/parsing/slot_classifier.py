@@ -17,7 +17,7 @@ T = TypeVar("T")
 Features = Mapping[str, float]
 Case = tuple[Features, Mapping[str, str]]
 """Features, and the label of each slot that applies to them."""
-Odds = dict[str, float]
+Probabilities = dict[str, float]
 
 SVM_C, SMOOTHING, GIVEN_WEIGHT = 0.3, 1.5, 0.7
 INVERSE_TEMPERATURE = 3.5
@@ -72,7 +72,9 @@ class SlotClassifier:
         rows, values = zip(*known, (-1, with_bias), strict=True)
         return np.asarray(STEP * np.array(values) @ self.weights[list(rows)], np.float32)
 
-    def odds(self, margins: NDArray[Any], slot: str, options: Collection[str] = ()) -> Odds:
+    def probabilities(
+        self, margins: NDArray[Any], slot: str, options: Collection[str] = ()
+    ) -> Probabilities:
         """Of `options`, or else of every label that the slot has had."""
         known = self.labels.get(slot, {})
         options = options or known or [""]
@@ -106,11 +108,13 @@ def _fitted(
     return np.asarray(steps.round().clip(-127, 127), np.int8)
 
 
-def likeliest_runs(run: Callable[[Callable[[K, Odds], str]], T]) -> Iterator[tuple[float, T]]:
+def likeliest_runs(
+    run: Callable[[Callable[[K, Probabilities], str]], T],
+) -> Iterator[tuple[float, T]]:
     """The results of `run` under its likeliest choices, each with its probability.
 
-    `run` makes a choice by calling its argument with a name and the odds. So a choice that a run
-    never comes to costs it nothing.
+    `run` makes a choice by calling its argument with a name and the probabilities. So a choice
+    that a run never comes to costs it nothing.
     """
     order = count()
     waiting: list[tuple[float, int, dict[K, str]]] = [(-1.0, next(order), {})]
@@ -120,16 +124,16 @@ def likeliest_runs(run: Callable[[Callable[[K, Odds], str]], T]) -> Iterator[tup
         start, _, made = heapq.heappop(waiting)
         probability = -start
 
-        def choose(name: K, odds: Odds, made: dict[K, str] = made) -> str:
+        def choose(name: K, probabilities: Probabilities, made: dict[K, str] = made) -> str:
             nonlocal probability
             if name not in made:
-                best = max(odds, key=odds.__getitem__)
-                for other, share in odds.items():
+                best = max(probabilities, key=probabilities.__getitem__)
+                for other, share in probabilities.items():
                     if other != best and probability * share >= MIN_PROBABILITY:
                         branch = -probability * share, next(order), made | {name: other}
                         heapq.heappush(waiting, branch)
                 made[name] = best
-                probability *= odds[best]
+                probability *= probabilities[best]
             return made[name]
 
         result = run(choose)
