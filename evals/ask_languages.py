@@ -11,7 +11,7 @@ from pathlib import Path
 
 from commands.score import demo_desk
 from evals.ask_retrieval import Baselines
-from services.knowledge.request.reading import read_request
+from services.knowledge.request.understanding import read_request
 from services.knowledge.service import Knowledge
 from services.settings import load_environment
 

@@ -14,7 +14,7 @@ from evals.ask_sets import Question, desk_with, mtrag
 from services.desk import Desk
 from services.knowledge.events import Understood
 from services.knowledge.request.model import Earlier
-from services.knowledge.request.reading import read_request
+from services.knowledge.request.understanding import read_request
 from services.knowledge.service import Knowledge
 from services.search.keywords import KeywordIndex
 from services.text.tokens import without_link_targets

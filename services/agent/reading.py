@@ -26,7 +26,7 @@ from services.agent.tools.registry import TOOLS
 from services.agent.tools.update_kinds import EDIT_CARD, KINDS
 from services.desk import Desk, Installation
 from services.models.calling.forecast import Forecast
-from services.models.calling.reader import CallReader, Reading
+from services.models.calling.reader import CallReader, CallReading
 from services.models.calling.tools import ToolSpec
 from services.search.embeddings import EmbeddingCache
 from services.settings import cache_folder
@@ -40,7 +40,7 @@ PRIOR = 0.2
 RULED_OUT = -9.0
 
 
-def read_request(desk: Desk, task: Task) -> list[Reading]:
+def read_request(desk: Desk, task: Task) -> list[CallReading]:
     """One reading, or two if they are about as likely."""
     grounding = replace(ground(desk.servicenow, task), priors=_priors(task))
     readings = []
@@ -49,7 +49,7 @@ def read_request(desk: Desk, task: Task) -> list[Reading]:
         calls = in_context(task, joined_by_ticket(reading.calls))
         # A wrong new card can be discarded, but a wrong edit spoils the one that waits.
         if reading.is_guess and task.follows_card and any(it.name == UPDATE for it in calls):
-            return [Reading([], "The request is like none that is known.")]
+            return [CallReading([], "The request is like none that is known.")]
         is_edit = reading.kind == EDIT_CARD.name and len(calls) == 1
         if is_edit and (corrected := with_value_replaced(desk, task, calls[0])):
             return [replace(reading, calls=[corrected])]  # Its reader and wording are settled.

@@ -9,10 +9,10 @@ import numpy as np
 from services.desk import Desk
 from services.knowledge.errors import KnowledgeError
 from services.knowledge.shareable import keywords, shareable_words
-from services.store.feedback import KEPT_DAYS, Feedback, Remark
+from services.store.feedback import KEPT_DAYS, Feedback, FeedbackEntry
 
 SAME_TOPIC = 0.55
-MAX_REMARKS = 2000
+MAX_ENTRIES = 2000
 TOPIC_WORDS = 6
 NO_COMMON_WORDS = "(no word in common use)"
 
@@ -38,7 +38,7 @@ class Gaps:
 
     def basis(self) -> str:
         total = self._feedback.count()
-        cut = f" Only the newest {MAX_REMARKS:,} of {total:,} are counted." * (total > MAX_REMARKS)
+        cut = f" Only the newest {MAX_ENTRIES:,} of {total:,} are counted." * (total > MAX_ENTRIES)
         return f"Declined questions and thumbs of the last {KEPT_DAYS} days, by topic.{cut}"
 
     def by_topic(self) -> list[Gap]:
@@ -46,34 +46,34 @@ class Gaps:
         desk = self._desk
         if not desk.is_admin:
             raise KnowledgeError("Only admins can see the knowledge gaps.", "Ask an admin.")
-        remarks = self._feedback.of_everyone(MAX_REMARKS)
-        if all(remark.signal == "helpful" for remark in remarks):
+        entries = self._feedback.of_everyone(MAX_ENTRIES)
+        if all(entry.signal == "helpful" for entry in entries):
             return []
-        new = sorted({remark.question for remark in remarks} - set(self._vectors))
+        new = sorted({entry.question for entry in entries} - set(self._vectors))
         self._vectors |= zip(new, desk.models.embeddings().embed_documents(new), strict=True)
-        vectors = np.array([self._vectors[remark.question] for remark in remarks])
+        vectors = np.array([self._vectors[entry.question] for entry in entries])
         alike = vectors @ vectors.T >= SAME_TOPIC
-        is_gap = np.array([remark.signal != "helpful" for remark in remarks])
-        waiting = np.ones(len(remarks), dtype=np.bool_)
-        has_others = any(remark.owner != desk.owner for remark in remarks)
-        shareable = shareable_words(desk.servicenow, remarks) if has_others else set()
+        is_gap = np.array([entry.signal != "helpful" for entry in entries])
+        waiting = np.ones(len(entries), dtype=np.bool_)
+        has_others = any(entry.owner != desk.owner for entry in entries)
+        shareable = shareable_words(desk.servicenow, entries) if has_others else set()
         gaps = []
         for centre in np.argsort(-alike[:, is_gap].sum(axis=1), kind="stable"):
             if waiting[centre] and is_gap[centre]:
                 members = np.flatnonzero(alike[centre] & waiting)
                 waiting[members] = False
-                gaps.append(self._gap([remarks[at] for at in members], shareable))
+                gaps.append(self._gap([entries[at] for at in members], shareable))
         return sorted(gaps, key=lambda gap: -(gap.declined + gap.unhelpful))
 
-    def _gap(self, remarks: list[Remark], shareable: set[str]) -> Gap:
-        missed = [each for each in remarks if each.signal != "helpful"]
+    def _gap(self, entries: list[FeedbackEntry], shareable: set[str]) -> Gap:
+        missed = [each for each in entries if each.signal != "helpful"]
         own = dict.fromkeys(each.question for each in missed if each.owner == self._desk.owner)
         others = (each.question for each in missed if each.owner != self._desk.owner)
         uses = Counter(word for question in others for word in keywords(question) & shareable)
         # Equals go by the alphabet, so that no sentence can be read from the order.
         commonest = sorted(uses, key=lambda word: (-uses[word], word))
         topic = next(iter(own), "") or ", ".join(commonest[:TOPIC_WORDS]) or NO_COMMON_WORDS
-        counts = Counter(remark.signal for remark in remarks)
+        counts = Counter(entry.signal for entry in entries)
         return Gap(
             topic=topic,
             questions=list(own),
@@ -81,5 +81,5 @@ class Gaps:
             declined=counts["declined"],
             unhelpful=counts["unhelpful"],
             helpful=counts["helpful"],
-            last_asked=max(remark.at for remark in remarks),
+            last_asked=max(entry.at for entry in entries),
         )

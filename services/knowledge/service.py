@@ -20,7 +20,7 @@ from services.knowledge.events import Declined, Unanswered, Understood
 from services.knowledge.incidents import incident_after, title_of
 from services.knowledge.reading.articles import Articles
 from services.knowledge.request.model import Earlier, Request
-from services.knowledge.request.reading import read_request, understood_from
+from services.knowledge.request.understanding import read_request, understood_from
 from services.knowledge.retrieve.retriever import KnowledgeRetriever
 from services.knowledge.retrieve.sync import NO_TEXT
 from services.knowledge.retrieve.syncer import Syncer, SyncReport, open_syncer

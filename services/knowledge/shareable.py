@@ -12,7 +12,7 @@ from services.servicenow.errors import Forbidden, NoSuchTable
 from services.servicenow.instance import ServiceNow
 from services.servicenow.query import EVERYTHING, Query, equals, one_of
 from services.servicenow.records import Record
-from services.store.feedback import Remark
+from services.store.feedback import FeedbackEntry
 from services.store.passages import batches
 from services.text.redaction import redact
 from services.text.tokens import STOP_WORDS, words
@@ -29,20 +29,20 @@ def keywords(question: str) -> set[str]:
     return {word for word in words(redact(question).text) if len(word) > 1} - STOP_WORDS
 
 
-def shareable_words(servicenow: ServiceNow, remarks: Sequence[Remark]) -> set[str]:
-    """Those of the remarks' words that are common in what `servicenow`'s account can read."""
+def shareable_words(servicenow: ServiceNow, entries: Sequence[FeedbackEntry]) -> set[str]:
+    """Those of the entries' words that are common in what `servicenow`'s account can read."""
     published = equals("workflow_state", "published")
     articles = _recent(servicenow, "kb_knowledge", published, [])
     incidents = _recent(servicenow, "incident", EVERYTHING, ["description", *_PEOPLE])
     by_asker = defaultdict(list)
-    for remark in remarks:
-        by_asker[remark.owner].append(remark.question)
+    for entry in entries:
+        by_asker[entry.owner].append(entry.question)
     prose = [*map(" ".join, by_asker.values()), *(each.value("description") for each in incidents)]
 
     common = {word for article in articles for word in words(article.title)}
     common |= _repeated(set(words(title)) for title in {each.title for each in incidents})
     common |= _repeated(map(_in_lower_case, prose))
-    common &= {word for remark in remarks for word in words(remark.question)}
+    common &= {word for entry in entries for word in words(entry.question)}
     people = [each.label(field) for each in incidents for field in _PEOPLE]
     people += _people_named(servicenow, sorted(common - STOP_WORDS))
     return common - {word for name in people for word in words(name)}

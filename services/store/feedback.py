@@ -40,7 +40,7 @@ feedback = Table(
 
 
 @dataclass(frozen=True)
-class Remark:
+class FeedbackEntry:
     question: str
     signal: Signal
     at: datetime
@@ -71,7 +71,7 @@ class Feedback:
             signal = db.scalar(select(feedback.c.signal).where(self._thumb_on(turn_id)))
         return None if signal is None else bool(signal == "helpful")
 
-    def of_everyone(self, limit: int) -> list[Remark]:
+    def of_everyone(self, limit: int) -> list[FeedbackEntry]:
         """Newest first. Not fit to show as they are."""
         query = (
             select(feedback.c.question, feedback.c.signal, feedback.c.at, feedback.c.owner)
@@ -80,7 +80,7 @@ class Feedback:
             .limit(limit)
         )
         with self._begin() as db:
-            return [Remark(*row) for row in db.execute(query)]
+            return [FeedbackEntry(*row) for row in db.execute(query)]
 
     def count(self) -> int:
         with self._begin() as db:

@@ -84,7 +84,7 @@ def find_periods(text: str, now: datetime) -> list[PeriodMatch]:
         if found and word.start() < found[-1].end:
             continue
         try:
-            match = reader.any_at(word.start())
+            match = reader.at(word.start())
         except BadPeriod:
             continue
         if match and not GOES_ON.match(text, match.end):
@@ -107,7 +107,7 @@ def read_period(text: str, now: datetime, latest: date | None = None) -> PeriodM
         open_ended = f"since {first}" if first else f"until {last}"
         phrase = f"{first} to {last}" if first and last else open_ended
     for each in (phrase, f"in {phrase}"):  # A year alone needs its preposition.
-        match = PeriodReader(each, now, latest).any_at(0)
+        match = PeriodReader(each, now, latest).at(0)
         if match and match.end == len(each):
             return replace(match, start=0, end=len(text))
     raise BadPeriod(f"“{text}” is not a date or a period.", HOW_TO_WRITE)
@@ -121,7 +121,7 @@ class PeriodReader:
         self._moment = now.replace(microsecond=0)
         self._now = self._moment.replace(tzinfo=None)
 
-    def any_at(self, start: int) -> PeriodMatch | None:
+    def at(self, start: int) -> PeriodMatch | None:
         """The age, period or weekday that starts here, with its preposition."""
         try:
             match = self._age(start) or self._phrase(start) or self._weekday(start)

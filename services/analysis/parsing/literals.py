@@ -76,10 +76,10 @@ def _periods(text: str, now: datetime, latest: date) -> Iterator[PeriodMatch]:
             done = days.end()
             continue
         try:
-            match = reader.any_at(start)
+            match = reader.at(start)
         except BadPeriod:
             # "This month to last month" runs backwards, so it is two. With a day, it is a slip.
-            match = PeriodReader(text.replace(" to ", " vs "), now, latest).any_at(start)
+            match = PeriodReader(text.replace(" to ", " vs "), now, latest).at(start)
             if not match or _is_written_day(match):
                 raise
         if not match or GOES_ON.match(text, match.end):

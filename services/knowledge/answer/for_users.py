@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import mean
 
-from services.knowledge.answer.roles import Line, role_classifier
+from services.knowledge.answer.roles import Line, line_classifier
 from services.knowledge.answer.selection import Part
 from services.knowledge.reading.blocks import Block, cells, lines_of
 from services.text.sentences import LIST_MARK, sentences
@@ -16,7 +16,7 @@ DESK_ONLY, LIKELY_DESK_ONLY, SURELY_DESK_ONLY = 0.4, 0.55, 0.72
 def for_users(parts: Sequence[Part], everything: Sequence[Part]) -> tuple[list[Part], set[str]]:
     """What is left of `parts`, and the texts of its blocks that speak of the user."""
     lines = list(dict.fromkeys(line for part in [*everything, *parts] for line in _lines(part)))
-    desk_only, third_person = role_classifier().readers(lines)
+    desk_only, third_person = line_classifier().readers(lines)
     odds = dict(zip(lines, desk_only.tolist(), strict=True))
     about_user = {line.text for line, is_so in zip(lines, third_person, strict=True) if is_so}
     left, to_reword = [], set()

@@ -41,7 +41,7 @@ class Labelled:
     prerequisites: set[str]
 
 
-class RoleClassifier:
+class LineClassifier:
     """A line's own words are scored first, and then that score beside its section's."""
 
     def __init__(self, articles: Sequence[Labelled]) -> None:
@@ -87,8 +87,8 @@ class RoleClassifier:
 
 
 @cache
-def role_classifier() -> RoleClassifier:
-    return RoleClassifier([it for file in sorted(ARTICLES.glob("*.txt")) for it in labelled(file)])
+def line_classifier() -> LineClassifier:
+    return LineClassifier([it for file in sorted(ARTICLES.glob("*.txt")) for it in labelled(file)])
 
 
 def labelled(file: Path) -> list[Labelled]:

@@ -13,7 +13,7 @@ import numpy as np
 from services.knowledge.answer.coverage import about, log_odds
 from services.knowledge.answer.excerpts import Excerpt, sections_of
 from services.knowledge.answer.narrowing import binding_codes
-from services.knowledge.answer.roles import role_classifier
+from services.knowledge.answer.roles import line_classifier
 from services.knowledge.codes import mentions
 from services.knowledge.reading.blocks import Block, blocks, joined, lines_of
 from services.models.models import Models
@@ -221,7 +221,7 @@ class Selector:
 
 
 def _is_prerequisite(part: Part) -> bool:
-    return bool(part.heading) and role_classifier().is_prerequisite(part.heading, part.text)
+    return bool(part.heading) and line_classifier().is_prerequisite(part.heading, part.text)
 
 
 def _around(part: Part, lines: Sequence[tuple[Block, str]]) -> list[Block]:

@@ -44,7 +44,7 @@ READ_IN_PART = (
 
 
 @dataclass(frozen=True)
-class Reading:
+class CallReading:
     calls: list[Call]
     """Empty if the model wrote nothing that could be used."""
     reason: str
@@ -69,7 +69,7 @@ class CallReader:
         self._instruction = instruction
         self._tools = {tool.name: tool for tool in tools}
 
-    def read(self, grounding: Grounding) -> list[Reading]:
+    def read(self, grounding: Grounding) -> list[CallReading]:
         """One reading, or two if they are about as likely."""
         if not quotes.is_read_whole(grounding.message):
             emit(Notice(text=READ_IN_PART))
@@ -126,16 +126,18 @@ class CallReader:
         weighed = ", ".join(f"{name} {share:.0%}" for name, share in weights.items())
         return sorted(scored, key=lambda each: -each.score), f" The model's odds: {weighed}."
 
-    def _reading(self, likely: RankedTool, grounding: Grounding, how: str) -> Reading:
+    def _reading(self, likely: RankedTool, grounding: Grounding, how: str) -> CallReading:
         tool = self._tools[likely.tool]
         grounding = replace(grounding, forecasts=likely.forecasts)
         said = self._written(tool, likely.nearest, grounding)
         calls, left_out = checked_calls(said, self._callable(tool), grounding)
         if not calls:
-            return Reading([], "The model wrote no call that could be used.", left_out)
+            return CallReading([], "The model wrote no call that could be used.", left_out)
         reason = f"The request is like “{likely.nearest[0].message}”.{how}"
         reason += f" It was read as {format_calls(calls)}."
-        return Reading(calls, reason, left_out, likely.forecasts, likely.tool, not likely.resembles)
+        return CallReading(
+            calls, reason, left_out, likely.forecasts, likely.tool, not likely.resembles
+        )
 
     def _callable(self, kind: ToolSpec[Any]) -> dict[str, ToolSpec[Any]]:
         tools = {name: each for name, each in self._tools.items() if not each.kind_of}

@@ -40,7 +40,7 @@ def test_others_questions_come_as_common_words_with_no_name(demo, desk, declined
 
 
 def test_it_says_when_only_the_newest_are_counted(desk, declined, monkeypatch):
-    monkeypatch.setattr(gaps, "MAX_REMARKS", 2)
+    monkeypatch.setattr(gaps, "MAX_ENTRIES", 2)
     for question in ("One?", "Two?", "Three?"):
         assert "Only" not in desk.service(Gaps).basis()
         declined(ANALYST, question)
