@@ -18,8 +18,9 @@ from services.control import Control, TurnIds, as_failure, check_stop, controlle
 from services.errors import DeskhandError, Stopped
 from services.events import Event, Failure, Progress, Text, Turn, TurnStatus, new_id
 from services.memory import release_freed_memory
-from services.store.conversations import Conversation, TurnRecords
+from services.store.conversations import Conversation
 from services.store.database import Database
+from services.store.turn_records import TurnRecords
 
 Work = Callable[[str, list[Turn]], Iterable[Event]]
 

@@ -14,8 +14,9 @@ from components.shared.safe_text import label
 from components.shared.session_cache import cached_read, refresh
 from components.shared.status import showing_errors
 from components.shared.url_state import pin
-from services.changes.lookup import FieldOptions, choices_of
+from services.changes.lookup import choices_of
 from services.changes.model import Value
+from services.changes.options import FieldOptions
 from services.desk import Desk
 from services.servicenow.tables import TICKET_TABLES
 from services.tickets.queues import Listing, Queue, View, list_tickets

@@ -9,8 +9,8 @@ from components.shared.safe_text import draw_plain, label
 from services.changes.batch import shared_rows
 from services.changes.builder import AS_IT_IS, ONE_LEVEL
 from services.changes.fields import CITED, TITLE, Form
-from services.changes.lookup import FieldOptions
 from services.changes.model import Change, FieldChange, Value
+from services.changes.options import FieldOptions
 from services.changes.transitions import FIXED_STATE
 from services.changes.wording import EMPTY, before_and_after
 from services.desk import Desk

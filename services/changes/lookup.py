@@ -6,14 +6,10 @@ from difflib import get_close_matches
 from functools import cache, partial
 from itertools import islice
 
-from cachetools.func import ttl_cache
-
-from services.changes.fields import TICKETS, TITLE, Form
-from services.changes.model import Change, FieldChange, Value
-from services.changes.transitions import possible_values
-from services.desk import Desk
+from services.changes.fields import TICKETS, TITLE
+from services.changes.model import Value
 from services.servicenow.errors import BadQuery, Forbidden, NoSuchTable
-from services.servicenow.instance import CACHE_SECONDS, ServiceNow
+from services.servicenow.instance import ServiceNow
 from services.servicenow.query import (
     EVERYTHING,
     Query,
@@ -36,9 +32,6 @@ _ME = {"me", "myself"}
 _NAME_FIELDS = {"kb_knowledge_base": "title", "kb_category": "label"}
 _CAN_BE_INACTIVE = {"sys_user", "sys_user_group", "kb_knowledge_base", "kb_category"}
 _RANK = re.compile(r"^\d+ - ")
-
-# Few enough to list. People and configuration items are typed, and then looked up.
-_LISTED_TABLES = ("sys_user_group", "kb_knowledge_base")
 
 
 def choices_of(servicenow: ServiceNow, table: str, field: str) -> list[Value]:
@@ -216,23 +209,3 @@ def _is_named(record: Record, words: str) -> bool:
 
 def _unranked(label: str) -> str:
     return _RANK.sub("", label).casefold()
-
-
-class FieldOptions:
-    """What a card's drop-down lists offer."""
-
-    def __init__(self, desk: Desk) -> None:
-        self._servicenow = desk.servicenow
-        self.listed = ttl_cache(ttl=CACHE_SECONDS)(partial(listed_records, desk.servicenow))
-
-    def for_row(self, change: Change, row: FieldChange) -> list[Value]:
-        """Empty for a field that is typed."""
-        if row.kind == "choice":
-            choices = choices_of(self._servicenow, change.table, row.name)
-            # The tickets of a batch may each be in another state.
-            is_shared = change.batch and change.action == "update"
-            return choices if is_shared else possible_values(change, row, choices)
-        if row.options or row.kind != "reference":
-            return list(row.options)
-        table = Form(self._servicenow, change.table).field(row.name).refers_to
-        return self.listed(table) if table in _LISTED_TABLES else []

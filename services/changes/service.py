@@ -3,8 +3,6 @@
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager
 
-from pydantic import Field
-
 from services.changes.approval import Approvals
 from services.changes.batch import by_card, distinct_numbers
 from services.changes.builder import Values
@@ -14,19 +12,11 @@ from services.changes.model import CardChanged, Change, ChangeError
 from services.changes.proposals import Proposals, with_effect
 from services.changes.rules import Requirements
 from services.changes.screening import CardScreen
+from services.changes.settings import ChangeSettings
 from services.changes.store import ChangeStore
 from services.changes.writer import ChangeWriter
 from services.desk import Desk
 from services.servicenow.instance import EVERY_FIELD
-from services.settings import SettingsGroup
-
-
-class ChangeSettings(SettingsGroup):
-    read_only: bool = Field(
-        False,
-        alias="DESKHAND_READ_ONLY",
-        description="`true` stops Deskhand from proposing or making any change in ServiceNow.",
-    )
 
 
 class Changes:

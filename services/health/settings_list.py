@@ -6,7 +6,7 @@ from typing import get_args
 from pydantic import SecretStr
 
 from services.agent.settings import AgentSettings
-from services.changes.service import ChangeSettings
+from services.changes.settings import ChangeSettings
 from services.knowledge.settings import KnowledgeSettings
 from services.models.settings import ModelSettings
 from services.servicenow.settings import InstanceSettings

@@ -6,7 +6,7 @@ from demo.accounts import ANALYST, SENIOR
 from services.agent.replies import answer
 from services.agent.task import Task
 from services.agent.tools.registry import TOOLS
-from services.changes.lookup import FieldOptions
+from services.changes.options import FieldOptions
 from services.changes.service import Changes
 from services.events import Notice, Turn
 from services.knowledge.events import Understood

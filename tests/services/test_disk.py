@@ -16,7 +16,7 @@ from services.control import as_failure
 from services.disk import DiskError
 from services.events import Failure, Text
 from services.store.checks import check_store
-from services.store.conversations import TurnRecords
+from services.store.turn_records import TurnRecords
 from services.upkeep.backup import back_up, restore
 from tests.support.app import process_env
 from tests.support.stored import STORES

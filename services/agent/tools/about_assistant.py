@@ -14,7 +14,7 @@ from services.agent.tools.base import (
     Tool,
     quoted,
 )
-from services.changes.service import ChangeSettings
+from services.changes.settings import ChangeSettings
 from services.desk import Desk
 from services.events import Source
 from services.knowledge.reading.chunking import chunk

@@ -6,8 +6,8 @@ from demo.accounts import ANALYST
 from demo.choices import CHANGE_STATES, CHANGE_TYPES
 from services.changes import batch, undo
 from services.changes.buttons import buttons_for, buttons_for_many, moves_in_servicenow
-from services.changes.lookup import FieldOptions
 from services.changes.model import ChangeError, OnlyInServiceNow, Value
+from services.changes.options import FieldOptions
 from services.changes.service import Changes
 from services.changes.transitions import may_move
 from services.servicenow.errors import Rejected

@@ -4,7 +4,8 @@ from services.analysis.events import AnalysisReply
 from services.errors import DeskhandError
 from services.events import Step, Text, Turn
 from services.store import conversations as store
-from services.store.conversations import TITLE_LENGTH, TurnRecords
+from services.store.conversations import TITLE_LENGTH
+from services.store.turn_records import TurnRecords
 
 
 def stored(desk, request, *events, mode="ask", subject=""):
