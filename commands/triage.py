@@ -5,9 +5,7 @@ import textwrap
 from dataclasses import asdict
 from functools import cache
 
-from commands.options import (
-    add_request_arguments,
-)
+from commands.options import add_request_arguments
 from commands.replies import Reply, TerminalChat, reply_to_each
 from services.desk import Desk
 from services.errors import DeskhandError

@@ -52,10 +52,6 @@ def all_settings() -> dict[str, list[Setting]]:
 
 
 def _as_typed(default: object) -> str:
-    return (
-        str(default).lower()
-        if isinstance(default, bool)
-        else ""
-        if default is None
-        else str(default)
-    )
+    if default is None:
+        return ""
+    return str(default).lower() if isinstance(default, bool) else str(default)

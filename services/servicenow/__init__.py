@@ -1,1 +1,1 @@
-"""The ServiceNow REST client, the local snapshot of incidents, and export files."""
+"""The ServiceNow REST client, its filters, and the local snapshot of incidents."""

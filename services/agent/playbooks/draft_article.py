@@ -88,7 +88,7 @@ def _steps(job: Job, remedies: list[Fact]) -> str:
     notes = screened(job, " ".join(entries), "anyone", is_final=False)
     examples = [ASKED.format(note) + steps for note, steps in WORKED.items()]
     prompt = few_shot_prompt(job.desk.models, TASK, [*examples, ASKED.format(notes)])
-    lines = write(job, prompt, most=120).removeprefix("Steps:").splitlines()
+    lines = write(job, prompt, max_tokens=120).removeprefix("Steps:").splitlines()
     # A small model can fall into repeating itself.
     actions = list(dict.fromkeys(LIST_MARK.sub("", line).strip() for line in lines if line.strip()))
     actions = [each for each in actions if not _REPORT.match(each)]

@@ -11,8 +11,8 @@ from services.agent.playbooks.writing import (
     as_lines,
     as_sentence,
     facts_shown,
-    founded,
     screened,
+    without_unsupported,
     write,
 )
 from services.events import Text
@@ -69,7 +69,7 @@ def steps(job: Job) -> Move:
         more=IN_FULL if in_full else BARE,
         rules=RULES,
     )
-    effect = founded(write(job, [HumanMessage(prompt)], most=60), prompt)
+    effect = without_unsupported(write(job, [HumanMessage(prompt)], max_tokens=60), prompt)
     lines = [effect or as_sentence(job.reader.title)]
     if start := began(record, others):
         lines.append(f"It was first reported on {at(start)}.")

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from langchain_core.messages import AIMessage, HumanMessage
 
 from services.agent.playbooks.base import Job
-from services.agent.playbooks.writing import RULES, as_lines, founded, screened, write
+from services.agent.playbooks.writing import RULES, as_lines, screened, without_unsupported, write
 from services.control import emit
 from services.events import Notice
 from services.models.errors import BadReply
@@ -93,7 +93,7 @@ def _answered(job: Job, facts: Sequence[Fact]) -> str:
     asked = ASKED.format(title=job.reader.title, facts=known, message=message or NO_MESSAGE)
     examples = [f"{each} {reply}" for each, reply in WORKED.items()]
     written = write(job, few_shot_prompt(job.desk.models, TASK, [*examples, asked]))
-    return _without_promises(job, founded(written.removeprefix("Reply:"), asked), known)
+    return _without_promises(job, without_unsupported(written.removeprefix("Reply:"), asked), known)
 
 
 def _relayed(job: Job, facts: Sequence[Fact]) -> str:
@@ -126,8 +126,8 @@ def _relayed(job: Job, facts: Sequence[Fact]) -> str:
     examples = [f"{NOTE.format(note)} {text}" for note, text in RELAYED.items()]
     for note in filter(None, (_for_the_caller(job, each) for each in notes)):
         prompt = few_shot_prompt(job.desk.models, RELAYING, [*examples, NOTE.format(note)])
-        written = write(job, prompt, most=100).removeprefix("To the caller:")
-        parts.append(founded(written.strip(), note))
+        written = write(job, prompt, max_tokens=100).removeprefix("To the caller:")
+        parts.append(without_unsupported(written.strip(), note))
     if not any(parts[len(opening) :]):
         emit(Notice(text="The notes give no news for the caller, so add your own."))
     return " ".join(filter(None, parts))
@@ -147,8 +147,8 @@ def reworded(job: Job, body: str, language: str, wish: str) -> str:
         language=name,
         unless=", unless the change asks for it" * bool(wish),
     )
-    written = write(job, [HumanMessage(prompt), AIMessage(f"Message in {name}:\n")], most=240)
-    return or_error(founded(written.strip('"'), f"{body}\n{wish}"))
+    written = write(job, [HumanMessage(prompt), AIMessage(f"Message in {name}:\n")], max_tokens=240)
+    return or_error(without_unsupported(written.strip('"'), f"{body}\n{wish}"))
 
 
 def _without_promises(job: Job, body: str, known: str) -> str:

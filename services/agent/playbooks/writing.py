@@ -10,6 +10,7 @@ from services.agent.events import FactsDrawn, Quotation, ShownFact
 from services.agent.playbooks.base import Job
 from services.control import emit
 from services.events import Event, Notice, Progress
+from services.models.streams import is_cut_off
 from services.servicenow.records import format_time
 from services.text.literals import unsupported_figures
 from services.text.sentences import LIST_MARK, sentence_ends, sentences
@@ -29,23 +30,23 @@ FOUND = {
 }
 
 
-def write(job: Job, prompt: Sequence[BaseMessage], most: int = 160) -> str:
-    """A small model gets one paragraph and `most` tokens, as it tends to run on."""
+def write(job: Job, prompt: Sequence[BaseMessage], max_tokens: int = 160) -> str:
+    """A small model gets one paragraph and `max_tokens`, as it tends to run on."""
     emit(Progress(label="Writing"))
     models = job.desk.models
-    is_led = not models.profile.writes_prose
-    reply = models.chat(most if is_led else None).invoke(
+    is_small = not models.profile.writes_prose
+    reply = models.chat(max_tokens if is_small else None).invoke(
         list(prompt),
-        stop=["\n\n"] if is_led else [],
-        quiet_cut_off=is_led,
+        stop=["\n\n"] if is_small else [],
+        quiet_cut_off=is_small,
     )
     text = str(reply.text)
-    if reply.response_metadata.get("finish_reason") == "length":
+    if is_cut_off(reply):
         text = text[: max([0, *sentence_ends(text), text.rfind("\n")])]
     return text.strip()
 
 
-def founded(text: str, known: str) -> str:
+def without_unsupported(text: str, known: str) -> str:
     """Without the sentences that have a number, code or day which `known` lacks."""
     kept, dropped = [], []
     for line in text.split("\n"):

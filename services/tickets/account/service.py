@@ -35,15 +35,15 @@ class TicketReader:
 
     def account(self, *topics: Topic) -> Account:
         """The facts on these topics. What was read before a Stop or a failure is kept."""
-        models, reading = self._desk.models, self._kept()
+        models, reading = self._desk.models, self._load()
         if models.profile.reads_journals:
             zone = self._desk.servicenow.zone
             for each in read_in_parts(models, self.title, self.passages, reading, zone):
-                reading = self._keep(each)
+                reading = self._save(each)
         else:
             for topic in topics:
                 if (newer := self._by_question.read(reading, topic)) is not reading:
-                    reading = self._keep(newer)
+                    reading = self._save(newer)
         return Account(facts=without_the_fix(reading.about(*topics), reading.about("fix")))
 
     def next_steps(self) -> list[Fact]:
@@ -94,13 +94,13 @@ class TicketReader:
         name = repr((FORMAT, models.label, models.profile, self.record.sys_id, self.title))
         return self._desk.folder / "accounts" / f"{hashlib.sha256(name.encode()).hexdigest()}.json"
 
-    def _kept(self) -> CachedAccount:
+    def _load(self) -> CachedAccount:
         try:
             return CachedAccount.model_validate_json(self._file.read_bytes())
         except (OSError, ValidationError):
             return CachedAccount()
 
-    def _keep(self, reading: CachedAccount) -> CachedAccount:
+    def _save(self, reading: CachedAccount) -> CachedAccount:
         with atomic_write(self._file) as file:
             file.write(reading.model_dump_json().encode())
         return reading
