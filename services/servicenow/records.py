@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
 
+from services.servicenow import states
 from services.servicenow.tables import Kind, table_named
 
 Plain = str | int | float | bool | None
@@ -46,6 +47,10 @@ class Record:
     @property
     def title(self) -> str:
         return self.value("short_description")
+
+    @property
+    def is_open(self) -> bool:
+        return states.is_open(self.table, self.value("state"), self.value("active"))
 
     def has(self, field: str) -> bool:
         return field in self.values

@@ -9,7 +9,6 @@ from services.agent.ticket_text import ticket_of
 from services.events import Text
 from services.servicenow.errors import Forbidden
 from services.servicenow.records import Record, format_time
-from services.servicenow.states import is_open
 from services.tickets.account.model import LABELS, Account, Fact, Topic
 from services.tickets.impact import RelatedChange, began, children_of, ended, related_changes
 from services.tickets.slas import length_text
@@ -115,9 +114,7 @@ def _open_actions(job: Job, next_steps: list[Fact], children: list[Record]) -> l
         ]
     except Forbidden as error:
         linked, lines = children, [*lines, f"- {error.cause}"]
-    still_open = [
-        it.number for it in linked if is_open(it.table, it.value("state"), it.value("active"))
-    ]
+    still_open = [it.number for it in linked if it.is_open]
     return lines + [f"- Still open: {', '.join(still_open)}."] * bool(still_open)
 
 

@@ -11,7 +11,6 @@ from services.control import emit
 from services.events import Notice
 from services.models.errors import BadReply
 from services.models.few_shot import few_shot_prompt
-from services.servicenow.states import is_open
 from services.text.languages import english_name
 from services.text.sentences import sentences
 from services.text.time_words import unsupported_times
@@ -115,11 +114,9 @@ def _relayed(job: Job, facts: Sequence[Fact]) -> str:
     # Unless it is marked, "set it to 200" reads as something for the caller to do.
     done = {passage for fact in facts if fact.topic == "fix" for passage in fact.passages}
     notes += ["Fix: " * (it in done) + it.text for it in job.reader.passages if it in quoted]
-    ticket, record = job.ticket, job.reader.record
+    ticket = job.ticket
     # An order is often closed with no note at all.
-    is_over = bool(ticket.ordered) and not is_open(
-        ticket.table, record.value("state"), record.value("active")
-    )
+    is_over = bool(ticket.ordered) and not job.reader.record.is_open
     about = [ABOUT_THE_ORDER.format("; ".join(ticket.ordered))] * bool(ticket.ordered)
     opening = [THANKS] * is_asked + about + [STILL_OPEN] * (not is_fixed and not is_over)
     parts = opening.copy()

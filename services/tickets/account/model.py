@@ -12,7 +12,6 @@ from pydantic import BaseModel, ConfigDict
 
 from services.servicenow.journal import JournalEntry
 from services.servicenow.records import Record
-from services.servicenow.states import is_open
 from services.servicenow.tables import caller_field
 from services.text.secrets import secrets_in, without_secrets
 
@@ -109,9 +108,7 @@ def passages_of(record: Record, journal: list[JournalEntry]) -> list[Passage]:
         if (text := _field_text(record, name))
     ]
     # Reopening leaves the notes of the fix that did not hold.
-    is_reopened = record.value("reopen_count") not in ("", "0") and is_open(
-        record.table, record.value("state"), record.value("active")
-    )
+    is_reopened = record.value("reopen_count") not in ("", "0") and record.is_open
     whole += [
         Passage(kind="resolution", text=text, time=record.time("resolved_at"))
         for name in ("fix_notes", "close_notes")
