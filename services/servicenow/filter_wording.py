@@ -127,7 +127,12 @@ def limits(bounds: Limits) -> str:
     if bounds.at_least is not None and bounds.at_least == bounds.at_most:
         return f"exactly {bounds.at_least:,.10g}"
     named = [(word, getattr(bounds, name)) for name, word in LIMIT_NAMES.items()]
-    return " and ".join(f"{word} {limit:,.6g}" for word, limit in named if limit is not None)
+    return " and ".join(f"{word} {_number(limit)}" for word, limit in named if limit is not None)
+
+
+def _number(limit: float) -> str:
+    """Six digits keep a third of an hour short, but would write a million as 1e+06."""
+    return f"{limit:,.6g}" if abs(limit) < 100_000 else f"{limit:,.15g}"
 
 
 def listed(words: Sequence[str], joiner: str = "and") -> str:

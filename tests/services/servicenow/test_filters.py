@@ -14,7 +14,7 @@ from services.analysis.dataset import Dataset, Viewer
 from services.servicenow import filters as f
 from services.servicenow.errors import BadQuery
 from services.servicenow.filter_query import choice_filter, to_query
-from services.servicenow.filter_wording import describe
+from services.servicenow.filter_wording import describe, limits
 from services.servicenow.instance import ServiceNow
 from services.servicenow.settings import InstanceSettings
 from services.servicenow.sync.snapshot import Snapshot
@@ -171,6 +171,10 @@ def test_near_breach_combines_with_other_filters(instance, servicenow):
     instance.insert("task_sla", [sla | {"task": name * 32} for name in "ab"])
     page = list_tickets(servicenow, View(filters=(f.NEAR_BREACH, f.OPEN))).page
     assert [record.sys_id for record in page.records] == ["a" * 32]
+
+
+def test_a_large_limit_is_written_out_in_full():
+    assert limits(f.Limits(above=1 / 3, below=1_234_567.5)) == "over 0.333333 and under 1,234,567.5"
 
 
 def test_filters_are_put_in_words():
