@@ -84,7 +84,9 @@ class _Session:
         if unsent:
             parts.append("\n".join(["Not sent. Give --yes to send:", *unsent]))
         if not self.yes and any(change.status == "proposed" for change in changes):
-            parts.append("Nothing was changed. Give --yes to apply it.")
+            is_partly_applied = any(change.status == "applied" for change in changes)
+            left = "The rest was not changed" if is_partly_applied else "Nothing was changed"
+            parts.append(f"{left}. Give --yes to apply it.")
         text = "\n\n".join(filter(None, parts))
         sources = sources_of(turn)
         data = {

@@ -109,6 +109,22 @@ def test_a_terminal_asks_what_the_card_would_ask(env, demo, model, number, monke
     assert demo.get("incident", number)["close_code"] == "Workaround provided"
 
 
+def test_declining_one_card_does_not_deny_that_another_was_applied(
+    env, demo, model, number, monkeypatch, capsys
+):
+    monkeypatch.setattr("sys.stdin", Terminal("y\nn\n"))
+    other = demo.insert("incident", [{"short_description": "Scale is off"}])[0]["number"]
+    model.script(
+        Call("update_record", number=number, work_notes="Called"),
+        Call("update_record", number=other, work_notes="Mailed"),
+        "yes",
+        "Check the cards.",
+    )
+    assert main(["act", f"Note on {number}: Called. Note on {other}: Mailed"], env) == 0
+    assert len(demo.traffic.writes()) == 1
+    assert "The rest was not changed." in capsys.readouterr().out
+
+
 def test_a_query_is_sent_only_with_yes(cli, model):
     with OutsideServices() as outside:
         model.script(Call("web_search", query="frozen till"), "It was not sent.")
