@@ -151,11 +151,18 @@ def reworded(job: Job, body: str, language: str, wish: str) -> str:
 def _without_promises(job: Job, body: str, known: str) -> str:
     """A day that only the caller has named is their wish, and must not become our deadline."""
     for sentence in (each for each in sentences(body) if unsupported_times(each, known)):
-        prompt = [HumanMessage(IS_PROMISE.format(sentence))]
-        if job.desk.models.choose(prompt, ["Yes", "No"]) == "Yes":
+        if _is_promise(job, sentence):
             emit(Notice(text=f"Left out, as the ticket gives no such date: {sentence}"))
             body = body.replace(sentence, "")
     return re.sub(" {2,}", " ", body).strip()
+
+
+def _is_promise(job: Job, sentence: str) -> bool:
+    prompt = [HumanMessage(IS_PROMISE.format(sentence))]
+    try:
+        return job.desk.models.choose(prompt, ["Yes", "No"]) == "Yes"
+    except BadReply:  # In doubt the sentence goes, and the analyst is told.
+        return True
 
 
 def or_error(body: str) -> str:

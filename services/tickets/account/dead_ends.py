@@ -6,6 +6,7 @@ from langchain_core.messages import BaseMessage, HumanMessage
 
 from services.control import emit
 from services.events import Progress
+from services.models.errors import BadReply
 from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
 from services.models.streams import is_cut_off
@@ -89,12 +90,15 @@ def already_tried(models: Models, steps: Sequence[str], tried: Sequence[str]) ->
         for step, row in zip(steps, cosines, strict=True)
         if row.max() >= MIN_COSINE
     }
-    return {
-        step: action
-        for step, action in alike.items()
-        if models.choose([HumanMessage(IS_SAME.format(action, step.strip()))], ["Yes", "No"])
-        == "Yes"
-    }
+    return {step: action for step, action in alike.items() if _is_same(models, action, step)}
+
+
+def _is_same(models: Models, action: str, step: str) -> bool:
+    prompt = [HumanMessage(IS_SAME.format(action, step.strip()))]
+    try:
+        return models.choose(prompt, ["Yes", "No"]) == "Yes"
+    except BadReply:  # Suggesting a step again costs less than losing the fix.
+        return False
 
 
 def _actions(models: Models, note: str) -> list[str]:

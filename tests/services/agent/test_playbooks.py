@@ -93,13 +93,14 @@ def test_with_no_fix_there_are_no_notes_and_no_article(desk, model, ticket):
         assert (turn.last(TextDrafted), changes_of(desk, turn)) == (None, [])
 
 
-def test_a_reply_is_in_the_callers_language_and_promises_no_date(desk, demo, model, ticket):
+@pytest.mark.parametrize("judged", ["Yes", "It depends."])
+def test_a_reply_is_in_the_callers_language_and_promises_no_date(desk, demo, model, ticket, judged):
     asked = "Ist der Drucker bis Freitag repariert? Ich brauche die Etiketten dringend."
     demo.update("incident", ticket, {"comments": asked}, by=SENIOR)
     model.script(
         facts(cause=["The feed spring is worn.", 3], question=[asked, 5]),
         "We are on it. It will be fixed by Friday. A technician comes tomorrow.",
-        "Yes",
+        judged,
         "Wir kümmern uns darum.",
     )
     turn = act(desk, "Draft reply", ticket)
@@ -153,6 +154,11 @@ def test_find_a_fix_leaves_out_what_was_tried_and_then_turns_to_the_web(
     text = act(desk, "Find a fix", ticket).text
     assert text.startswith("Left out, as it was tried already: cleaning the roller.")
     assert (other in text, tried in text) == (True, False)
+
+    model.reply = lambda request: "It depends."
+    text = act(desk, "Find a fix", ticket).text
+    assert text.startswith("Tried already: cleaning the roller.")
+    assert other in text and tried in text
 
 
 def test_a_handover_says_who_named_the_next_step(make_desk, demo, model, ticket):
