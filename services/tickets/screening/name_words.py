@@ -31,6 +31,7 @@ NOT_PEOPLE = _set("""
 """A name with one of these in it is a team's, a mailbox's or a program's."""
 
 TITLES = "Mr|Mrs|Ms|Miss|Mx|Dr|Prof|Mme|Madame|Monsieur|Herrn?|Frau|Sra?|Sig|Dott|[Mm]evrouw|Dhr"
+PARTICLES = "van|von|de[rnl]?|d[aio]|la|ten?|el|al|bin"
 ROLES = (
     "manager|boss|supervisor|director|assistant|PA|lead|colleague|co-?worker|engineer|technician"
     "|analyst|contractor|contact|rep|collègue|responsable|Kolleg(?:e|in|en)|Chef(?:in)?"

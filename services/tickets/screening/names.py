@@ -17,7 +17,7 @@ _WORD = re.compile(
     r"(?<![\w.-])(?<!\w@)[^\W\d_]++(?:(?:['’](?!s\b)|-)[^\W\d_]++)*+(?![\w@]|[.-]\w)"
 )
 _CAPITALISED = r"(?:O['’]|Ma?c)?[A-ZÀ-ÞĀ-Ž][a-zß-ÿā-ž]{1,20}(?:-[A-ZÀ-Þ][a-zß-ÿ]{1,20})?\b"
-_SURNAME = rf" (?:(?:van|von|de[rnl]?|d[aio]|la|ten?|el|al|bin) ){{0,2}}{_CAPITALISED}"
+_SURNAME = rf" (?:(?:{known.PARTICLES}) ){{0,2}}{_CAPITALISED}"
 _INTRODUCTIONS = (
     rf"\b(?:{known.TITLES})\.? ({_CAPITALISED}(?:{_SURNAME})?)",
     rf"\b(?i:{known.OWNERS}) (?:{known.ROLES})(?:,| is)? \(?({_CAPITALISED}(?:{_SURNAME})?)",

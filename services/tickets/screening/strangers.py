@@ -4,6 +4,7 @@ import re
 
 from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
+from services.tickets.screening.name_words import PARTICLES
 
 MAX_TOKENS = 16
 TASK = "List the personal names in each text. Products, places, teams and settings are none."
@@ -22,7 +23,11 @@ def strangers_in(models: Models, text: str) -> list[str]:
     said = models.chat(MAX_TOKENS).invoke(prompt, stop=["\n"], quiet_cut_off=True).text
     names = (re.sub(r"['’]s$", "", each.strip(" .")) for each in said.split(","))
     return [
-        name
-        for name in names
-        if name.istitle() and name.replace(" ", "").isalpha() and re.search(rf"\b{name}\b", text)
+        name for name in names if _is_spelt_like_a_name(name) and re.search(rf"\b{name}\b", text)
     ]
+
+
+def _is_spelt_like_a_name(name: str) -> bool:
+    """As "Anne-Marie O'Brien", "McKay" and "Jo van Dam" are, and "SharePoint" and "VPN" are not."""
+    parts = re.split(r"[ '’-]", re.sub(rf"\bMc| (?:{PARTICLES})(?= )", "", name))
+    return all(part.isalpha() and part.istitle() for part in parts)

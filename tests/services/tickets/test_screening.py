@@ -7,6 +7,7 @@ from services.errors import DeskhandError
 from services.tickets.screening.clauses import without_remarks
 from services.tickets.screening.findings import Finding
 from services.tickets.screening.screen import screen_for
+from services.tickets.screening.strangers import strangers_in
 
 PEOPLE = ("Sam Okafor", "Sam Verhoeven", "Priya Nair", "Will Page", "Mark Dunn", "May Lee")
 NOT_REMARKS = ("secret", "name", "contact", "device")
@@ -85,6 +86,16 @@ def test_a_text_loses_what_its_reader_should_not_see(desk, record, reader, cases
     cleaned = {text: screen.clean(text, NOT_REMARKS) for text in cases}
     assert {text: each.text if each.findings else None for text, each in cleaned.items()} == cases
     assert all(each.findings or each.text == text for text, each in cleaned.items())
+
+
+def test_a_stranger_goes_however_their_name_is_built(desk, model):
+    text = "Then Anne-Marie told O'Brien, so McKay let Joost van Dam fix SharePoint."
+    model.script("Anne-Marie, O'Brien, McKay, Joost van Dam, SharePoint, Nobody Here")
+    screen = screen_for(desk, None, "caller")
+    screen.other_names = strangers_in(desk.models, text)
+    assert screen.clean(text, ["name"]).text == (
+        "Then a colleague told a colleague, so a colleague let a colleague fix SharePoint."
+    )
 
 
 def test_each_finding_is_named_and_no_secret_is_sent_anywhere(desk, record, model):
