@@ -138,7 +138,8 @@ def _field_text(record: Record, name: str) -> str:
         from services.text.markup import plain_text  # Its parsers are slow to import.
 
         return plain_text(record.value(name))
-    return record.value(name).strip()
+    # Where the workaround is a journal, only its display value holds the text.
+    return (record.value(name) or record.label(name)).strip()
 
 
 def _parts(text: str) -> Iterator[str]:

@@ -1,7 +1,8 @@
 import pytest
 
 from demo.accounts import ANALYST
-from services.tickets.account.model import LABELS
+from services.servicenow.records import Record
+from services.tickets.account.model import LABELS, passages_of
 from services.tickets.account.service import TicketReader
 from tests.support.scripted_model import prompt_of
 
@@ -90,3 +91,10 @@ def test_a_record_with_no_text_has_an_empty_account(demo, make_desk):
     (row,) = demo.insert("incident", [{"state": "2"}])
     reader = TicketReader(make_desk(DESKHAND_MODEL_SMALL="true"), "incident", row["number"])
     assert reader.account(*LABELS).facts == []
+
+
+def test_a_problems_workaround_is_read_where_it_is_a_journal():
+    shown = "2026-03-02 09:00:00 - Omar Haddad (Workaround)\nUse the web client.\n\n"
+    problem = Record.from_reply("problem", {"workaround": {"value": "", "display_value": shown}})
+    [passage] = passages_of(problem, [])
+    assert passage.text.endswith("Use the web client.")
