@@ -64,8 +64,12 @@ def introduced_in(text: str) -> list[Person]:
 
 
 def name_edits(text: str, people: Iterable[Person]) -> Iterator[Edit]:
-    one, several, caller = known.stand_ins(words(fold_letters(text)))
-    mentions = [each for each in _mentions(text, list(people)) if not each.person.stays]
+    found = list(_mentions(text, list(people)))
+    # The "van" and the "O" of a name would pass for Dutch and Portuguese.
+    in_names = {word for each in found for word in words(fold_letters(text[each.start : each.end]))}
+    said = [word for word in words(fold_letters(text)) if word not in in_names]
+    one, several, caller = known.stand_ins(said)
+    mentions = [each for each in found if not each.person.stays]
     for group in _in_lists(text, mentions):
         start, end = group[0].start, group[-1].end
         stand_in = several if group[1:] else caller if group[0].person.is_caller else one
