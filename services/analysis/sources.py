@@ -29,6 +29,7 @@ from services.exports.reader import read_export
 from services.servicenow.filter_wording import first_few
 from services.servicenow.states import StateMeaning
 from services.servicenow.tables import ARTICLE
+from services.store.scopes import Scopes, analysis_scopes
 from services.store.uploads import Upload, Uploads
 from services.strict import StrictModel
 
@@ -59,6 +60,7 @@ class DataSources:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self.uploads = Uploads(desk.database, desk.owner)
+        self._scopes = Scopes(desk.database, analysis_scopes)
         self.live = LiveIncidents(desk)
         self._loading = threading.Lock()
         self._file: tuple[str, Dataset] | None = None  # Only the latest is kept in memory.
@@ -113,10 +115,10 @@ class DataSources:
 
     @property
     def saved(self) -> SavedChoices:
-        return SavedChoices.model_validate_json(self.uploads.saved_scope() or "{}")
+        return SavedChoices.model_validate_json(self._scopes.of(self._desk.owner) or "{}")
 
     def save(self, **changes: object) -> None:
-        self.uploads.save_scope(self.saved.model_copy(update=changes).model_dump_json())
+        self._scopes.save(self._desk.owner, self.saved.model_copy(update=changes).model_dump_json())
 
     def explain_states(self, dataset: Dataset, meanings: Mapping[str, StateMeaning]) -> None:
         """Remembers what these states of a file mean, for this file and later ones."""

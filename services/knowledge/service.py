@@ -30,7 +30,7 @@ from services.servicenow.attachments import Attachment
 from services.servicenow.errors import Forbidden, NoSuchTable
 from services.servicenow.query import checked_name
 from services.store.feedback import Feedback
-from services.store.scopes import save_scope, saved_scope
+from services.store.scopes import Scopes, knowledge_scopes
 from services.text.languages import ENGLISH
 
 MAX_RESULTS = 100
@@ -53,6 +53,7 @@ class Knowledge:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self._feedback = Feedback(desk.database, desk.servicenow.key, desk.owner)
+        self._scopes = Scopes(desk.database, knowledge_scopes)
         self._syncers: dict[str, Syncer] = {}
         self._opening = threading.Lock()
 
@@ -199,14 +200,14 @@ class Knowledge:
 
     @property
     def chosen_scope(self) -> KnowledgeScope:
-        saved = saved_scope(self._desk.database, self._desk.owner)
+        saved = self._scopes.of(self._desk.owner)
         return KnowledgeScope.model_validate_json(saved) if saved else EVERY_ARTICLE
 
     def choose_scope(self, scope: KnowledgeScope) -> None:
         """The passages of a private scope are deleted when it is left."""
         self.check_scope(scope)
         left = self.chosen_scope
-        save_scope(self._desk.database, self._desk.owner, scope.model_dump_json())
+        self._scopes.save(self._desk.owner, scope.model_dump_json())
         if not left.is_shared and (syncer := self.syncer(left)) is not self.syncer(scope):
             syncer.empty()
 

@@ -1,4 +1,4 @@
-"""Files that one person has uploaded for analysis, and what they last chose to analyse."""
+"""Files that one person has uploaded for analysis."""
 
 from dataclasses import dataclass
 from typing import IO
@@ -27,13 +27,6 @@ upload_parts = Table(
     Column("upload_id", ForeignKey("uploads.id", ondelete="CASCADE"), primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("content", LargeBinary, nullable=False),
-)
-
-analysis_scopes = Table(
-    "analysis_scopes",
-    metadata,
-    Column("owner", String, primary_key=True),
-    Column("scope", Text, nullable=False),
 )
 
 
@@ -76,15 +69,3 @@ class Uploads:
         mine = uploads.delete().where(uploads.c.id == upload_id, uploads.c.owner == self._owner)
         with self._database.begin() as connection:
             connection.execute(mine)
-
-    def saved_scope(self) -> str | None:
-        query = select(analysis_scopes.c.scope).where(analysis_scopes.c.owner == self._owner)
-        with self._database.begin() as connection:
-            saved: str | None = connection.scalar(query)
-        return saved
-
-    def save_scope(self, scope: str) -> None:
-        mine = analysis_scopes.c.owner == self._owner
-        with self._database.lock(f"analysis-scope/{self._owner}"), self._database.begin() as link:
-            link.execute(analysis_scopes.delete().where(mine))
-            link.execute(analysis_scopes.insert().values(owner=self._owner, scope=scope))

@@ -17,7 +17,7 @@ from services.store.conversations import conversations
 from services.store.database import Database
 from services.store.passages import Collection
 from services.store.schema import utc_now
-from services.store.scopes import saved_scopes
+from services.store.scopes import Scopes, knowledge_scopes
 from services.store.sign_ins import sessions
 
 UNUSED_DAYS = 30
@@ -69,7 +69,7 @@ def _indexed_in(folders: set[Path]) -> set[str]:
 def _private_collections(database: Database) -> dict[str, str]:
     return {
         owner: scope.collection("", owner)
-        for owner, saved in saved_scopes(database).items()
+        for owner, saved in Scopes(database, knowledge_scopes).by_owner().items()
         if not (scope := KnowledgeScope.model_validate_json(saved)).is_shared
     }
 
