@@ -21,13 +21,14 @@ import faiss
 import numpy as np
 
 from evals.ask_sets import desk_with, mtrag, workarena
+from services.batches import batched
 from services.knowledge.reading.chunking import chunk
 from services.knowledge.retrieve.passages import PassageIndex
 from services.knowledge.retrieve.retriever import DEPTHS, RERANKED
 from services.knowledge.service import Knowledge
 from services.search.vectors import unit_vectors
 from services.store.database import Database
-from services.store.passages import Collection, IndexedArticle, Passage, batches
+from services.store.passages import Collection, IndexedArticle, Passage
 from services.text.markup import from_html
 
 DIMENSIONS = 384
@@ -49,8 +50,8 @@ def fill(data: Path, home: Path, count: int) -> list[str]:
     ]
     database, random = Database(home), np.random.default_rng(0)
     rows = Collection(database, "benchmark")
-    for batch in batches(passages, 5000):
-        rows.replace([(IndexedArticle(five[0].number, "", ""), five) for five in batches(batch, 5)])
+    for batch in batched(passages, 5000):
+        rows.replace([(IndexedArticle(five[0].number, "", ""), five) for five in batched(batch, 5)])
         vectors = random.standard_normal((len(batch), DIMENSIONS), dtype=np.float32)
         faiss.normalize_L2(vectors)
         rows.add_vectors(

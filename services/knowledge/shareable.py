@@ -8,12 +8,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
+from services.batches import batched
 from services.servicenow.errors import Forbidden, NoSuchTable
 from services.servicenow.instance import ServiceNow
 from services.servicenow.query import EVERYTHING, Query, equals, one_of
 from services.servicenow.records import Record
 from services.store.feedback import FeedbackEntry
-from services.store.passages import batches
 from services.text.redaction import redact
 from services.text.tokens import STOP_WORDS, words
 
@@ -69,7 +69,7 @@ def _in_lower_case(text: str) -> set[str]:
 def _people_named(servicenow: ServiceNow, candidates: Sequence[str]) -> list[str]:
     names = []
     with suppress(Forbidden, NoSuchTable):
-        for batch in batches(candidates, NAMES_PER_QUERY):
+        for batch in batched(candidates, NAMES_PER_QUERY):
             # ServiceNow's documentation calls these comparisons case-sensitive.
             spellings = [*batch, *map(str.title, batch)]
             named = one_of("first_name", spellings) | one_of("last_name", spellings)

@@ -18,6 +18,7 @@ from sqlalchemy import (
     select,
 )
 
+from services.batches import batched
 from services.errors import DeskhandError
 from services.events import new_id
 from services.store.database import Database
@@ -132,9 +133,7 @@ class Conversations:
         matching: a reply is stored as JSON, in pieces that may end in the middle of a word.
         """
         words = _folded(query).split()
-        candidates = self.recent(mode)
-        for start in range(0, len(candidates), SEARCH_BATCH):
-            batch = candidates[start : start + SEARCH_BATCH]
+        for batch in batched(self.recent(mode), SEARCH_BATCH):
             said = self._said_in([each.id for each in batch])
             for each in batch:
                 text = _folded("\n".join([each.subject, each.title, *said[each.id]]))

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
-from typing import TypeVar
 from uuid import uuid4
 
 from sqlalchemy import (
@@ -25,10 +24,10 @@ from sqlalchemy import (
     update,
 )
 
+from services.batches import batched
 from services.store.database import Database
 from services.store.schema import metadata
 
-T = TypeVar("T")
 BATCH = 500
 
 collections = Table(
@@ -100,10 +99,6 @@ class IndexedArticle:
 _PASSAGE_COLUMNS = [passages.c[field.name] for field in fields(Passage)]
 
 
-def batches(items: Sequence[T], size: int = BATCH) -> Iterator[Sequence[T]]:
-    return (items[start : start + size] for start in range(0, len(items), size))
-
-
 class Collection:
     """The rows of one scope. Whoever writes holds the sync's lock; `revision` tells the others."""
 
@@ -170,7 +165,7 @@ class Collection:
             return [row.id for row in db.execute(query) if numbers is None or row.number in numbers]
 
     def passages(self, ids: Sequence[int]) -> Iterator[tuple[int, Passage]]:
-        for batch in batches(ids):
+        for batch in batched(ids, BATCH):
             query = select(passages.c.id, *_PASSAGE_COLUMNS).where(passages.c.id.in_(batch))
             with self._begin() as db:
                 rows = db.execute(query).all()
@@ -219,7 +214,7 @@ class Collection:
         return int.from_bytes(hashlib.sha256(key.encode()).digest()[:8]) >> 1
 
     def _delete(self, db: Connection, numbers: Sequence[str]) -> None:
-        for batch in batches(numbers):
+        for batch in batched(numbers, BATCH):
             for table in (passages, articles):
                 mine = table.c.collection == self.name
                 db.execute(delete(table).where(mine, table.c.number.in_(batch)))

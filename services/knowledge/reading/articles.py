@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
+from services.batches import batched
 from services.knowledge.scope import ARTICLES, KnowledgeScope
 from services.servicenow.attachments import Attachment
 from services.servicenow.errors import Forbidden, NoSuchTable, ServiceNowError
@@ -14,7 +15,6 @@ from services.servicenow.journal import without_markup
 from services.servicenow.query import EVERYTHING, Query, checked_name, equals, is_empty, one_of
 from services.servicenow.records import Record
 from services.servicenow.tables import field_label
-from services.store.passages import batches
 from services.text.markup import from_html, tidy
 from services.text.wiki import from_wiki
 
@@ -110,7 +110,7 @@ class Articles:
     def _numbered(
         self, numbers: Sequence[str], query: Query, fields: list[str]
     ) -> Iterator[Record]:
-        for batch in batches(numbers, BODIES_PER_REQUEST):
+        for batch in batched(numbers, BODIES_PER_REQUEST):
             rows = self.servicenow.records(
                 self.scope.table, query & one_of("number", batch), fields
             )
@@ -134,7 +134,7 @@ class Articles:
         found: dict[str, Record] = {}
         for table in {_table_of(record) for record in records} - {ARTICLES}:
             ids = [record.sys_id for record in records if _table_of(record) == table]
-            for batch in batches(ids, BODIES_PER_REQUEST):
+            for batch in batched(ids, BODIES_PER_REQUEST):
                 with suppress(Forbidden, NoSuchTable):
                     found |= {row.sys_id: row for row in self._whole_rows(table, batch)}
         return found

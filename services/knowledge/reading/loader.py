@@ -6,12 +6,13 @@ from functools import partial
 from langchain_core.document_loaders import BaseLoader
 from langchain_core.documents import Document
 
+from services.batches import batched
 from services.knowledge.reading.articles import BODIES_PER_REQUEST, Articles
 from services.knowledge.reading.chunking import chunk
 from services.servicenow.attachments import Attachment
 from services.servicenow.errors import Forbidden, NotFound
 from services.servicenow.records import Record
-from services.store.passages import Passage, batches
+from services.store.passages import Passage
 from services.text.attachments import is_readable, read_attachment
 from services.text.errors import UnreadableAttachment
 
@@ -37,7 +38,7 @@ class ServiceNowLoader(BaseLoader):
 
     def lazy_load(self) -> Iterator[Document]:
         numbers = list(self._articles.listing()) if self._numbers is None else self._numbers
-        for batch in batches(numbers, BODIES_PER_REQUEST):
+        for batch in batched(numbers, BODIES_PER_REQUEST):
             read = self._articles.read(batch)
             files = self._files
             if files is None:

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from services.batches import batched
 from services.search.embeddings import model_key
 from services.search.index import SearchIndex
 from services.search.keywords import Ids, KeywordIndex
 from services.search.vectors import VectorIndex, unit_vectors
-from services.store.passages import Collection, Passage, batches
+from services.store.passages import BATCH, Collection, Passage
 from services.text.languages import ENGLISH, language_of
 from services.text.tokens import without_link_targets
 
@@ -104,7 +105,7 @@ class PassageIndex:
         gone = np.setdiff1d(held, wanted)
         if changed := bool(len(gone)):
             vectors.remove(gone)
-        for batch in batches(np.setdiff1d(wanted, held).tolist()):
+        for batch in batched(np.setdiff1d(wanted, held).tolist(), BATCH):
             if made := self.rows.vectors(self._embeddings_id, batch):
                 matrix = np.stack([np.frombuffer(each, dtype="<f4") for each in made.values()])
                 vectors.add(np.fromiter(made, dtype=np.int64), matrix)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TypeVar
 
+from services.batches import batched
 from services.control import check_stop, emit, stop_signal
 from services.events import Progress
 from services.knowledge.reading.articles import BODIES_PER_REQUEST, Articles
@@ -16,7 +17,7 @@ from services.search.vectors import unit_vectors
 from services.servicenow.attachments import Attachment
 from services.servicenow.records import Record
 from services.store.database import Database
-from services.store.passages import Collection, IndexedArticle, Passage, batches
+from services.store.passages import Collection, IndexedArticle, Passage
 from services.text.attachments import is_readable
 from services.text.tokens import without_link_targets
 
@@ -102,7 +103,7 @@ def _version(record: Record, files: list[Attachment]) -> str:
 
 def _with_progress(label: str, items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
     """As a share, since a count would tell of articles that the watcher cannot read."""
-    for done, batch in enumerate(batches(items, size)):
+    for done, batch in enumerate(batched(items, size)):
         check_stop()
         percent = 100 * done * size // len(items)
         emit(Progress(label=label, done=percent, total=100))

@@ -11,6 +11,7 @@ from langchain_core.embeddings import Embeddings
 from langchain_core.language_models import BaseChatModel
 from pydantic import SecretStr
 
+from services.batches import batched
 from services.control import check_stop
 from services.errors import SettingsError
 from services.models.background import hang_up_on_stop
@@ -120,11 +121,10 @@ class HostedEmbeddings(Embeddings):
 
     def embed_documents(self, texts: list[str]) -> list[list[float]]:
         vectors: list[list[float]] = []
-        for start in range(0, len(texts), TEXTS_PER_REQUEST):
+        for whole in batched(texts, TEXTS_PER_REQUEST):
             check_stop()
             batch = [
-                text.encode()[:MAX_TEXT_BYTES].decode(errors="ignore") or " "
-                for text in texts[start : start + TEXTS_PER_REQUEST]
+                text.encode()[:MAX_TEXT_BYTES].decode(errors="ignore") or " " for text in whole
             ]
             with explained_by(self._service):
                 rows = np.array(self._client.embed_documents(batch))
