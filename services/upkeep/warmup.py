@@ -15,7 +15,10 @@ def prepare_models(desk: Desk) -> None:
 def _fixed_prompts(desk: Desk) -> "list[list[BaseMessage]]":
     # Imported on the background thread, so that the first page does not wait for LangChain.
     from services.agent import warmup as agent
-    from services.analysis import warmup as analysis
+    from services.analysis.parsing.classifier import question_classifier
     from services.knowledge.request import by_examples as knowledge
 
-    return [prompt for mode in (knowledge, agent, analysis) for prompt in mode.warm_prompts(desk)]
+    prompts = [*knowledge.warm_prompts(desk), *agent.warm_prompts(desk)]
+    if not desk.models.profile.calls_tools:
+        question_classifier()  # Analyze has this to load, and no prompt.
+    return prompts
