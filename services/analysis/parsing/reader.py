@@ -71,10 +71,9 @@ def readings(
                     probabilities = judged[table].probabilities(
                         slot, at, options, frozenset(chosen)
                     )
-                    made[key] = decide(
-                        key,
-                        _in_the_chat(probabilities, last) if slot == "follow" else probabilities,
-                    )
+                    if slot == "follow":
+                        probabilities = _in_the_chat(probabilities, last)
+                    made[key] = decide(key, probabilities)
                     if made[key] and slot in slots.CHAIN[1:]:
                         chosen.add((slot, made[key]))
                 return made[key]
