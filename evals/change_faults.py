@@ -168,7 +168,7 @@ def _withdraw(changes: Changes, change: Change, chance: random.Random) -> None:
         changes.tick([change], ())
     else:
         field = "text" if change.table == "kb_knowledge" else "close_notes"
-        changes.edit(change.id, change.revision, {field: "Edited"})
+        changes.edit_all([change], {field: "Edited"})
 
 
 def _click(changes: Changes, card: Sequence[Change]) -> None:

@@ -20,7 +20,7 @@ from services.servicenow.instance import EVERY_FIELD
 
 
 class Changes:
-    """One person's changes. Only `confirm_all`, which `confirm` calls, leads to a write.
+    """One person's changes. Only `confirm_all` leads to a write.
 
     A card holds one change, or a batch with one for each ticket. Where a method takes `seen`,
     those are changes of one card as the user saw them.
@@ -80,14 +80,13 @@ class Changes:
         """The change's whole batch, or just it."""
         return self.store.on_card(self.get(change_id).card)
 
-    def edit(self, change_id: str, revision: int, values: Values) -> Change:
-        """Alter an open change, or answer its questions."""
-        return self.edit_all([self.get(change_id).having(revision=revision)], values)[0]
-
     def edit_all(
         self, seen: Sequence[Change], values: Values, show: Sequence[str] = (), switch: str = ""
     ) -> list[Change]:
-        """`show` adds fields as they are. `switch` moves that journal's text to the other one."""
+        """Alter an open card, or answer its questions.
+
+        `show` adds fields as they are. `switch` moves that journal's text to the other one.
+        """
         now = self._still_open(seen)
         return self._saved(now, self.proposals().edited(now, values, show, switch))
 
@@ -121,15 +120,12 @@ class Changes:
         ]
         return self._saved(now, overruled)
 
-    def confirm(self, change_id: str, revision: int, *, wait: bool = False) -> Change:
-        """Make the revision that the user saw, once, however often this is called.
-
-        Without `wait`, a slow change comes back as `applying`, and goes on in the background.
-        """
-        return self.confirm_all([self.get(change_id).having(revision=revision)], wait=wait)[0]
-
     def confirm_all(self, seen: Sequence[Change], *, wait: bool = False) -> list[Change]:
-        """Like `confirm` for each ticked one, and discards the others. If one has changed, none."""
+        """Make each ticked one as the user saw it, once, however often this is called.
+
+        The others are discarded. If one has changed since, none is made. Without `wait`, a slow
+        change comes back as `applying`, and goes on in the background.
+        """
         self._require_writable()
         self._screen_again(seen)
         return self._approvals.confirm(seen, wait)

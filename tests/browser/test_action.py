@@ -87,7 +87,7 @@ def test_the_highlight_the_address_and_the_pane_move_together(demo, desk, app, p
     first, closed = (add_incident(demo, "Dock is dead", state=state) for state in "27")
     ticket = desk.servicenow.get("incident", closed)
     waiting = desk.service(ButtonCards).press(Button("", "Sort {}", ("contact_type",)), ticket)
-    desk.service(Changes).edit(waiting.id, waiting.revision, {"work_notes": "By phone"})
+    desk.service(Changes).edit_all([waiting], {"work_notes": "By phone"})
     page.goto(f"{app.url}/action?ticket={first}")
     show_all(page)
     button(page, "Resolve").dblclick()

@@ -172,7 +172,7 @@ def test_a_card_is_reported_again_when_corrected_and_not_when_dropped(cli, desk,
         yield "Check the card."
         yield "You are welcome."
         [stored] = map(json.loads, ChangeRows(desk.database, desk.owner).with_status("proposed"))
-        changes.edit(stored["id"], stored["revision"], {"work_notes": "Mailed"})
+        changes.edit_all([changes.get(stored["id"])], {"work_notes": "Mailed"})
         yield "Corrected."
         changes.discard(stored["id"])
         yield "Dropped."

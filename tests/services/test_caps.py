@@ -94,7 +94,7 @@ def test_a_long_note_that_the_instance_cut_is_not_reported_as_whole(demo, desk, 
         lambda table, key, values: update(table, key, {"work_notes": values["work_notes"][:1100]}),
     )
     card = changes.propose_update(number, {"work_notes": FILLER * 2})
-    made = changes.confirm(card.id, card.revision, wait=True)
+    [made] = changes.confirm_all([card], wait=True)
     assert made.remarks == ("Could not be read back: the end of the work note.",)
 
 

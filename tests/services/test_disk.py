@@ -128,10 +128,10 @@ def test_a_change_whose_receipt_cannot_be_stored_says_so_and_is_not_made_twice(d
 
     event.listen(desk.database.engine, "checkout", refuse_once_sent)
     with pytest.raises(DiskError, match="may be in ServiceNow already"):
-        changes.confirm(card.id, card.revision, wait=True)
+        changes.confirm_all([card], wait=True)
     event.remove(desk.database.engine, "checkout", refuse_once_sent)
     desk.database.engine.dispose()
-    assert changes.confirm(card.id, card.revision, wait=True).status == "applied"
+    assert changes.confirm_all([card], wait=True)[0].status == "applied"
     assert len(demo.traffic.writes()) == 1
 
 

@@ -67,7 +67,7 @@ def test_it_is_the_new_incident_that_waits_and_the_users_own_edit_is_kept(chat, 
         "log dead mouse", "create_incident", 'create_incident(title="dead mouse")', pinned=pinned
     )
     (card,) = changes_of(desk, turn)
-    desk.service(Changes).edit(card.id, card.revision, {"caller_id": "Omar Haddad"})
+    desk.service(Changes).edit_all([card], {"caller_id": "Omar Haddad"})
     chat("urgency high", "update_record", 'update_record(this, urgency="High")', pinned=pinned)
     ((number, values),) = chat.waiting()
     assert (number, values["caller_id"], values["urgency"]) == (None, "Omar Haddad", "1 - High")
@@ -98,7 +98,7 @@ def test_taking_back_drops_a_waiting_card_and_undoes_a_made_one(chat, desk, demo
     assert (chat.waiting(), demo.traffic.writes()) == ([], [])
 
     (card,) = changes_of(desk, chat("park it", "update_record", calls, pinned=number))
-    desk.service(Changes).confirm(card.id, card.revision, wait=True)
+    desk.service(Changes).confirm_all([card], wait=True)
     chat("undo", "take_back", pinned=number)
     assert chat.waiting()[0][1]["state"] == "In Progress"
 

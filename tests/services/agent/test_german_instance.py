@@ -38,7 +38,7 @@ def test_a_card_goes_by_stored_values(desk, demo):
     values = {"state": "On Hold", "hold_reason": "Awaiting Vendor", "priority": "high"}
     card = changes.propose_update(row["number"], values)
     assert {"Warten", "2 - Hoch"} <= {f.after.label for f in card.fields}
-    changes.confirm(card.id, card.revision, wait=True)
+    changes.confirm_all([card], wait=True)
 
     stored = demo.get("incident", row["number"])
     assert [stored[name] for name in values] == ["3", "4", "2"]

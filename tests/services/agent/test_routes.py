@@ -113,8 +113,8 @@ def test_it_means_the_incident_that_was_just_created(desk, model):
     created = act(desk, "Log an incident: cracked screen")
     (change,) = changes_of(desk, created)
     changes = desk.service(Changes)
-    change = changes.edit(change.id, change.revision, {"caller_id": "me"})
-    number = changes.confirm(change.id, change.revision, wait=True).number
+    [change] = changes.edit_all([change], {"caller_id": "me"})
+    number = changes.confirm_all([change], wait=True)[0].number
     (update,) = changes_of(desk, act(desk, "Assign it to the Network team", history=[created]))
     assert (update.number, update.values["assignment_group"]) == (number, "Network")
     assert "Just before:\nMessage: Log an incident: cracked screen" in prompt_of(model.requests[-1])

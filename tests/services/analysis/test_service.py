@@ -61,7 +61,7 @@ def test_a_count_includes_the_incident_that_was_just_confirmed(make_desk):
     analysis, changes = desk.service(Analysis), desk.service(Changes)
     before = converse(analysis, "How many incidents?").rows_read
     card = changes.propose_create("incident", {"short_description": "No sound"})
-    changes.confirm(card.id, card.revision, wait=True)
+    changes.confirm_all([card], wait=True)
     assert converse(analysis, "How many incidents?").table == [{"Incidents": before + 1}]
 
 

@@ -49,4 +49,4 @@ def number(demo):
 
 @pytest.fixture
 def confirm(changes):
-    return lambda change: changes.confirm(change.id, change.revision, wait=True)
+    return lambda change: changes.confirm_all([change], wait=True)[0]

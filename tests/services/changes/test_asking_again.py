@@ -57,7 +57,7 @@ def test_any_field_or_entry_counts_whoever_wrote_it(
     changes, confirm, demo, number, values, by, line
 ):
     card = changes.propose_update(number, {"work_notes": "Called"})
-    edited = changes.edit(card.id, card.revision, {"work_notes": "Called twice"})
+    [edited] = changes.edit_all([card], {"work_notes": "Called twice"})
     demo.update("incident", number, values, by=by)
 
     assert activity(confirm(edited)) == [line]
@@ -193,12 +193,12 @@ def test_of_two_cards_for_one_thing_the_second_warns_even_at_the_same_moment(mak
     tabs = [make_changes(), make_changes()]
     cards = [tab.propose_create("incident", NEW) for tab in tabs]
     with ThreadPoolExecutor() as pool:
-        results = pool.map(lambda tab, card: tab.confirm(card.id, 1, wait=True), tabs, cards)
+        results = pool.map(lambda tab, card: tab.confirm_all([card], wait=True)[0], tabs, cards)
     made, asked = sorted(results, key=lambda change: change.status)
 
     assert (made.status, asked.status, len(demo.rows("incident"))) == ("applied", "proposed", 1)
     assert [each.number for each in asked.duplicates] == [made.number]
-    assert tabs[0].confirm(asked.id, asked.revision, wait=True).status == "applied"
+    assert tabs[0].confirm_all([asked], wait=True)[0].status == "applied"
 
 
 def test_a_duplicate_is_found_before_the_text_index_has_it(changes, confirm, demo, monkeypatch):
@@ -214,9 +214,9 @@ def test_a_card_waits_for_its_twin_whose_write_is_still_on_its_way(make_changes,
     first, second = (changes.propose_create("incident", NEW) for _ in range(2))
     demo.faults.before_request = lambda request: request.method == "POST" and time.sleep(1.5)
     with ThreadPoolExecutor() as pool:
-        pool.submit(changes.confirm, first.id, 1, wait=True)
+        pool.submit(changes.confirm_all, [first], wait=True)
         wait_for(lambda: changes.get(first.id).attempt)
-        asked = changes.confirm(second.id, 1, wait=True)
+        [asked] = changes.confirm_all([second], wait=True)
 
     assert [each.number for each in asked.duplicates] == [demo.rows("incident")[0]["number"]]
     assert len(demo.traffic.writes()) == 1

@@ -42,7 +42,7 @@ def test_only_the_ticked_are_written_and_each_once(changes, demo, numbers):
 
 def test_an_edit_of_one_ticket_elsewhere_stops_the_whole_confirm(changes, demo, numbers):
     card = changes.propose_many(numbers, {"work_notes": "Called"})
-    changes.edit(card[2].id, card[2].revision, {"work_notes": "Something else"})
+    changes.edit_all([card[2]], {"work_notes": "Something else"})
     with pytest.raises(CardChanged):
         changes.confirm_all(card, wait=True)
     assert not any(notes(demo, number) for number in numbers)

@@ -24,7 +24,7 @@ def test_many_confirms_at_once_from_two_processes_write_once(make_changes, eithe
     tabs = [changes, make_changes(**either_store)] * 3
 
     with ThreadPoolExecutor(len(tabs)) as pool:
-        receipts = list(pool.map(lambda tab: tab.confirm(change.id, 1, wait=True), tabs))
+        receipts = list(pool.map(lambda tab: tab.confirm_all([change], wait=True)[0], tabs))
 
     [incident] = demo.rows("incident")
     assert {(each.status, each.number) for each in receipts} == {("applied", incident["number"])}
@@ -81,7 +81,7 @@ def test_a_write_that_lands_after_the_time_out_is_not_sent_again(make_changes, d
     change = changes.propose_update(number, {"comments": "On its way"})
     demo.faults.before_request = lambda request: request.method == "PATCH" and time.sleep(1.3)
 
-    assert changes.confirm(change.id, 1, wait=True).status == "applied"
+    assert changes.confirm_all([change], wait=True)[0].status == "applied"
     assert entries(demo, number) == ["On its way"]
 
 
@@ -129,7 +129,7 @@ def test_a_write_that_lands_during_the_look_is_reported_whole(
         return read_journals(*arguments)
 
     monkeypatch.setattr(display, "_journals", land_after_the_row_was_read)
-    done = changes.confirm(change.id, change.revision, wait=True)
+    [done] = changes.confirm_all([change], wait=True)
 
     assert (done.status, done.not_kept, entries(demo, number)) == ("applied", (), ["Once"])
 
@@ -147,18 +147,18 @@ def test_an_instance_that_cannot_be_asked_leaves_the_change_pending(make_changes
 
     demo.faults.before_request = sleep_after_the_write
     demo.faults.add("lost_reply", 1)
-    pending = hasty.confirm(change.id, 1, wait=True)
+    [pending] = hasty.confirm_all([change], wait=True)
     demo.faults.clear()
 
     assert pending.status == "applying"
     assert "hibernating" in pending.problem
-    assert make_changes().confirm(change.id, 1, wait=True).status == "applied"
+    assert make_changes().confirm_all([change], wait=True)[0].status == "applied"
     assert entries(demo, number) == ["Once"]
 
 
 def test_an_old_approval_is_asked_about_again(make_changes, demo, number):
     changes = make_changes(timeouts=WriteTimeouts(approval=-1))
-    change = changes.confirm(changes.propose_update(number, {"comments": "Hi"}).id, 1, wait=True)
+    [change] = changes.confirm_all([changes.propose_update(number, {"comments": "Hi"})], wait=True)
 
     assert (change.status, demo.traffic.writes()) == ("proposed", [])
     assert "interrupted" in change.problem

@@ -67,7 +67,7 @@ def test_a_watch_list_row_is_the_same_when_its_label_is_given_back(changes, demo
 def test_an_answer_about_one_watcher_keeps_the_others(changes, demo, number):
     asking = changes.propose_update(number, {"watch_list": "Joanna; Sam"})
     answer = asking.field("watch_list").options[1]
-    row = changes.edit(asking.id, asking.revision, {"watch_list": answer}).field("watch_list")
+    row = changes.edit_all([asking], {"watch_list": answer})[0].field("watch_list")
     assert row.after.raw == f"{person(demo, 'jberg')},{person(demo, 'sokafor')}"
 
 
@@ -102,7 +102,7 @@ def test_priority_moves_one_level_and_stops_at_the_end(changes, demo, number):
 def test_a_new_incident_always_shows_its_priority(changes, confirm, demo):
     card = changes.propose_create("incident", {"title": "Mouse sticks"})
     assert card.values["priority"] == "5 - Planning"
-    card = changes.edit(card.id, card.revision, {"urgency": "High"})
+    [card] = changes.edit_all([card], {"urgency": "High"})
     assert (
         demo.get("incident", confirm(card).number)["priority"] == card.new_value("priority") == "3"
     )

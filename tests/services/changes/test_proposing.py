@@ -32,7 +32,7 @@ def test_an_ambiguous_name_is_asked_about_and_blocks_confirm(changes, confirm, d
     ]
     with pytest.raises(ChangeError, match="Which do you mean"):
         confirm(change)
-    confirm(changes.edit(change.id, change.revision, {"assigned_to": options[1]}))
+    confirm(changes.edit_all([change], {"assigned_to": options[1]})[0])
     assert demo.get("incident", number)["assigned_to"] == options[1].raw
 
 
@@ -113,7 +113,7 @@ def test_a_custom_choice_field_is_set_by_its_label(make_changes, demo, number):
     demo.insert("incident", [{"u_site": "berlin"}])
     changes = make_changes(SERVICENOW_EXTRA_FIELDS="u_site")
     change = changes.propose_update(number, {"Site": "Berlin"})
-    changes.confirm(change.id, change.revision, wait=True)
+    changes.confirm_all([change], wait=True)
 
     assert demo.get("incident", number)["u_site"] == "berlin"
 
@@ -143,7 +143,7 @@ def test_a_title_too_long_for_servicenow_is_kept_whole_in_the_description(change
 def test_creating_warns_of_an_open_ticket_like_it(changes, demo, number):
     demo.insert("incident", [{"short_description": "Printer jams", "state": "7"}])
     change = changes.propose_create("incident", {"short_description": "printer jams"})
-    other = changes.edit(change.id, change.revision, {"short_description": "No sound in calls"})
+    [other] = changes.edit_all([change], {"short_description": "No sound in calls"})
 
     assert [ticket.number for ticket in change.duplicates] == [number]
     assert number in describe(change)
@@ -177,12 +177,12 @@ def test_the_other_ticket_tables_take_the_same_path(changes, confirm, demo, tabl
 
 def test_confirm_refuses_a_revision_that_has_been_edited_since(changes, confirm, demo, number):
     seen = changes.propose_update(number, {"work_notes": "First"})
-    changes.edit(seen.id, seen.revision, {"work_notes": "From another tab"})
+    changes.edit_all([seen], {"work_notes": "From another tab"})
 
     with pytest.raises(CardChanged):
         confirm(seen)
     with pytest.raises(CardChanged):
-        changes.edit(seen.id, seen.revision, {"work_notes": "Overwrites the other tab"})
+        changes.edit_all([seen], {"work_notes": "Overwrites the other tab"})
     assert demo.traffic.writes() == []
 
 
@@ -201,7 +201,7 @@ def test_read_only_refuses_new_cards_and_those_made_before(changes, make_changes
     with pytest.raises(ChangeError, match="read-only"):
         locked.propose_create("incident", {"short_description": "x"})
     with pytest.raises(ChangeError, match="read-only"):
-        locked.confirm(earlier.id, earlier.revision)
+        locked.confirm_all([earlier])
     assert demo.traffic.writes() == []
 
 
@@ -209,7 +209,7 @@ def test_no_one_else_can_read_or_act_on_a_change(make_changes, number):
     change = make_changes(ANALYST).propose_update(number, {"work_notes": "Mine"})
     other = make_changes(SENIOR)
 
-    for act in (other.get, other.discard, other.undo, lambda key: other.confirm(key, 1)):
+    for act in (other.get, other.discard, other.undo, lambda _: other.confirm_all([change])):
         with pytest.raises(ChangeError, match="someone else's"):
             act(change.id)
 
@@ -219,7 +219,7 @@ def test_a_buttons_card_is_made_once_and_outlives_the_process(desk, make_desk, n
     note, comment, *_ = buttons_for(ticket)
     cards = desk.service(ButtonCards)
     card = cards.press(note, ticket)
-    desk.service(Changes).edit(card.id, card.revision, {"work_notes": "Half typed"})
+    desk.service(Changes).edit_all([card], {"work_notes": "Half typed"})
     cards.press(note, ticket)
     cards.press(comment, ticket)
     later = make_desk().service(ButtonCards)

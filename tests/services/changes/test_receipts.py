@@ -55,7 +55,7 @@ def test_a_field_that_the_instance_requires_is_added_to_the_card(
 
     assert (refused.status, refused.questions) == ("failed", ["Assigned to is required."])
     assert changes.propose_update(number, values).questions == ["Assigned to is required."]
-    confirm(changes.edit(refused.id, refused.revision, {"assigned_to": "me"}))
+    confirm(changes.edit_all([refused], {"assigned_to": "me"})[0])
     assert demo.get("incident", number)["state"] == "6"
 
 
@@ -96,7 +96,7 @@ def test_the_log_says_who_approved_and_shows_others_only_to_an_admin(make_change
     people = {user: make_changes(user) for user in (ANALYST, SENIOR)}
     for user, changes in people.items():
         changes.propose_update(number, {"work_notes": "Never confirmed"})
-        changes.confirm(changes.propose_update(number, {"comments": user.name}).id, 1, wait=True)
+        changes.confirm_all([changes.propose_update(number, {"comments": user.name})], wait=True)
 
     assert [each.values for each in people[SENIOR].log()] == [{"comments": SENIOR.name}]
     with pytest.raises(ChangeError, match="Only an admin"):
@@ -114,7 +114,7 @@ def test_deleting_a_conversation_keeps_its_log_and_drops_its_proposals(desk, num
 
     conversation, turn = converse(desk, "action", "Add notes", propose_two)
     confirmed, left = (event.change_id for event in turn.find(ChangeProposed))
-    changes.confirm(confirmed, 1, wait=True)
+    changes.confirm_all([changes.get(confirmed)], wait=True)
     delete_conversations(desk.database, [conversation.id])
 
     assert [each.values for each in changes.log()] == [{"work_notes": "Confirmed"}]

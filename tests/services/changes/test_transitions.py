@@ -113,7 +113,7 @@ def test_a_draft_needs_a_base_and_is_offered_the_one_last_written_in(changes, co
     first = changes.propose_create("kb_knowledge", values)
     with pytest.raises(ChangeError, match="Knowledge base is required"):
         confirm(first)
-    confirm(changes.edit(first.id, first.revision, {"Knowledge base": "facilities"}))
+    confirm(changes.edit_all([first], {"Knowledge base": "facilities"})[0])
     row = changes.propose_create("kb_knowledge", values).field("kb_knowledge_base")
 
     assert [it.json()["kb_knowledge_base"] for it in demo.traffic.writes()] == [facilities]

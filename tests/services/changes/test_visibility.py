@@ -25,7 +25,7 @@ def log_of(make_desk):
 def noted(make_changes, number):
     changes = make_changes(SENIOR)
     card = changes.propose_update(number, {"work_notes": NOTE, "description": "Tray two"})
-    changes.confirm(card.id, card.revision, wait=True)
+    changes.confirm_all([card], wait=True)
     return number
 
 
@@ -54,7 +54,7 @@ def test_what_never_became_a_record_is_its_authors_alone(demo, make_changes, log
     changes = make_changes(SENIOR)
     [card] = changes.overrule([changes.propose_create("incident", {"short_description": NOTE})])
     demo.policy.denied_tables.add("incident")
-    assert changes.confirm(card.id, card.revision, wait=True).status == "failed"
+    assert changes.confirm_all([card], wait=True)[0].status == "failed"
     assert [(each.change, each.result) for each in log_of(ANALYST)] == [(NEVER_MADE, "Failed")]
     assert NOTE in log_of(SENIOR)[0].change
 
