@@ -6,7 +6,6 @@ import re
 import ssl
 import subprocess
 import sys
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from unittest import mock
 from urllib.parse import urlsplit
 
@@ -26,7 +25,7 @@ from services.servicenow.settings import InstanceSettings
 from services.settings import APP_FOLDER, CA_VARIABLES, PROXY_VARIABLES, load_environment
 from tests.support.outside_services import OutsideServices
 from tests.support.proxy import InspectingProxy
-from tests.support.serving import serve
+from tests.support.serving import LoopbackServer, QuietHandler
 
 ACCOUNT = {
     "SERVICENOW_INSTANCE_USERNAME": accounts.ANALYST.user_name,
@@ -163,10 +162,7 @@ def test_a_file_that_holds_no_certificate_is_named(proxy, services, dotenv):
             CLIENTS[name](env)
 
 
-class Hub(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class Hub(QuietHandler):
     def do_GET(self):
         self.server.tokens.add(self.headers["Authorization"])
         files = [{"type": "file", "path": "config.json", "size": 2, "oid": "0"}]
@@ -193,15 +189,13 @@ print(fetch("desk/tiny", list, lambda folder: True))
 
 def test_a_download_follows_hugging_faces_settings_in_dotenv(proxy, dotenv, tmp_path):
     """In a new process, as the client reads its settings only once."""
-    mirror = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
+    mirror = LoopbackServer(Hub)
     mirror.tokens, proxy.routes["mirror.localhost"] = set(), mirror.server_port
     hub = {"HF_ENDPOINT": "https://mirror.localhost", "HF_TOKEN": "hf_x", "HF_HOME": tmp_path}
     dotenv(HTTPS_PROXY=proxy.url, REQUESTS_CA_BUNDLE=proxy.ca_file, **hub)
-    env, stop = os.environ | {"PYTHONPATH": str(APP_FOLDER)}, serve(mirror)
-    try:
+    env = os.environ | {"PYTHONPATH": str(APP_FOLDER)}
+    with mirror:
         folder = subprocess.check_output([sys.executable, "-c", DOWNLOAD], cwd=tmp_path, env=env)
-    finally:
-        stop()
 
     assert folder.decode().startswith(str(tmp_path / "hub"))
     assert (mirror.tokens, set(proxy.tunnels)) == ({"Bearer hf_x"}, {"mirror.localhost"})

@@ -9,8 +9,9 @@ import json
 import threading
 import time
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
+
+from tests.support.serving import LoopbackServer, QuietHandler
 
 KEY = "right-key-0123456789"
 USAGE = {"prompt_tokens": 21, "completion_tokens": 7, "total_tokens": 28}
@@ -50,16 +51,14 @@ def _token():
     return "e30." + base64.urlsafe_b64encode(claims).decode().rstrip("=") + ".signature"
 
 
-class Wire(ThreadingHTTPServer):
+class Wire(LoopbackServer):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.token = _token()
         self.paths, self.bodies = [], []
-        self.closing, self.hung_up = threading.Event(), threading.Event()
+        self.hung_up = threading.Event()
         self.key = KEY
         self.script(Streamed(["Hello."]))
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def script(self, *replies):
         self._replies = list(replies)
@@ -71,16 +70,8 @@ class Wire(ThreadingHTTPServer):
         """Clients hang up in several tests."""
         self.hung_up.set()
 
-    def __exit__(self, *_):
-        self.closing.set()
-        self.shutdown()
-        self.server_close()
 
-
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _Handler(QuietHandler):
     def do_POST(self):
         wire, path = self.server, urlsplit(self.path).path
         raw = self.rfile.read(int(self.headers["Content-Length"])).decode()

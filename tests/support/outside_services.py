@@ -6,10 +6,9 @@
 import json
 from dataclasses import dataclass
 from html import escape
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from tests.support.serving import serve
+from tests.support.serving import LoopbackServer, QuietHandler
 
 TEMPERATURES = {"Oslo": "-3", "Rome": "14", "St Helens": "9"}
 
@@ -21,14 +20,12 @@ class Request:
     headers: dict
 
 
-class OutsideServices:
+class OutsideServices(LoopbackServer):
     def __init__(self):
+        super().__init__(_Handler)
         self.requests = []
         self.snippet = "Clear the cache, then start it again."
         self._failure = None
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.outside = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
 
     @property
     def env(self):
@@ -57,22 +54,12 @@ class OutsideServices:
             return 200, _confluence_pages()
         return 200, _weather(request.path.removeprefix("/weather/"))
 
-    def __enter__(self):
-        self._stop = serve(self._server)
-        return self
 
-    def __exit__(self, *_):
-        self._stop()
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _Handler(QuietHandler):
     def do_GET(self):
         address = urlsplit(self.path)
         request = Request(unquote(address.path), dict(parse_qsl(address.query)), dict(self.headers))
-        status, body = self.server.outside.reply(request)
+        status, body = self.server.reply(request)
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
         self.send_header("Content-Length", str(len(data)))

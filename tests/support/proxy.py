@@ -8,43 +8,31 @@ import socket
 import ssl
 from base64 import b64encode
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import trustme
 
-from tests.support.serving import serve
+from tests.support.serving import LoopbackServer, QuietHandler
 
 ACCOUNT = "me:hunter2"
 
 
-class InspectingProxy:
+class InspectingProxy(LoopbackServer):
     def __init__(self, ca_file):
+        super().__init__(_Handler)
         self.routes, self.tunnels = {}, []
         self.authority, self.ca_file = trustme.CA(), ca_file
         self.authority.cert_pem.write_to_path(ca_file)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.proxy = self
-        self.url = f"http://{ACCOUNT}@127.0.0.1:{self._server.server_port}"
+        self.url = f"http://{ACCOUNT}@127.0.0.1:{self.server_port}"
 
     def tls_for(self, host):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.authority.issue_cert(host).configure_cert(context)
         return context
 
-    def __enter__(self):
-        self._stop = serve(self._server)
-        return self
 
-    def __exit__(self, *_):
-        self._stop()
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _Handler(QuietHandler):
     def do_CONNECT(self):
-        proxy, host = self.server.proxy, self.path.rpartition(":")[0]
+        proxy, host = self.server, self.path.rpartition(":")[0]
         proxy.tunnels.append(host)
         if self.headers["Proxy-Authorization"] != f"Basic {b64encode(ACCOUNT.encode()).decode()}":
             return self.send_error(407)

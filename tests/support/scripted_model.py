@@ -14,13 +14,12 @@ import json
 import re
 import zlib
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from uuid import uuid4
 
 import numpy as np
 
 from tests.support.scripted_ask import ScriptedAsk
-from tests.support.serving import serve
+from tests.support.serving import LoopbackServer, QuietHandler
 
 CLAIM_CHECK = "Claims an action?"
 DIMENSIONS = 384
@@ -66,18 +65,19 @@ def _embeddings(texts, form):
     return [word_vector(text).tolist() for text in texts]
 
 
-class ScriptedModel:
+class ScriptedModel(LoopbackServer):
     def __init__(self):
+        super().__init__(_Handler)
         self.requests = []
         self.embedded = []
         self.claims_an_action = False
         self.ask = ScriptedAsk()
         self.usage = lambda request: USAGE
         self.reply = lambda request: "A scripted reply."
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.model = self
-        self._server.handle_error = lambda *_: None  # Stop hangs up in mid-reply.
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self.url += "/v1"
+
+    def handle_error(self, *_):
+        """Stop hangs up in mid-reply."""
 
     def script(self, *replies):
         remaining = iter(replies)
@@ -92,23 +92,13 @@ class ScriptedModel:
             "OPENAI_API_KEY": "sk-scripted",
         }
 
-    def __enter__(self):
-        self._stop = serve(self._server)
-        return self
 
-    def __exit__(self, *_):
-        self._stop()
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class _Handler(QuietHandler):
     def do_GET(self):
         self._send({"object": "list", "data": [{"id": "scripted", "object": "model"}]})
 
     def do_POST(self):
-        model = self.server.model
+        model = self.server
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         if self.path.endswith("/embeddings"):
             texts = [request["input"]] if isinstance(request["input"], str) else request["input"]
@@ -159,7 +149,7 @@ class _Handler(BaseHTTPRequestHandler):
             else:
                 send({"tool_calls": [piece.wire]} if is_call else {"content": piece})
         send({}, finish)
-        send({}, choices=[], usage=self.server.model.usage(request))
+        send({}, choices=[], usage=self.server.usage(request))
         self.wfile.write(b"data: [DONE]\n\n")
 
     def _send(self, body, status=200):

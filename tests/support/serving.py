@@ -2,24 +2,34 @@
 
 import socket
 import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
-def serve(server):
-    """Gives the function that stops it. `serve_forever` would poll, or be slow to stop."""
-    stopping = threading.Event()
+class QuietHandler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
 
-    def accept():
-        while not stopping.is_set():
-            server.handle_request()
 
-    def stop():
-        if stopping.is_set():
-            return
-        stopping.set()
-        with socket.create_connection(server.server_address):
-            thread.join()
-        server.server_close()
+class LoopbackServer(ThreadingHTTPServer):
+    """Serves on a free port for the length of a `with` block."""
 
-    thread = threading.Thread(target=accept, daemon=True)
-    thread.start()
-    return stop
+    def __init__(self, handler):
+        super().__init__(("127.0.0.1", 0), handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.closing = threading.Event()
+        self._thread = threading.Thread(target=self._accept, daemon=True)
+
+    def _accept(self):
+        """`serve_forever` would poll, or be slow to stop."""
+        while not self.closing.is_set():
+            self.handle_request()
+
+    def __enter__(self):
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        with socket.create_connection(self.server_address):
+            self._thread.join()
+        self.server_close()

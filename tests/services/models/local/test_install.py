@@ -3,9 +3,7 @@
 import hashlib
 import json
 import shutil
-import threading
 from concurrent.futures import ThreadPoolExecutor
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
 import pytest
@@ -16,6 +14,7 @@ from services.models.errors import ModelError
 from services.models.local import install
 from services.models.local.hub import fetch
 from services.models.local.hub_client import hub
+from tests.support.serving import LoopbackServer, QuietHandler
 
 pytestmark = pytest.mark.real_model
 REPOSITORY = "desk/tiny"
@@ -50,10 +49,7 @@ def tiny(tmp_path_factory):
     return folder
 
 
-class Hub(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
+class Hub(QuietHandler):
     def do_GET(self):
         folder, name = self.server.folder, self.path.partition("?")[0].rpartition("/")[2]
         if "/api/" in self.path:
@@ -77,17 +73,16 @@ class Hub(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def server(tiny, tmp_path, monkeypatch):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+    with LoopbackServer(Hub) as server:
         server.folder, server.sent, server.cuts_weights = tiny, [], False
-        url = f"http://127.0.0.1:{server.server_port}"
-        template = url + "/{repo_id}/resolve/{revision}/{filename}"
-        monkeypatch.setattr(hub.constants, "ENDPOINT", url)
+        template = server.url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(hub.constants, "ENDPOINT", server.url)
         monkeypatch.setattr(hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-        monkeypatch.setattr(hub, "list_repo_files", hub.HfApi(url, token=False).list_repo_files)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setattr(
+            hub, "list_repo_files", hub.HfApi(server.url, token=False).list_repo_files
+        )
         yield server
-        server.shutdown()
 
 
 def test_set_up_recovers_from_interruptions_and_happens_once(server, tmp_path, monkeypatch):
