@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from commands.startup import open_desk
-from demo.accounts import ANALYST
 from demo.server import DemoInstance
+from evals.desks import analyst_desk
 from services.desk import Desk
-from services.settings import load_environment
 
 
 @dataclass(frozen=True)
@@ -82,20 +80,8 @@ def desk_with(articles: Iterable[SetArticle], home: Path) -> Iterator[tuple[Desk
                 for each in articles
             )
             demo.insert("kb_knowledge", (row | {"workflow_state": "published"} for row in rows))
-        settings = {
-            "DESKHAND_HOME": str(home),
-            "DESKHAND_DATABASE_URL": "",
-            "SERVICENOW_INSTANCE_URL": demo.url,
-            "SERVICENOW_INSTANCE_KEY": "evaluation",
-            "SERVICENOW_INSTANCE_USERNAME": ANALYST.user_name,
-            "SERVICENOW_INSTANCE_PASSWORD": ANALYST.password,
-        }
-        models = {k: v for k, v in load_environment().items() if not k.startswith("SERVICENOW_")}
-        desk = open_desk(models | settings)
-        try:
+        with analyst_desk(demo, home) as desk:
             yield desk, demo
-        finally:
-            desk.installation.close()
 
 
 def _lines(path: Path) -> list[dict[str, Any]]:

@@ -20,10 +20,11 @@ from functools import partial
 from pathlib import Path
 
 from commands.startup import open_desk
-from demo.accounts import ANALYST, SENIOR
+from demo.accounts import SENIOR
 from demo.server import DemoInstance
 from demo.web.messages import Request
 from evals.change_jobs import Job, make_job
+from evals.desks import analyst_settings
 from services.changes.flags import TextFlagged
 from services.changes.model import Change, ChangeError
 from services.changes.service import Changes
@@ -214,9 +215,7 @@ def main() -> int:
         env = {
             "DESKHAND_HOME": folder,
             "DESKHAND_DATABASE_URL": args.database_url,
-            "SERVICENOW_INSTANCE_URL": demo.url,
-            "SERVICENOW_INSTANCE_USERNAME": ANALYST.user_name,
-            "SERVICENOW_INSTANCE_PASSWORD": ANALYST.password,
+            **analyst_settings(demo),
         }
         tabs, servicenow = [_open(env, TIMEOUTS) for _ in range(2)], open_desk(env).servicenow
         for seed in range(args.first_seed, args.first_seed + args.runs):

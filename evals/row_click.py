@@ -26,8 +26,8 @@ from typing import ClassVar
 import psutil
 from playwright.sync_api import Browser, Error, Page, expect, sync_playwright
 
-from demo.accounts import ANALYST
 from demo.server import DemoInstance
+from evals.desks import analyst_settings
 from evals.sync_speed import fill
 from services.settings import APP_FOLDER
 
@@ -52,6 +52,13 @@ class ChatCounter(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         self.calls.append(self.path)
         self.send_error(400)
+
+
+def start_chat_counter() -> str:
+    """Gives its address. It serves until the process ends."""
+    server = HTTPServer(("127.0.0.1", 0), ChatCounter)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}/v1"
 
 
 @dataclass
@@ -102,9 +109,7 @@ def start_app(stack: ExitStack, browser: Browser, folder: Path, size: int, model
         "DESKHAND_MODEL": "openai:unused",
         "OPENAI_BASE_URL": model,
         "OPENAI_API_KEY": "unused",
-        "SERVICENOW_INSTANCE_URL": demo.url,
-        "SERVICENOW_INSTANCE_USERNAME": ANALYST.user_name,
-        "SERVICENOW_INSTANCE_PASSWORD": ANALYST.password,
+        **analyst_settings(demo),
     }
     command = [sys.executable, "-m", "deskhand", "--port", str(port)]
     app = stack.enter_context(subprocess.Popen(command, env=env, cwd=folder, stdout=sys.stderr))
@@ -143,16 +148,14 @@ def main() -> int:
     parser.add_argument("--incidents", type=int, default=100_000)
     parser.add_argument("--clicks", type=int, default=20)
     args = parser.parse_args()
-    model = HTTPServer(("127.0.0.1", 0), ChatCounter)
-    threading.Thread(target=model.serve_forever, daemon=True).start()
+    model = start_chat_counter()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         playwright = stack.enter_context(sync_playwright())
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        url = f"http://127.0.0.1:{model.server_port}/v1"
-        few = start_app(stack, browser, folder / "few", BASELINE_INCIDENTS, url)
+        few = start_app(stack, browser, folder / "few", BASELINE_INCIDENTS, model)
         few.wait_until_idle()
-        many = start_app(stack, browser, folder / "many", args.incidents, url)
+        many = start_app(stack, browser, folder / "many", args.incidents, model)
         ratios = [compare("During the first sync", few, many, args.clicks)]
         many.wait_until_idle()
         ratios.append(compare("Once indexed", few, many, args.clicks))

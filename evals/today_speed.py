@@ -10,15 +10,13 @@ import argparse
 import shutil
 import statistics
 import tempfile
-import threading
 import time
 from contextlib import ExitStack
-from http.server import HTTPServer
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from evals.row_click import TARGET, ChatCounter, Sitting, start_app
+from evals.row_click import TARGET, ChatCounter, Sitting, start_app, start_chat_counter
 
 BASELINE_INCIDENTS = 2042
 """The whole demo. Its surge is in the last rows, and both apps must have one to draw."""
@@ -77,15 +75,14 @@ def main() -> int:
     parser.add_argument("--baseline", type=int, default=BASELINE_INCIDENTS)
     parser.add_argument("--loads", type=int, default=10)
     args = parser.parse_args()
-    model = HTTPServer(("127.0.0.1", 0), ChatCounter)
-    threading.Thread(target=model.serve_forever, daemon=True).start()
+    model = start_chat_counter()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True)))
         playwright = stack.enter_context(sync_playwright())
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        url, sittings = f"http://127.0.0.1:{model.server_port}/v1", []
+        sittings = []
         for name, size in (("few", args.baseline), ("many", args.incidents)):
-            sittings.append(start_app(stack, browser, folder / name, size, url))
+            sittings.append(start_app(stack, browser, folder / name, size, model))
             load(sittings[-1])
             sittings[-1].wait_until_idle()
         few, many = sittings

@@ -11,11 +11,9 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from commands.startup import open_desk
-from demo.accounts import ANALYST
 from demo.server import DemoInstance
+from evals.desks import analyst_desk
 from services.desk import Desk
-from services.settings import load_environment
 from services.tickets.triage.service import Triage
 
 FIRST_OPENED = datetime(2024, 1, 1)
@@ -68,20 +66,8 @@ def desk_with(tickets: Sequence[Ticket], home: Path | None) -> Iterator[Desk]:
         with DemoInstance(home / "instance.sqlite", seed=False) as demo:
             if not demo.rows("incident"):
                 _insert(demo, tickets)
-            settings = {
-                "DESKHAND_HOME": str(home),
-                "DESKHAND_DATABASE_URL": "",
-                "SERVICENOW_INSTANCE_URL": demo.url,
-                "SERVICENOW_INSTANCE_KEY": "evaluation",
-                "SERVICENOW_INSTANCE_USERNAME": ANALYST.user_name,
-                "SERVICENOW_INSTANCE_PASSWORD": ANALYST.password,
-            }
-            own = {k: v for k, v in load_environment().items() if not k.startswith("SERVICENOW_")}
-            desk = open_desk(own | settings)
-            try:
+            with analyst_desk(demo, home) as desk:
                 yield desk
-            finally:
-                desk.installation.close()
 
 
 def _insert(demo: DemoInstance, tickets: Sequence[Ticket]) -> None:
