@@ -34,7 +34,7 @@ from evals.real_wording.sets import (
 )
 from services.desk import Desk
 from services.errors import DeskhandError
-from services.models.catalog import Models
+from services.models.models import Models
 from services.settings import load_environment, switch_off_telemetry
 
 COMMANDS = {"ask": "ask", "action": "act", "playbooks": "act", "analyze": "analyze"}
