@@ -15,10 +15,10 @@ from services.desk import Desk
 from services.servicenow.instance import ServiceNow
 from services.servicenow.orders import OrderedItem
 from services.servicenow.records import Record
-from services.servicenow.states import is_open
 from services.text.markup import from_html
 from services.tickets.around import MAX_CALLER_TICKETS, Around, read_around
 from services.tickets.slas import length_text
+from services.tickets.surges.reading import is_still_open
 from services.tickets.surroundings import CHANGES_BEFORE, CallerTickets, Device, start_of_change
 
 ROWS_SHOWN = 3
@@ -98,20 +98,16 @@ def _caller_tickets(servicenow: ServiceNow, found: CallerTickets) -> str:
         day = f"{opened.astimezone(servicenow.zone):%d %b %Y}" if opened else ""
         parts = [
             "alike" * (record in found.alike),
-            record.label("state") if _is_open(record) else day,
+            record.label("state") if is_still_open(record) else day,
         ]
-        return row_html(record, ", ".join(filter(None, parts)), "soon" * _is_open(record))
+        return row_html(record, ", ".join(filter(None, parts)), "soon" * is_still_open(record))
 
-    records = sorted([*found.alike, *found.others], key=lambda each: not _is_open(each))
+    records = sorted([*found.alike, *found.others], key=lambda each: not is_still_open(each))
     older = f"Only the newest {MAX_CALLER_TICKETS} of a kind were read. Search for the rest."
     title = "The caller's other tickets" if found.is_complete else "The caller's newest tickets"
     return _section(
         title, [row(each) for each in records], "" if found.is_complete else _note(older)
     )
-
-
-def _is_open(record: Record) -> bool:
-    return is_open(record.table, record.value("state"), record.value("active"))
 
 
 def _device(device: Device) -> str:

@@ -25,12 +25,12 @@ from services.servicenow.names import mention_query, named_queries
 from services.servicenow.paging import ID_PAGE_SIZE, IDS_PER_QUERY
 from services.servicenow.query import EVERYTHING, Query, any_of, contains, one_of, search
 from services.servicenow.records import Record
-from services.servicenow.states import is_open
 from services.servicenow.tables import caller_field, table_named
 from services.store.schema import utc_now
 from services.text.record_numbers import spellings
 from services.tickets.replies import REPLY_FIELDS, awaiting_caller, caller_reply
 from services.tickets.slas import Sla, near_breach_times, next_due, read_slas
+from services.tickets.surges.reading import is_still_open
 
 PAGE_ROWS = 50
 FIELDS = ("number", "short_description", "priority", "state", "assigned_to", "opened_at")
@@ -195,7 +195,7 @@ def _most_urgent(
     found = [each for each in found if each.sys_id not in without]
     ranked = sorted(found[:wanted], key=_rank)
     on_page = {_rank(each) for each in ranked[view.offset : end]}
-    tied = [each.sys_id for each in ranked if _rank(each) in on_page and _is_open(each)]
+    tied = [each.sys_id for each in ranked if _rank(each) in on_page and is_still_open(each)]
     slas: dict[str, list[Sla]] = {}
     with suppress(Forbidden):  # The priorities still order them.
         slas = read_slas(servicenow, tied)
@@ -210,11 +210,7 @@ def _most_urgent(
 
 def _rank(record: Record) -> tuple[bool, bool, str]:
     priority = record.value("priority")
-    return not _is_open(record), not priority, priority
-
-
-def _is_open(record: Record) -> bool:
-    return is_open(record.table, record.value("state"), record.value("active"))
+    return not is_still_open(record), not priority, priority
 
 
 def _sort_key(record: Record, name: str) -> str:
