@@ -104,7 +104,7 @@ def caller_tickets(
         except (Forbidden, NoSuchTable):
             closed_tables.append(table)
             continue
-        found += records[:limit]
+        found += [each for each in records[:limit] if not _is_item_of(each, ticket)]
         is_complete &= len(records) <= limit
     found.sort(key=lambda each: each.time("opened_at") or _LONG_AGO, reverse=True)
     scores = KeywordIndex.of(map(_subject, found)).cosines(_subject(ticket))
@@ -170,6 +170,11 @@ def nearby_changes(
 def start_of_change(change: Record) -> datetime | None:
     """One with no planned start goes by when it was raised."""
     return change.time("start_date") or change.time("opened_at")
+
+
+def _is_item_of(record: Record, ticket: Record) -> bool:
+    """A catalog task's requested item, like the items of a request, is the same piece of work."""
+    return record.sys_id == ticket.value("request_item") or record.value("request") == ticket.sys_id
 
 
 def _subject(ticket: Record) -> str:

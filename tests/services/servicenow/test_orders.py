@@ -9,6 +9,7 @@ from services.agent.tools.record_query import RecordQuery
 from services.servicenow.orders import VARIABLES, read_order
 from services.tickets.context import read_pinned
 from services.tickets.queues import View, list_tickets
+from services.tickets.surroundings import caller_of, caller_tickets
 from tests.support.demo_api import add
 
 PEOPLE = f"{CALLER.sys_id},{'0' * 32}"
@@ -70,6 +71,14 @@ def test_requests_and_tasks_are_listed_by_the_person_that_they_are_for(instance,
 def test_a_task_is_found_by_the_person_that_its_item_is_for(servicenow, order):
     found = list_tickets(servicenow, View(table="sc_task", text=CALLER.name)).page.records
     assert [task.number for task in found] == [order.task]
+
+
+def test_what_was_ordered_is_not_among_the_callers_other_tickets(instance, servicenow, order):
+    earlier = add(instance, "sc_req_item", requested_for=CALLER.sys_id)["number"]
+    for number in (order.request, order.item, order.task):
+        ticket = read_pinned(servicenow, number).record
+        found = caller_tickets(servicenow, ticket, caller_of(ticket))
+        assert [each.number for each in found.alike + found.others] == [earlier]
 
 
 def test_what_cannot_be_read_of_an_order_never_passes_for_nothing(instance, servicenow, order):
