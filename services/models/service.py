@@ -87,7 +87,9 @@ class Service:
                 refused, "If the model has no tool calling, set DESKHAND_TOOL_CALLS=react."
             )
         if status and status < 500:
-            return RequestRefused(refused, "Run `deskhand doctor` to check the set-up.")
+            return RequestRefused(
+                refused, f"If it happens again, check {self.model_setting} and {self.url_setting}."
+            )
         return ModelError(f"{self.name} failed: {reason}", "Try again in a moment.")
 
     def reason_for(self, error: Exception) -> str:

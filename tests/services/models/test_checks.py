@@ -26,6 +26,7 @@ def check(model, tmp_path):
         ([Refusal(400, "gemma does not support tools")], "failed", "DESKHAND_TOOL_CALLS=react"),
         ([CALL, Refusal(400, "Unknown role: tool")], "failed", "DESKHAND_TOOL_CALLS=react"),
         ([Refusal(401, "No.")], "failed", "OPENAI_API_KEY"),
+        ([Refusal(400, "No.")], "failed", "check DESKHAND_MODEL and OPENAI_"),
     ],
 )
 def test_the_check_tries_a_tool_call_and_its_result(model, check, replies, status, fix):
