@@ -121,9 +121,21 @@ def _draw_messages(waiting: Sequence[Change]) -> None:
         st.warning(label(change.problem), icon=":material/warning:")
     if not change.batch:
         draw_activity(wording.activity(change))
-    # The box of a journal entry already says who reads it.
-    if any(row.kind != "journal" for row in change.fields):
-        st.caption(f":material/visibility: {label(wording.audience(*waiting))}")
+    _draw_audience(waiting)
+
+
+def _draw_audience(waiting: Sequence[Change]) -> None:
+    """Beside a work note the other fields are named, or "everyone" would seem to cover the note."""
+    rows = [row for change in waiting for row in change.fields]
+    names = ", ".join(dict.fromkeys(row.label for row in rows if row.kind != "journal"))
+    if not names:  # The box of a journal entry already says who reads it.
+        return
+    notes = tuple(row for row in rows if row.name == "work_notes")
+    public = waiting[0].having(fields=tuple(row for row in rows if row.name != "work_notes"))
+    subject = f"**{label(names)}:** " if notes else ""
+    st.caption(f":material/visibility: {subject}{label(wording.audience(public))}")
+    if notes:
+        st.caption(f":material/lock: {label(wording.audience(waiting[0].having(fields=notes)))}")
 
 
 @st.fragment(run_every=POLL_SECONDS)
