@@ -9,7 +9,7 @@ import streamlit as st
 from components.action.around import draw_around
 from components.action.ticket_buttons import draw_ticket_buttons, propose_values
 from components.shared.change_card import HISTORY, draw_card
-from components.shared.reruns import redraw_page
+from components.shared.reruns import redraw_page, redrawing
 from components.shared.safe_text import draw_html, draw_plain, label, link_html
 from components.shared.session_cache import cached_read
 from components.shared.similar_incidents import draw_similar_incidents
@@ -42,10 +42,7 @@ def load_ticket(desk: Desk, pin: Pin) -> PinnedTicket:
 
 
 def draw_unpin_button() -> None:
-    def on_click() -> None:
-        unpin()
-        redraw_page()
-
+    on_click = redrawing(unpin)
     st.button("Unpin", icon=":material/close:", type="tertiary", size="small", on_click=on_click)
 
 

@@ -8,8 +8,8 @@ import streamlit as st
 from components.action.grid import draw_record_grid
 from components.action.ticket_buttons import draw_new_button, draw_ticked_buttons
 from components.action.ticks import ticks
-from components.shared.change_log import open_change_log
-from components.shared.reruns import redraw_page
+from components.shared.change_log import draw_change_log_button
+from components.shared.reruns import redraw_page, redrawing
 from components.shared.safe_text import label
 from components.shared.session_cache import cached_read, refresh
 from components.shared.status import showing_errors
@@ -91,9 +91,7 @@ def _draw_controls(desk: Desk, view: View) -> None:
             **_control("queue", view.queue),
         )
         st.space("stretch")
-        st.button(
-            "Change log", type="tertiary", size="medium", on_click=open_change_log, args=(desk,)
-        )
+        draw_change_log_button(desk)
         draw_new_button(desk, view.table)
     with st.container(horizontal=True, wrap=False, gap="xsmall", key="search"):
         st.selectbox(
@@ -148,7 +146,9 @@ def _draw_pager(desk: Desk, view: View, listing: Listing) -> None:
     as_of = listing.as_of.astimezone(desk.servicenow.zone)
     with st.container(horizontal=True, wrap=False, vertical_alignment="center", key="pager"):
         st.caption(label(f"{listing.count_text}, as of {as_of:%H:%M %Z}"), width="stretch")
-        st.button("Refresh", icon=":material/refresh:", type="tertiary", on_click=refresh)
+        st.button(
+            "Refresh", icon=":material/refresh:", type="tertiary", on_click=redrawing(refresh)
+        )
         for text, icon, step, possible in (
             ("Previous", "chevron_left", -1, view.page > 0),
             ("Next", "chevron_right", 1, listing.page.has_more),

@@ -7,7 +7,7 @@ import streamlit as st
 
 from components.action.ticks import ticks
 from components.shared.change_card import draw_card
-from components.shared.reruns import redraw_page
+from components.shared.reruns import redraw_page, redrawing
 from components.shared.safe_text import label
 from components.shared.session_cache import refresh
 from components.shared.status import draw_error_text
@@ -76,7 +76,7 @@ def draw_ticked_buttons(desk: Desk, table: str) -> None:
                 on_click=propose_for_many,
                 args=(desk, button, numbers),
             )
-        st.button("Untick all", type="tertiary", size="small", on_click=ticks().clear)
+        st.button("Untick all", type="tertiary", size="small", on_click=redrawing(ticks().clear))
 
 
 def propose_values(desk: Desk, ticket: Record, values: dict[str, str]) -> None:
@@ -99,8 +99,7 @@ def draw_button_cards(desk: Desk, ticket: Record | None) -> None:
                     key=f"waiting-{change.id}",
                     icon=":material/pending_actions:",
                     size="small",
-                    on_click=pin,
-                    args=(target.number, change.table, target.sys_id),
+                    on_click=redrawing(pin, target.number, change.table, target.sys_id),
                 )
     for card in cards.beside(ticket):
         put_away = partial(_press, partial(cards.put_away, card[0].id))

@@ -8,7 +8,7 @@ import streamlit as st
 from components.action.surge import draw_surges
 from components.action.ticket_buttons import propose_for_many
 from components.action.ticket_rows import row_html
-from components.shared.reruns import redraw_page
+from components.shared.reruns import redraw_page, storing
 from components.shared.safe_text import draw_html, label
 from components.shared.session_cache import cached_read
 from components.shared.status import showing_errors
@@ -30,8 +30,7 @@ def draw_today(desk: Desk) -> None:
             icon=f":material/expand_{'less' if is_hidden else 'more'}:",
             type="tertiary",
             size="small",
-            on_click=_set_hidden,
-            args=(not is_hidden,),
+            on_click=storing("today-hidden", not is_hidden),
         )
     with st.container(key="today-closed" if is_hidden else "today-body", gap="xxsmall"):
         summary = ""
@@ -44,11 +43,6 @@ def draw_today(desk: Desk) -> None:
                 _draw_briefing(desk, briefing)
     with heading:
         draw_html(f'<h2 class="today-title">Today <small>{summary}</small></h2>')
-
-
-def _set_hidden(is_hidden: bool) -> None:
-    st.session_state["today-hidden"] = is_hidden
-    redraw_page()
 
 
 def _counts(briefing: Briefing) -> str:

@@ -7,6 +7,7 @@ import streamlit as st
 from pydantic import ValidationError
 
 from components.analyze.filter_editor import draw_field_box, draw_filters
+from components.shared.dialogs import close_dialog, dialog, dialog_button
 from components.shared.status import showing_errors
 from services.analysis import wording
 from services.analysis.dataset import Dataset
@@ -27,13 +28,18 @@ SORTS = {"natural": "Natural order", "descending": "Highest first", "ascending":
 
 
 def draw_plan_editor(analysis: Analysis, reply: AnalysisReply, key: str, send: Send) -> None:
-    if st.button("Adjust", key=f"correct-{key}", icon=":material/tune:", type="tertiary"):
-        for stale in [name for name in st.session_state if str(name).startswith("edit-")]:
-            del st.session_state[stale]
+    if dialog_button(
+        "Adjust", f"correct-{key}", on_open=_forget_edits, icon=":material/tune:", type="tertiary"
+    ):
         _edit(analysis, reply, send)
 
 
-@st.dialog("Adjust the reading", width="medium")
+def _forget_edits() -> None:
+    for stale in [name for name in st.session_state if str(name).startswith("edit-")]:
+        del st.session_state[stale]
+
+
+@dialog("Adjust the reading", "medium")
 def _edit(analysis: Analysis, reply: AnalysisReply, send: Send) -> None:
     with showing_errors():
         plan, dataset = analysis.editable(reply)
@@ -47,6 +53,7 @@ def _edit(analysis: Analysis, reply: AnalysisReply, send: Send) -> None:
                 raise PlanError("The plan is not complete.", "Fill in every box.") from error
             check_plan(corrected, dataset)
             rows = wording.conditions(corrected.filters, dataset)
+            close_dialog()
             send(", ".join(filter(None, (wording.title(corrected, dataset), rows))), corrected)
             st.rerun()
 

@@ -10,11 +10,9 @@ import pandas as pd
 import streamlit as st
 
 from components.analyze.chart import draw_chart, draw_rows_left_out, formatted
+from components.shared.dialogs import dialog, dialog_button
 from components.shared.safe_text import draw_plain, label
-from components.shared.status import (
-    draw_error,
-    poll_job,
-)
+from components.shared.status import draw_error, poll_job
 from services.analysis.events import AnalysisReply
 from services.analysis.reports.downloads import as_csv, as_html, as_xlsx
 from services.analysis.reports.overview import Overview
@@ -23,25 +21,18 @@ from services.analysis.service import Analysis
 from services.desk import Desk
 from services.events import Turn
 
-OPEN = "report-is-open"
 COLOURS: dict[int, Literal["normal", "inverse", "off"]] = {1: "normal", -1: "inverse", 0: "off"}
 
 
 def draw_report_button(desk: Desk) -> None:
     reports = desk.service(Reports)
     pins = len(reports.pinned)
-    if st.button(f"Report ({pins})" if pins else "Report", icon=":material/summarize:"):
-        st.session_state[OPEN] = True
-        reports.job.start()
-    if st.session_state.get(OPEN):
+    text = f"Report ({pins})" if pins else "Report"
+    if dialog_button(text, "open-report", on_open=reports.job.start, icon=":material/summarize:"):
         _draw_dialog(desk)
 
 
-def _close() -> None:
-    st.session_state[OPEN] = False
-
-
-@st.dialog("Report", width="large", on_dismiss=_close)
+@dialog("Report", "large")
 def _draw_dialog(desk: Desk) -> None:
     reports = desk.service(Reports)
     if reports.job.running:

@@ -3,12 +3,9 @@
 import streamlit as st
 from streamlit.typing import UploadedFile
 
+from components.shared.dialogs import close_dialog, dialog, dialog_button
 from components.shared.safe_text import label
-from components.shared.status import (
-    draw_retry,
-    poll_progress,
-    showing_errors,
-)
+from components.shared.status import draw_retry, poll_progress, showing_errors
 from services.analysis.dataset import Dataset
 from services.analysis.plan import Scope
 from services.analysis.reports.overview import overview
@@ -57,7 +54,7 @@ def draw_toolbar(desk: Desk) -> tuple[Scope, Dataset | None]:
             _draw_period_and_groups(analysis, scope, dataset)
     with st.container():
         if not scope.source and live.refresh.running:
-            # A rerun closes a dialog, so a stage of the sync causes one only if it can fill a tile.
+            # A stage of the sync draws the page again only if it can fill a tile.
             tiles = dataset and overview(dataset, scope)
             has_gaps = not tiles or bool(tiles.missing)
             poll_progress(
@@ -135,11 +132,11 @@ def draw_code_agent_toggle(analysis: Analysis) -> bool:
 
 
 def _draw_upload_button(analysis: Analysis) -> None:
-    if st.button("Upload", icon=":material/upload_file:", key="open-upload"):
+    if dialog_button("Upload", "open-upload", icon=":material/upload_file:"):
         _upload_dialog(analysis)
 
 
-@st.dialog("Analyze a file")
+@dialog("Analyze a file")
 def _upload_dialog(analysis: Analysis) -> None:
     file = st.file_uploader(
         "A ServiceNow export, or any other table. Only you can see it.",
@@ -156,6 +153,7 @@ def _upload_dialog(analysis: Analysis) -> None:
                 "Remove", key=f"remove-{upload.id}", icon=":material/delete:", type="tertiary"
             ):
                 analysis.sources.remove(upload)
+                close_dialog()
                 st.rerun()
 
 
@@ -166,11 +164,13 @@ def _upload(analysis: Analysis, file: UploadedFile) -> None:
         with st.spinner("Reading the file"):
             file.seek(0)
             upload = analysis.sources.upload(file.name, file, order)
+            # In here, since closing the dialog meanwhile ends this run as the spinner goes.
+            analysis.choose_scope(Scope(source=upload.id))
     except AmbiguousDates as error:
         st.info(label(error.cause), icon=":material/event:")
         with st.container(horizontal=True):
             for option, reading in error.readings.items():
                 st.button(label(reading), on_click=st.session_state.update, args=({key: option},))
         return
-    analysis.choose_scope(Scope(source=upload.id))
+    close_dialog()
     st.rerun()

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from components.shared.dialogs import close_dialog, dialog, dialog_button
 from components.shared.safe_text import label
 from components.shared.status import showing_errors
 from services.desk import Desk
@@ -19,8 +20,12 @@ TABLE_NAMES = {
 def draw_scope(desk: Desk) -> KnowledgeScope:
     knowledge = desk.service(Knowledge)
     scope = knowledge.chosen_scope
-    if st.button(label(f"Searching: {_name(scope)}"), icon=":material/filter_list:", key="scope"):
-        st.session_state.pop("scope-bases", None)
+    if dialog_button(
+        label(f"Searching: {_name(scope)}"),
+        "scope",
+        on_open=lambda: st.session_state.pop("scope-bases", None),
+        icon=":material/filter_list:",
+    ):
         _choose(knowledge, scope)
     return scope
 
@@ -30,7 +35,7 @@ def _name(scope: KnowledgeScope) -> str:
     return f"{name.removeprefix('all ')}, filtered" if scope.filter else name
 
 
-@st.dialog("What to search")
+@dialog("What to search")
 def _choose(knowledge: Knowledge, scope: KnowledgeScope) -> None:
     table = st.segmented_control(
         "Table",
@@ -67,4 +72,5 @@ def _choose(knowledge: Knowledge, scope: KnowledgeScope) -> None:
                     bases=tuple(bases),
                 )
             )
+            close_dialog()
             st.rerun()

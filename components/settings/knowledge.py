@@ -1,12 +1,11 @@
 """For the knowledge manager: the state of the index, and the gaps in the knowledge base."""
 
+from functools import partial
+
 import streamlit as st
 
 from components.shared.safe_text import draw_plain, label
-from components.shared.status import (
-    draw_knowledge_sync,
-    showing_errors,
-)
+from components.shared.status import draw_knowledge_sync, showing_errors
 from services.desk import Desk
 from services.knowledge.gaps import Gaps
 from services.knowledge.service import Knowledge
@@ -18,8 +17,8 @@ TOPIC_LENGTH = 120
 def draw_index(desk: Desk) -> None:
     knowledge = desk.service(Knowledge)
     syncer = knowledge.syncer()
-    if st.button("Sync articles now", icon=":material/sync:"):
-        syncer.start_sync(force=True)
+    sync = partial(syncer.start_sync, force=True)
+    st.button("Sync articles now", icon=":material/sync:", on_click=sync)
     draw_knowledge_sync(syncer)
     if syncer.warning:
         st.warning(syncer.warning)

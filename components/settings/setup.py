@@ -1,10 +1,12 @@
 """The set-up: its checks, with what to fix, and the settings that are in force."""
 
+from functools import partial
 from html import escape
 
 import streamlit as st
 
 from components.shared.outage import note_outage
+from components.shared.reruns import redrawing
 from components.shared.safe_text import draw_html, label, label_with_commands
 from components.shared.status import draw_error, draw_progress
 from services.checks import Check
@@ -28,10 +30,11 @@ def draw_checks(desk: Desk) -> None:
     # Streamlit forgets a widget that a run has not drawn, so this holds at each opening.
     is_opening = "check-again" not in st.session_state
     line = st.container(horizontal=True, vertical_alignment="center")
-    is_asked = line.button("Check again", icon=":material/refresh:", key="check-again")
+    again = redrawing(partial(doctor.start, retry_models=True))
+    line.button("Check again", icon=":material/refresh:", key="check-again", on_click=again)
     checkup = doctor.latest
-    if is_opening or is_asked or not checkup:
-        checkup = doctor.start(retry_models=is_asked)
+    if is_opening or not checkup:
+        checkup = doctor.start()
     started_at = checkup.started_at.astimezone(desk.installation.instance.default_zone)
     line.caption(f"As of {started_at:%Y-%m-%d %H:%M %Z}")
     if checkup.job.running:

@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from components.shared.dialogs import dialog, dialog_button
+from components.shared.reruns import storing
 from services.changes.service import Changes
 from services.changes.visibility import visible_log
 from services.desk import Desk
@@ -30,9 +32,14 @@ def draw_change_log(desk: Desk) -> None:
     )
     st.caption("To undo a change, pin its ticket in Action and open My changes.")
     if len(log) > limit:
-        st.button("Show older", on_click=st.session_state.update, args=({"log-rows": limit * 2},))
+        st.button("Show older", on_click=storing("log-rows", limit * 2))
 
 
-@st.dialog("Change log", width="large")
-def open_change_log(desk: Desk) -> None:
+def draw_change_log_button(desk: Desk) -> None:
+    if dialog_button("Change log", "open-change-log", type="tertiary", size="medium"):
+        _draw_dialog(desk)
+
+
+@dialog("Change log", "large")
+def _draw_dialog(desk: Desk) -> None:
     draw_change_log(desk)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from components.shared.reruns import redraw_page
+from components.shared.reruns import redraw_page, storing
 from components.shared.safe_text import draw_plain, label
 from components.shared.status import draw_failure, draw_progress, showing_errors
 from components.shared.turn_status import details_of, draw_steps, progress_of
@@ -91,8 +91,7 @@ class Chat:
             if not turns:
                 self._draw_empty(work, intro, examples)
             if len(turns) > shown:
-                more = {f"shown-{self._key}": shown + PAGE_SIZE}
-                st.button("Show earlier", on_click=st.session_state.update, args=(more,))
+                st.button("Show earlier", on_click=storing(f"shown-{self._key}", shown + PAGE_SIZE))
             self._draw_turns(turns[-shown:], draw_reply)
         st.chat_input(placeholder, key=f"input-{self._key}", on_submit=self._submit, args=(work,))
 

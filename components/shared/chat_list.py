@@ -5,6 +5,8 @@ from itertools import groupby, islice
 
 import streamlit as st
 
+from components.shared.dialogs import close_dialog, dialog, dialog_button
+from components.shared.reruns import redraw_page, redrawing, storing
 from components.shared.safe_text import label
 from components.shared.url_state import NEW, open_chat, open_conversation, pinned, show_in_address
 from services.desk import Desk
@@ -19,8 +21,8 @@ RENAMING = "renaming-chat"
 
 
 def draw_chat_list(desk: Desk, mode: str) -> None:
-    if st.button("New chat", icon=":material/edit_square:", width="stretch"):
-        _open(mode, NEW)
+    new_chat = redrawing(_open, mode, NEW)
+    st.button("New chat", icon=":material/edit_square:", width="stretch", on_click=new_chat)
     subject = pinned().number if mode == "action" else ""
     current = open_conversation(desk, mode, subject)
     if mode != "action":  # Its address moves with the pinned ticket, once that has been read.
@@ -34,10 +36,8 @@ def draw_chat_list(desk: Desk, mode: str) -> None:
                 st.caption(f"No chat in {mode.capitalize()} has all of these words.")
         _draw_days(desk, listed[:shown], current)
         if len(listed) > shown:
-            more = {f"recent-{mode}": shown * 4}
-            st.button(
-                ":gray[Older]", type="tertiary", on_click=st.session_state.update, args=[more]
-            )
+            more = storing(f"recent-{mode}", shown * 4)
+            st.button(":gray[Older]", type="tertiary", on_click=more)
 
 
 def _draw_search(mode: str) -> str:
@@ -48,6 +48,7 @@ def _draw_search(mode: str) -> str:
         placeholder="Search chats",
         label_visibility="collapsed",
         live="400ms",
+        on_change=redraw_page,
     ).strip()
 
 
@@ -75,14 +76,14 @@ def _day_name(day: date, today: date) -> str:
 def _draw_row(desk: Desk, conversation: Conversation, is_open: bool) -> None:
     title = label(f"{conversation.subject} {conversation.title}")
     with st.container(horizontal=True, wrap=False, gap=None, vertical_alignment="center"):
-        if st.button(
+        st.button(
             f"**{title}**" if is_open else title,
             key=f"conversation-{conversation.id}",
             type="tertiary",
             width="stretch",
             wrap=False,
-        ):
-            _open(conversation.mode, conversation.id, conversation.subject)
+            on_click=redrawing(_open, conversation.mode, conversation.id, conversation.subject),
+        )
         if not is_open:
             return
         st.button(
@@ -91,31 +92,24 @@ def _draw_row(desk: Desk, conversation: Conversation, is_open: bool) -> None:
             type="tertiary",
             help="Rename this chat",
             key="rename-chat",
-            on_click=_set_renaming,
-            args=(conversation.id,),
+            on_click=storing(RENAMING, conversation.id),
         )
-        if st.button(
+        if dialog_button(
             "Delete this chat",
             icon=":material/delete:",
             type="tertiary",
             help="Delete this chat",
-            key="delete-chat",
+            key=f"delete-chat-{conversation.id}",
         ):
             _confirm_deletion(desk, conversation)
 
 
 def _open(mode: str, conversation_id: str, ticket: str = "") -> None:
-    _set_renaming("")
+    st.session_state[RENAMING] = ""
     open_chat(mode, conversation_id, ticket)
-    st.rerun()
-
-
-def _set_renaming(conversation_id: str) -> None:
-    st.session_state[RENAMING] = conversation_id
 
 
 def _draw_rename_form(desk: Desk, conversation: Conversation) -> None:
-    """In the row's place. A dialog would close, with its text, as soon as a reply ended."""
     key = f"chat-name-{conversation.id}"
 
     def save() -> None:
@@ -124,19 +118,21 @@ def _draw_rename_form(desk: Desk, conversation: Conversation) -> None:
         except DeskhandError as error:
             st.toast(label(str(error)), icon=":material/info:")
         else:
-            _set_renaming("")
+            st.session_state[RENAMING] = ""
 
     with st.form("chat-name", border=False), st.container(gap="xxsmall"):
         st.text_input("Name of the chat", conversation.title, key=key, label_visibility="collapsed")
         with st.container(horizontal=True, gap="xsmall"):
-            st.form_submit_button("Save", type="primary", on_click=save)
-            st.form_submit_button("Cancel", on_click=_set_renaming, args=("",))
+            st.form_submit_button("Save", type="primary", on_click=redrawing(save))
+            st.form_submit_button("Cancel", on_click=storing(RENAMING, ""))
 
 
-@st.dialog("Delete this chat?")
+@dialog("Delete this chat?")
 def _confirm_deletion(desk: Desk, conversation: Conversation) -> None:
+    def delete() -> None:
+        delete_conversations(desk.database, [conversation.id])
+        close_dialog()
+
     st.markdown(f"**{label(conversation.title)}**")
     st.markdown("This cannot be undone. Changes made in ServiceNow stay, as does the change log.")
-    if st.button("Delete", type="primary"):
-        delete_conversations(desk.database, [conversation.id])
-        st.rerun()
+    st.button("Delete", type="primary", on_click=redrawing(delete))

@@ -10,6 +10,7 @@ from streamlit.delta_generator import DeltaGenerator
 from components.shared.chat_list import draw_chat_list
 from components.shared.focus import keep_focus
 from components.shared.outage import is_outage, note_outage, watching_for_recovery
+from components.shared.reruns import redrawing
 from components.shared.safe_text import label
 from components.shared.status import draw_progress, showing_errors
 from components.shared.url_state import follow_address
@@ -70,7 +71,7 @@ def _draw_connection(desk: Desk) -> DeltaGenerator:
             _poll_model(desk)
         elif error := desk.models.error:
             st.caption(f":red[{label(str(error))}]")
-            st.button("Try again", on_click=prepare_models, args=(desk,))
+            st.button("Try again", on_click=redrawing(prepare_models, desk))
         if desk.installation.settings.sign_in:
             st.html('<div class="deskhand-text"><a href="/sign-out">Sign out</a></div>')
     return user_line

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from components.shared.outage import is_outage, note_outage
+from components.shared.reruns import redrawing
 from components.shared.safe_text import label, label_with_commands
 from services.control import BackgroundJob, as_failure
 from services.errors import DeskhandError
@@ -58,7 +59,7 @@ def draw_retry(error: Exception, retry: Callable[[], None]) -> None:
     if is_outage(error):
         note_outage(retry)
     draw_error(error)
-    st.button("Try again", key="retry", on_click=retry)
+    st.button("Try again", key="retry", on_click=redrawing(retry))
 
 
 def draw_error_text(text: str) -> None:

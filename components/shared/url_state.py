@@ -10,6 +10,7 @@ from datetime import timedelta
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from components.shared.dialogs import close_dialog
 from services.desk import Desk
 from services.store.conversations import Conversation
 from services.store.schema import utc_now
@@ -32,6 +33,7 @@ def follow_address(mode: str) -> None:
     run = get_script_run_ctx()
     if "arrived" not in st.session_state or (run and run.is_history_navigation):
         open_chat(mode, st.query_params.get("chat", ""), st.query_params.get("ticket", ""))
+        close_dialog()
         st.session_state["arrived"] = True
 
 

@@ -90,9 +90,11 @@ class Visitor:
         self.send(text)
         self.wait_until(lambda: not any("-stop-" in each.id for each in self._elements("button")))
 
-    def click(self, label):
+    def click(self, label, with_poll=False):
+        """`with_poll` sends it as a browser does when a fragment's timer fires at that moment."""
         button = [each for each in self._elements("button") if each.label.startswith(label)][-1]
-        self._run(WidgetState(id=button.id, trigger_value=True))
+        fragment = max(self._timers, key=self._timers.get) if with_poll else ""
+        self._run(WidgetState(id=button.id, trigger_value=True), fragment=fragment)
 
     def wait_until(self, condition):
         deadline = time.monotonic() + PATIENCE_SECONDS
