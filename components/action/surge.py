@@ -87,7 +87,7 @@ def _draw_buttons(desk: Desk, surge: Surge, report: SurgeReport) -> None:
 
 def _ask_for_update(desk: Desk, surge: Surge) -> None:
     parent, agent = desk.servicenow.get("incident", surge.parent), desk.service(Agent)
+    pin(parent.number, parent.table, parent.sys_id)  # First, as `send` ends a fragment's run.
     Chat(desk, "action", parent.number).send(
         PLAYBOOKS["outage_update"].title, lambda said, history: agent.act(said, history, parent)
     )
-    pin(parent.number, parent.table, parent.sys_id)

@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 from demo.accounts import ANALYST, CALLER
 from tests.browser.test_action import MARKUP, add_incident, button, card, holding_reads, row
 from tests.services.tickets.surges.test_service import report
+from tests.support.app import ended_turns
 
 
 def test_today_leads_to_cards_and_to_a_ticket_that_waits_for_nothing(demo, model, app, page):
@@ -27,6 +28,12 @@ def test_today_leads_to_cards_and_to_a_ticket_that_waits_for_nothing(demo, model
     button(card(page), f"Link it under {parent}").click()
     expect(card(page).get_by_label("Parent incident")).to_have_value(parent)
     button(card(page), "Discard").click()
+    assert model.requests == []
+    button(page.locator(f".st-key-surge-{parent}"), "Outage update").click()
+    expect(page.locator(".ticket-title")).to_contain_text(parent)
+    expect(ended_turns(page)).to_have_count(1)
+    model.requests.clear()
+    button(page, "Unpin").click()
     button(page.locator(f".st-key-surge-{parent}"), "Dismiss").first.click()
     expect(page.get_by_text("None left to link")).to_have_count(0)
 
