@@ -37,9 +37,7 @@ def refresh() -> None:
 
 @st.fragment(run_every=REFRESH_SECONDS / 4)
 def auto_refresh() -> None:
-    if (
-        time.monotonic() - st.session_state.setdefault("refreshed", time.monotonic())
-        > REFRESH_SECONDS
-    ):
+    now = time.monotonic()
+    if now - st.session_state.setdefault("refreshed", now) > REFRESH_SECONDS:
         refresh()
         st.rerun()

@@ -8,7 +8,7 @@ import streamlit as st
 
 from components.shared.safe_text import draw_html, label, link_html
 from components.shared.session_cache import cached_read
-from components.shared.status import draw_progress, draw_retry
+from components.shared.status import draw_retry, poll_progress
 from services.agent.ticket_text import clipped
 from services.changes.duplicates import title_and_description
 from services.changes.model import Change
@@ -17,7 +17,6 @@ from services.servicenow.records import Record
 from services.tickets.triage.results import Guess, SimilarIncident, Suggestion
 from services.tickets.triage.service import LEARNING, Triage
 
-POLL_SECONDS = 1
 RESOLUTION_CHARACTERS = 400
 
 OnUse = Callable[[dict[str, str]], None]
@@ -30,7 +29,9 @@ def draw_similar_incidents(desk: Desk, ticket: Record, on_use: OnUse | None) -> 
         if triage.error:
             draw_retry(triage.error, partial(triage.start, force=True))
         else:
-            _poll(triage)
+            poll_progress(
+                lambda: not (triage.ready or triage.error), lambda: triage.progress, LEARNING.label
+            )
         return
     text = f"{ticket.title}\n{ticket.value('description')}"
     if ticket.table == "incident":
@@ -107,10 +108,3 @@ def _incident_html(incident: SimilarIncident) -> str:
         f"<strong>{escape(incident.title)}</strong></p><header>{escape(' · '.join(facts))}</header>"
         f"<p>{fix}</p></article>"
     )
-
-
-@st.fragment(run_every=POLL_SECONDS)
-def _poll(triage: Triage) -> None:
-    if triage.ready or triage.error:
-        st.rerun()
-    draw_progress(triage.progress or LEARNING)

@@ -15,7 +15,7 @@ from services.store.schema import utc_now
 from services.tickets import surroundings
 from services.tickets.files import attachments_of
 from services.tickets.surges.service import Surge, Surges
-from services.tickets.surroundings import CallerTickets, Device, Reference
+from services.tickets.surroundings import CallerTickets, Device
 
 MAX_CALLER_TICKETS = 50
 """Of each table. Fewer than the agent compares, as these are read for every ticket opened."""
@@ -27,7 +27,6 @@ class Around:
     order: Order | None = None
     problem: Record | None = None
     changes: list[Record] = field(default_factory=list)
-    caller: Reference | None = None
     caller_tickets: CallerTickets | None = None
     devices: list[Device] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
@@ -47,9 +46,10 @@ def read_around(desk: Desk, ticket: Record) -> Around:
     if order := read_order(servicenow, ticket):
         around.order = order
         around.notes += order.notes
+    caller = None
     with around.if_allowed():
-        around.caller = surroundings.caller_of(ticket)
-    if caller := around.caller:
+        caller = surroundings.caller_of(ticket)
+    if caller:
         theirs = surroundings.caller_tickets(servicenow, ticket, caller, MAX_CALLER_TICKETS)
         around.caller_tickets = theirs
         closed = (table_named(each).label.lower() for each in theirs.closed_tables)
