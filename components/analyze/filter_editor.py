@@ -52,7 +52,7 @@ def _draw_filter(field: Field, old: Filter | None, dataset: Dataset, key: str) -
     if field.kind == "flag" and not isinstance(old, Empty):
         names = dict(zip((True, False), field.flag_labels, strict=True))
         index = int(isinstance(old, Flag) and not old.value)
-        value = st.selectbox(field.label, names, index, names.__getitem__, key=key, **HIDDEN)
+        value = st.selectbox(label(field.label), names, index, names.__getitem__, key=key, **HIDDEN)
         return Flag(field=field.name, value=value)
     is_searched = isinstance(old, Contains) or (
         field.kind != "category" and not isinstance(old, OneOf)
@@ -77,7 +77,7 @@ def _draw_filter(field: Field, old: Filter | None, dataset: Dataset, key: str) -
         dict.fromkeys([*(dataset.natural_order(field) or known if known else []), *current])
     )
     values = st.multiselect(
-        field.label, options, current, key=key, accept_new_options=True, **HIDDEN
+        label(field.label), options, current, key=key, accept_new_options=True, **HIDDEN
     )
     if values and is_searched:
         return Contains(field=field.name, texts=values, negate=negate)
@@ -111,7 +111,7 @@ def _draw_period(
     shown = [Dates.of(period.bounds(dataset.now)) for period in old.periods] if old else []
     before = [min(p.first for p in shown), max(p.last for p in shown)] if shown else []
     start = min([(dataset.span(field) or (dataset.now,))[0].date(), *before]) - timedelta(days=366)
-    days = st.date_input(field.label, [*before], min_value=start, key=key, **HIDDEN)
+    days = st.date_input(label(field.label), [*before], min_value=start, key=key, **HIDDEN)
     if not days:
         return None
     # Dates that were not touched stay as they were read, so that "last week" stays relative.
