@@ -22,15 +22,20 @@ CHART_CONFIG = {
     "toImageButtonOptions": {"filename": "chart", "scale": 2},
     "showAxisDragHandles": False,
 }
+SLICE_STYLES: dict[str, dict[str, Any]] = {
+    "pie": {"insidetextfont": {"color": "black"}},
+    "sunburst": {"insidetextfont": {"color": "black"}, "leaf": {"opacity": 1}},
+}
 
 
-def draw_chart(figure: dict[str, Any], key: str, title: str) -> None:
-    st.plotly_chart(_fixed(figure), key=key, config=CHART_CONFIG, alt=title or "Chart")
+def draw_chart(reply: AnalysisReply, figure: dict[str, Any], key: str) -> None:
+    shown = _fixed(_legible(figure) if reply.plan else figure)
+    st.plotly_chart(shown, key=key, config=CHART_CONFIG, alt=reply.title or "Chart")
 
 
 def draw_plan_chart(reply: AnalysisReply, figure: dict[str, Any], key: str) -> list[str]:
     """Gives the labels of the selected bar, point, slice or cell, if there is one."""
-    figure = selectable(figure, next(iter(reply.table[0])))
+    figure = selectable(_legible(figure), next(iter(reply.table[0])))
     chart = st.plotly_chart(
         _fixed(figure),
         key=key,
@@ -40,6 +45,12 @@ def draw_plan_chart(reply: AnalysisReply, figure: dict[str, Any], key: str) -> l
         selection_mode="points",
     )
     return next((labels_of(point, figure) for point in chart.selection.points), [])
+
+
+def _legible(figure: dict[str, Any]) -> dict[str, Any]:
+    """Plotly writes on slices in white, which falls short of WCAG AA on a plan's colours."""
+    traces = [trace | SLICE_STYLES.get(trace.get("type"), {}) for trace in figure["data"]]
+    return figure | {"data": traces}
 
 
 def _fixed(figure: dict[str, Any]) -> dict[str, Any]:

@@ -51,7 +51,7 @@ def _draw_result(
     for number, figure in enumerate(reply.figures):
         chart = f"chart-{key}-{number}"
         if not reply.plan:
-            draw_chart(figure, chart, reply.title)
+            draw_chart(reply, figure, chart)
         elif labels := draw_plan_chart(reply, figure, chart):
             labels = labels if reply.label_count else labels[: _label_count(reply)]
             draw_tickets(analysis, reply, labels, f"tickets-{chart}")

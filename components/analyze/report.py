@@ -94,7 +94,7 @@ def _draw_pinned(desk: Desk, pin_id: str, reply: AnalysisReply, scope: str) -> N
 
 def _draw_result(reply: AnalysisReply, key: str) -> None:
     for number, figure in enumerate(reply.figures):
-        draw_chart(figure, f"{key}-{number}", reply.title)
+        draw_chart(reply, figure, f"{key}-{number}")
     table, columns = formatted(reply.table)
     if not reply.figures and table.size > 1:
         st.dataframe(table, column_config=columns, hide_index=True, placeholder="")

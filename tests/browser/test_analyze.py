@@ -3,11 +3,14 @@ from contextlib import suppress
 from playwright.sync_api import expect
 
 from tests.support.app import ended_turns, say, settled
+from tests.support.contrast import expect_readable
 
 AMBIGUOUS = b"""number,opened_at,priority,state
 INC1,02/03/2026 08:00,1 - Critical,New
 INC2,04/03/2026 09:00,4 - Low,Handed over
 """
+IS_A_TILE_CLIPPED = """() => [...document.querySelectorAll('[data-testid="stMetric"] *')]
+    .some(part => part.clientWidth > 0 && part.scrollWidth > part.clientWidth)"""
 
 
 def select(page, reply, part, across, down, labels):
@@ -30,6 +33,10 @@ def test_chart_tickets_follow_up_correction_and_upload(make_app, page, desk):
     total = sum(1 for _ in desk.servicenow.records("incident", fields=["number"]))
     page.goto(f"{make_app(DESKHAND_MODEL_SMALL='true').url}/analyze")
     expect(page.get_by_text(f"{total:,} incidents, as of").first).to_be_visible()
+    expect(page.get_by_test_id("stMetric")).to_have_count(5)
+    for width in (640, 1280):
+        page.set_viewport_size({"width": width, "height": 768})
+        page.wait_for_function(f"() => !({IS_A_TILE_CLIPPED})()")
 
     reply = say(page, "Plot a bar chart of incidents by priority")
     bars = reply.locator(".barlayer .point")
@@ -37,6 +44,10 @@ def test_chart_tickets_follow_up_correction_and_upload(make_app, page, desk):
     expect(reply).to_contain_text(f"Used {total:,} of {total:,} incidents")
     reply.get_by_text("Code", exact=True).click()
     expect(reply.get_by_test_id("stCode")).to_contain_text("px.bar")
+    expect_readable(page)
+    page.emulate_media(color_scheme="dark")
+    expect(page.get_by_test_id("stApp")).to_have_css("color-scheme", "dark")
+    expect_readable(page)
     reply.get_by_text("Table", exact=True).click()
     expect(reply.get_by_test_id("stDataFrame")).to_contain_text("1 - Critical")
 
@@ -75,5 +86,6 @@ def test_chart_tickets_follow_up_correction_and_upload(make_app, page, desk):
 
     reply = say(page, "Pie of incidents by priority")
     select(page, reply, reply.locator(".pielayer .trace"), 0.9, 0.4, "1 - Critical: 1")
+    expect_readable(page)
     reply = say(page, "Heatmap of incidents by priority and state")
     select(page, reply, reply.locator(".nsewdrag"), 0.05, 0.1, "1 - Critical, New: 1")

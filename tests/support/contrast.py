@@ -26,8 +26,14 @@ _FAINT_TEXT = """() => {
     [0.2126, 0.7152, 0.0722].reduce((sum, share, at) => sum + share * linear(colour[at] / 255), 0);
 
   const faint = [];
+  const fillOf = (style, opacity = style.opacity) =>
+    parsed(style.fill).map(part => part * style.fillOpacity * opacity);
   const check = (element, text, style) => {
-    const pair = [parsed(style.color), [0, 0, 0, 0]].map(it => luminance(painted(it, element)));
+    // A chart's text has a fill for a colour, and that of a slice lies on a shape beside it.
+    const slice = element.closest(".slice")?.querySelector(".surface");
+    const ground = slice ? fillOf(getComputedStyle(slice)) : [0, 0, 0, 0];
+    const ink = element instanceof SVGElement ? fillOf(style, 1) : parsed(style.color);
+    const pair = [over(ink, ground), ground].map(it => luminance(painted(it, element)));
     const ratio = (Math.max(...pair) + 0.05) / (Math.min(...pair) + 0.05);
     const isLarge = parseFloat(style.fontSize) >= (style.fontWeight >= 700 ? 18.66 : 24);
     const needed = isLarge || style.fontFamily.includes("Material Symbols") ? 3 : 4.5;
