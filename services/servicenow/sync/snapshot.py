@@ -36,6 +36,11 @@ LARGE_FRAME_ROWS = 100_000
 StoredValues = dict[str, dict[str, str]]
 
 
+class UnreadableCopy(DeskhandError):
+    def __init__(self) -> None:
+        super().__init__("The saved incidents cannot be read back.", "Check the disk.")
+
+
 @dataclass(frozen=True)
 class Extent:
     """Which incidents a copy has, each with all of its SLAs."""
@@ -78,7 +83,7 @@ class Snapshot:
 
     def __init__(self, servicenow: ServiceNow, folder: Path) -> None:
         self._servicenow = servicenow
-        self._files = SnapshotFiles(folder)
+        self.files = SnapshotFiles(folder)
         self._framing = threading.Lock()
         self._frames: dict[str, tuple[pd.DataFrame, StoredValues]] = {}
         self.stored_values: StoredValues = {}
@@ -87,18 +92,18 @@ class Snapshot:
     @property
     def as_of(self) -> datetime | None:
         """When the last good sync last looked for changes, in UTC. None before the first."""
-        manifest = self._files.manifest()
+        manifest = self.files.manifest()
         return manifest.as_of if manifest else None
 
     @property
     def version(self) -> str:
         """Changes when the rows do. Empty before the first sync."""
-        manifest = self._files.manifest()
+        manifest = self.files.manifest()
         return manifest.version if manifest else ""
 
     @property
     def row_count(self) -> int:
-        manifest = self._files.manifest()
+        manifest = self.files.manifest()
         return sum(manifest.incidents.values()) if manifest else 0
 
     @property
@@ -112,14 +117,14 @@ class Snapshot:
 
         A copy that was stopped, by whatever means, goes on from where it was.
         """
-        with self._files.locked():
+        with self.files.locked():
             self._sync(thorough)
 
     def ensure_fresh(self, max_age: timedelta | float = FRESH_ENOUGH) -> None:
         """Sync, unless the last one is younger than `max_age` (a number means seconds)."""
         limit = max_age if isinstance(max_age, timedelta) else timedelta(seconds=max_age)
         if not self._is_fresh(limit):
-            with self._files.locked():
+            with self.files.locked():
                 if not self._is_fresh(limit):  # Another sync may have just ended.
                     self._sync(thorough=False)
 
@@ -132,12 +137,12 @@ class Snapshot:
         it. The frame is shared: copy it before you change it. `SERVICENOW_HISTORY_MONTHS` leaves
         older incidents out, and `extent` then says which.
         """
-        if not (found := self._load(self._files.manifest)):
-            with self._files.locked():  # A sync may have just ended.
-                if not self._load(self._files.manifest):
+        if not (found := self._load(self.files.manifest)):
+            with self.files.locked():  # A sync may have just ended.
+                if not self._load(self.files.manifest):
                     self._sync(thorough=False)
-                if not (found := self._load(self._files.manifest)):
-                    raise _unreadable()
+                if not (found := self._load(self.files.manifest)):
+                    raise UnreadableCopy
         self.stored_values = found.stored_values
         return found.frame
 
@@ -146,11 +151,11 @@ class Snapshot:
         return self._load(self._newest)
 
     def _newest(self) -> Manifest | None:
-        draft = self._files.draft()
-        return draft if draft and draft.state.has_strays else self._files.manifest()
+        draft = self.files.draft()
+        return draft if draft and draft.state.has_strays else self.files.manifest()
 
     def _is_fresh(self, limit: timedelta) -> bool:
-        return _is_within(self.as_of, limit) and not self._files.draft()
+        return _is_within(self.as_of, limit) and not self.files.draft()
 
     def _load(self, find: Callable[[], Manifest | None]) -> Incidents | None:
         with self._framing:
@@ -160,14 +165,14 @@ class Snapshot:
                 try:
                     return Incidents(*self._framed(manifest), _extent(manifest))
                 except Damaged:
-                    self._files.discard(manifest)
+                    self.files.discard(manifest)
             self._forget_old_frames()
             return None
 
     def _framed(self, manifest: Manifest) -> tuple[pd.DataFrame, StoredValues]:
         if manifest.version not in self._frames:
             self._forget_old_frames()
-            tables, columns = self._files.tables, Columns("incident", manifest.fields)
+            tables, columns = self.files.tables, Columns("incident", manifest.fields)
             with tables.opened(manifest.incidents) as read:
                 frame = incident_frame(read, columns, tables.read(manifest.slas or {}, SLA_FIELDS))
                 self._frames[manifest.version] = frame, stored_values(read)
@@ -175,7 +180,7 @@ class Snapshot:
         return self._frames[manifest.version]
 
     def _forget_old_frames(self) -> None:
-        current = {each.version for each in (self._files.manifest(), self._files.draft()) if each}
+        current = {each.version for each in (self.files.manifest(), self.files.draft()) if each}
         for version in self._frames.keys() - current:
             if len(self._frames.pop(version)[0]) > LARGE_FRAME_ROWS:
                 gc.collect()  # What was built on it may be in a cycle, and two would not fit.
@@ -185,9 +190,9 @@ class Snapshot:
         try:
             fields = self._servicenow.fields("incident")
             mirror = Mirror(self._servicenow.transport, Columns("incident", fields))
-            stages = Stages(self._servicenow, self._files, mirror)
-            refresher = Refresher(self._servicenow, self._files.tables, mirror)
-            last = self._files.draft() or self._files.manifest()
+            stages = Stages(self._servicenow, self.files, mirror)
+            refresher = Refresher(self._servicenow, self.files.tables, mirror)
+            last = self.files.draft() or self.files.manifest()
             if last and self._is_of_use(last, fields):
                 with suppress(Damaged):
                     if self._bring_up_to_date(last, stages, refresher, thorough):
@@ -197,9 +202,9 @@ class Snapshot:
                     draft = stages.begin(fields, rights_of(self._servicenow))
                     if self._bring_up_to_date(draft, stages, refresher, thorough=False):
                         return
-            raise _unreadable()
+            raise UnreadableCopy
         except Forbidden:
-            self._files.clear()  # The account has lost the table, so it must not keep the rows.
+            self.files.clear()  # The account has lost the table, so it must not keep the rows.
             raise
         finally:
             pa.default_memory_pool().release_unused()
@@ -217,7 +222,7 @@ class Snapshot:
         lists_all = thorough or (last.state.is_due and not is_draft)
         rows = last if last.as_of else stages.advance(last)
         while new := refresher.refreshed(rows, lists_all=lists_all, is_draft=is_draft):
-            self._files.publish(new)
+            self.files.publish(new)
             if new.unfinished is None:
                 return True
             emit(Progress(label=LABEL, done=new.state.counted, total=new.expected))
@@ -230,10 +235,6 @@ def _extent(manifest: Manifest) -> Extent:
     since = first_whole_second(manifest.state.horizon)
     is_final, limit = manifest.unfinished is None, parse_time(manifest.floor)
     return Extent(manifest.version, manifest.as_of, since, is_final, limit, manifest.history_months)
-
-
-def _unreadable() -> DeskhandError:
-    return DeskhandError("The saved incidents cannot be read back.", "Check the disk.")
 
 
 def _is_within(moment: datetime | None, limit: timedelta) -> bool:

@@ -22,7 +22,6 @@ from services.servicenow.instance import ServiceNow
 from services.servicenow.paging import ID_PAGE_SIZE, IDS_PER_QUERY, Pager
 from services.servicenow.query import EVERYTHING, NOTHING, at_least
 from services.servicenow.records import Record
-from services.servicenow.states import is_open
 from services.tickets.triage.history import FIELDS, MAX_INCIDENTS, History, plain_text
 from services.tickets.triage.results import SimilarIncident
 from services.tickets.triage.similarity import (
@@ -173,7 +172,7 @@ def _shown(servicenow: ServiceNow, record: Record, score: float) -> SimilarIncid
         url=servicenow.link("incident", record.sys_id),
         sys_id=record.sys_id,
         state=record.label("state"),
-        is_open=is_open("incident", record.value("state"), record.value("active")),
+        is_open=record.is_open,
         group=record.label("assignment_group"),
         category=record.label("category"),
         resolution=record.value("close_notes"),

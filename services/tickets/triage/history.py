@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from services.search.embeddings import digests_of
 from services.search.keywords import Ids, Rows
+from services.servicenow.sync.projection import CopiedIncidents
 
 FIELDS = {"group": "assignment_group", "category": "category"}
 WORD_COLUMNS = ["sys_id", "number", "short_description", "description", *FIELDS.values()]
@@ -17,16 +18,6 @@ MAX_INCIDENTS = 100_000
 """The newest. Their vectors take 150 MB with the default model, and hours to make on a laptop."""
 MAX_TEXT_CHARACTERS = 5000
 """What follows is mostly a pasted log or a quoted email."""
-
-
-@dataclass(frozen=True)
-class CopiedIncidents:
-    frame: pd.DataFrame
-    """Of `COLUMNS`, those that the account may read."""
-    since: datetime | None = None
-    """Of those that were opened before this, some or all are left out. None if none is."""
-    is_partial: bool = False
-    """Older ones are yet to arrive."""
 
 
 @dataclass(frozen=True)

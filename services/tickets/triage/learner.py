@@ -21,11 +21,12 @@ from services.search.keywords import KeywordIndex
 from services.tickets.triage.history import FIELDS, MAX_INCIDENTS, read_history
 from services.tickets.triage.predictor import Examples, Predictor
 from services.tickets.triage.similarity import IncidentIndex, updated_keywords
-from services.tickets.triage.sources import LOOK_AGAIN_SECONDS, open_source
+from services.tickets.triage.sources import open_source
 
 CACHE_FOLDER = "triage-1"
 """In the installation's folder, and for the vectors in the home folder."""
 KEYWORDS_FILE = f"{CACHE_FOLDER}/wording.npz"
+LOOK_AGAIN_SECONDS = 60
 FIRST_ROWS = 1000
 GROWTH = 4
 """While incidents arrive, they are indexed again each time that there are so many times more."""
@@ -120,7 +121,7 @@ class Learner:
     def _index_and_train(self) -> tuple[TriageModel, list[str]]:
         emit(Progress(label="Reading past incidents"))
         self._rows_indexed = self.source.row_count
-        history, texts = read_history(self.source.newest())
+        history, texts = read_history(self.source.incidents())
         path = self._installation.folder / KEYWORDS_FILE
         old = self.learnt.index.keywords if self.learnt else KeywordIndex.load(path)
         keywords = updated_keywords(old, history.digests, texts)
