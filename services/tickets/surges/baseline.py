@@ -26,7 +26,7 @@ UNSEEN_MATCHES = 0.5
 EXTRA_TICKETS = 10
 """Added to the count that a share is taken of, so that a share of a few tickets counts for less."""
 
-_FACTS = TypeAdapter(tuple[list[Arrival], float, datetime, datetime, bool])
+_FACTS = TypeAdapter(tuple[list[Arrival], float, datetime, datetime, tuple[str, ...], bool])
 
 
 def sampled_endings(count: int) -> tuple[list[str], float]:
@@ -49,6 +49,8 @@ class Baseline:
     """The sample's share of the incidents that were opened from `since` up to `until`."""
     since: datetime
     until: datetime
+    endings: tuple[str, ...] = ("",)
+    """The last digits of the sampled numbers."""
     is_whole: bool = True
     """No incident of the sample was hidden from the account that read it."""
 
@@ -117,12 +119,14 @@ class Baseline:
         if not (saved := load_arrays(path, "facts", "vectors")):
             return None
         try:
-            tickets, fraction, since, until, is_whole = _FACTS.validate_json(saved[0].tobytes())
+            facts = _FACTS.validate_json(saved[0].tobytes())
         except ValidationError:
             return None
-        return cls(Arrivals(tickets, saved[1]), fraction, since, until, is_whole)
+        return cls(Arrivals(facts[0], saved[1]), *facts[1:])
 
     def save(self, path: Path) -> None:
         tickets = list(self.sample.tickets)
-        facts = _FACTS.dump_json((tickets, self.fraction, self.since, self.until, self.is_whole))
+        facts = _FACTS.dump_json(
+            (tickets, self.fraction, self.since, self.until, self.endings, self.is_whole)
+        )
         save_arrays(path, facts=np.frombuffer(facts, dtype=np.uint8), vectors=self.sample.vectors)

@@ -6,6 +6,7 @@ The Aggregate API would be cheaper for the baseline, but it counts rows that are
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import pairwise
 
 from services.servicenow import query as q
 from services.servicenow.instance import ServiceNow
@@ -63,17 +64,42 @@ def is_major(record: Record) -> bool:
 def read_baseline(servicenow: ServiceNow, now: datetime, embed: Embed) -> Baseline:
     until = now - LOOK_BACK
     since = until - PERIOD
-    period = q.at_least("opened_at", since) & q.less_than("opened_at", until)
     # Its counts include hidden rows, so they only set how thinly to sample, and tell of such rows.
     counter = Pager(servicenow.transport, "incident", [], size=1, labels=False)
-    endings, fraction = sampled_endings(counter.sample(period).counted)
-    sampled = period & q.any_of(q.ends_with("number", ending) for ending in endings)
+    endings, fraction = sampled_endings(counter.sample(_opened(since, until)).counted)
+    sampled = _opened(since, until) & _ending_in(endings)
     newest, limit = sampled.order_by("opened_at", descending=True), 2 * SAMPLE_SIZE
     # Should the limit be reached, the baseline is that of the fewer days which were read.
     records = servicenow.first("incident", newest, _ARRIVAL_FIELDS, limit)
     tickets = [each for record in records if (each := as_arrival(record, servicenow.zone))]
     is_whole = len(tickets) >= counter.sample(sampled).counted
-    return Baseline(Arrivals.of(tickets, embed), fraction, since, until, is_whole)
+    return Baseline(Arrivals.of(tickets, embed), fraction, since, until, tuple(endings), is_whole)
+
+
+def sees_more_than(servicenow: ServiceNow, baseline: Baseline) -> bool:
+    """Whether this account can read an incident that belongs in the sample and is not there.
+
+    The query names those that are there, so as a rule no row is sent. To keep the address short,
+    it is asked for one stretch of time after another.
+    """
+    if baseline.is_whole:
+        return False
+    tickets = baseline.sample.tickets
+    starts = [each.opened for each in tickets[IDS_PER_QUERY::IDS_PER_QUERY]]
+    for since, until in pairwise([baseline.since, *starts, baseline.until]):
+        known = [each.number for each in tickets if since <= each.opened < until]
+        others = _opened(since, until) & _ending_in(baseline.endings) & q.none_of("number", known)
+        if servicenow.first("incident", others, []):
+            return True
+    return False
+
+
+def _opened(since: datetime, until: datetime) -> q.Query:
+    return q.at_least("opened_at", since) & q.less_than("opened_at", until)
+
+
+def _ending_in(endings: Sequence[str]) -> q.Query:
+    return q.any_of(q.ends_with("number", ending) for ending in endings)
 
 
 def readable_of(servicenow: ServiceNow, tickets: Sequence[Arrival]) -> set[Arrival]:

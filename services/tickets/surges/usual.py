@@ -21,7 +21,7 @@ from services.servicenow.errors import ServiceNowError
 from services.servicenow.instance import ServiceNow
 from services.tickets.surges.arrivals import Arrival, Arrivals
 from services.tickets.surges.baseline import Baseline
-from services.tickets.surges.reading import LOOK_BACK, read_baseline, readable_of
+from services.tickets.surges.reading import LOOK_BACK, read_baseline, readable_of, sees_more_than
 
 BASELINE_LASTS = timedelta(days=1)
 KEPT_VECTORS = 10_000
@@ -50,22 +50,24 @@ class Embedder:
 
 
 class SharedBaseline:
-    """Read with the installation's account, once a day for all the processes on a home folder."""
+    """Read once a day for all the processes on a home folder.
+
+    The installation's account reads it or, where there is none, the first person who needs it.
+    """
 
     def __init__(self, installation: Installation) -> None:
         self._installation = installation
         self._baseline: Baseline | None = None
 
-    def fresh(self, now: datetime) -> Baseline:
-        installation = self._installation
-        assert installation.indexer is not None
+    def fresh(self, asker: ServiceNow, now: datetime) -> Baseline:
+        installation, reader = self._installation, self._installation.indexer or asker
         path = _path_in(installation.folder, installation)
         with writing_to(path.parent):
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             held = FileLock(path.with_suffix(".lock")).acquire()
         with held:
             if self._baseline is None or is_stale(self._baseline, now):
-                self._baseline = _saved_or_read(installation, installation.indexer, path, now)
+                self._baseline = _saved_or_read(installation, reader, path, now)
             return self._baseline
 
 
@@ -92,13 +94,12 @@ class Usual:
 def usual_for(desk: Desk, now: datetime) -> Usual:
     installation = desk.installation
     if desk.is_indexer:
-        return Usual(installation.service(SharedBaseline).fresh(now))
+        return Usual(installation.service(SharedBaseline).fresh(desk.servicenow, now))
     path = _path_in(desk.folder, installation)
-    if installation.indexer:
-        with suppress(ServiceNowError):  # The person's own account may still work.
-            if usual := _shared_if_alike(desk, now):
-                path.unlink(missing_ok=True)
-                return usual
+    with suppress(ServiceNowError):  # The person's own account may still work.
+        if usual := _shared_if_alike(desk, now):
+            path.unlink(missing_ok=True)
+            return usual
     return Usual(_saved_or_read(installation, desk.servicenow, path, now))
 
 
@@ -107,9 +108,9 @@ def is_stale(baseline: Baseline, now: datetime) -> bool:
 
 
 def _shared_if_alike(desk: Desk, now: datetime) -> Usual | None:
-    shared = desk.installation.service(SharedBaseline).fresh(now)
-    if not shared.is_whole:  # What only this person can read would always seem unusual.
-        return None
+    shared = desk.installation.service(SharedBaseline).fresh(desk.servicenow, now)
+    if sees_more_than(desk.servicenow, shared):
+        return None  # What only this person can read would always seem unusual.
     usual = Usual(shared.in_zone(desk.servicenow.zone), desk.servicenow)
     tickets = usual.baseline.sample.tickets
     probed = tickets[:: len(tickets) // PROBED_TICKETS + 1]

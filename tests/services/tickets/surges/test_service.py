@@ -151,7 +151,7 @@ def test_hidden_tickets_count_neither_in_a_surge_nor_in_what_is_usual(demo, surg
 
 def samples_read(demo):
     sampling = (each for each in demo.traffic.requests() if "opened_at<" in each.query)
-    return {each.user for each in sampling}
+    return {each.user for each in sampling if each.rows}
 
 
 def test_the_desks_baseline_is_read_once_and_counts_only_what_the_person_can_read(
@@ -167,6 +167,22 @@ def test_the_desks_baseline_is_read_once_and_counts_only_what_the_person_can_rea
     demo.traffic.clear()
     assert about_badges(analyst.service(Surges)).sentence.endswith("usually under 1 a month")
     assert samples_read(demo) == set()
+
+
+def test_with_no_account_one_persons_baseline_serves_those_who_see_no_more(demo, make_desk):
+    report(demo)
+    past = [report(demo, TITLES[:1], days * 24 * 60 + 600)[0] for days in range(2, 10)]
+    demo.hide("incident", *past)
+
+    def usually(user):
+        demo.traffic.clear()
+        desk = make_desk(user)
+        desk.installation.indexer = None
+        return about_badges(desk.service(Surges)).sentence.partition("usually ")[2]
+
+    assert (usually(ANALYST), samples_read(demo)) == ("under 1 a month", {ANALYST.user_name})
+    assert (usually(ANALYST), samples_read(demo)) == ("under 1 a month", set())
+    assert (usually(SENIOR), samples_read(demo)) == ("1 a week", {SENIOR.user_name})
 
 
 def test_a_hidden_ticket_or_field_neither_makes_nor_names_a_surge(demo, make_desk, readers):
