@@ -22,6 +22,8 @@ from services.servicenow.tables import TICKET_TABLES
 from services.tickets.queues import Listing, Queue, View, list_tickets
 
 MAX_SEARCH_LENGTH = 200
+COUNT_UP_TO = 200
+"""The grid is read at every refresh, all day, and a longer list is narrowed rather than counted."""
 TABLE_NAMES = {table.name: f"{table.label}s" for table in TICKET_TABLES}
 
 
@@ -50,7 +52,9 @@ def draw_queues(desk: Desk, pinned_id: str) -> None:
 
 
 def _view() -> View:
-    view: View = st.session_state.setdefault("view", View(queue=Queue.MINE))
+    view: View = st.session_state.setdefault(
+        "view", View(queue=Queue.MINE, count_up_to=COUNT_UP_TO)
+    )
     return view
 
 

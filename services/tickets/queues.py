@@ -73,6 +73,8 @@ class View:
     most_urgent_first: bool = False
     """In place of `sort`: the open ones, by priority, then the nearest breach, then the oldest."""
     rows: int = PAGE_ROWS
+    count_up_to: int = COUNT_UP_TO
+    """Each row that is counted has to be read."""
     fields: tuple[str, ...] | None = FIELDS
     """None reads all of the table's standard fields."""
 
@@ -119,7 +121,9 @@ def list_tickets(servicenow: ServiceNow, view: View) -> Listing:
         query = query.order_by(view.sort, descending=view.descending)
     if view.sort != "opened_at":
         query = query.order_by("opened_at", descending=True)
-    page = servicenow.page(view.table, query, view.fields, view.rows, view.offset, without=without)
+    page = servicenow.page(
+        view.table, query, view.fields, view.rows, view.offset, view.count_up_to, without
+    )
     return Listing(page, now)
 
 
@@ -189,7 +193,7 @@ def _most_urgent(
 ) -> Listing:
     """The instance cannot sort by another table, so the page's priorities are sorted here."""
     end = view.offset + view.rows
-    wanted = max(COUNT_UP_TO, end)
+    wanted = max(view.count_up_to, end)
     query = query.order_by("active", descending=True).order_by("priority").order_by("opened_at")
     found = servicenow.first(view.table, query, _RANK_FIELDS, wanted + 1 + len(without))
     found = [each for each in found if each.sys_id not in without]

@@ -1,5 +1,6 @@
 import re
 from datetime import timedelta
+from functools import partial
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -8,7 +9,7 @@ from demo.accounts import ANALYST, CALLER, SENIOR
 from services.agent.tools.registry import TOOLS
 from services.servicenow.errors import BadQuery, Forbidden
 from services.store.schema import utc_now
-from services.tickets import queues
+from services.tickets.queues import View
 from tests.support.small_desk import SmallDesk, ago
 
 
@@ -207,7 +208,7 @@ def test_priority_order_breaks_ties_by_the_nearest_breach(small, find, titles, m
     assert titles(near_breach=True) == ["P3 soon", "P2 soon"]
     small.demo.policy.denied_tables.add("task_sla")
     assert "SLA times are left out" in find(order="priority").text
-    monkeypatch.setattr(queues, "COUNT_UP_TO", 3)
+    monkeypatch.setattr("services.agent.tools.find_records.View", partial(View, count_up_to=3))
     assert "Only the first 3 by priority" in find(order="priority", limit=2).text
 
 

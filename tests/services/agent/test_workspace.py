@@ -75,6 +75,7 @@ def test_pages_and_totals_leave_out_rows_that_cannot_be_read(desk, demo):
     assert [each.count_text for each in pages] == ["50 of 70", "51–70 of 70"]
     listed = [record.title for each in pages for record in each.page.records]
     assert listed == [f"{n:03}" for n in range(0, 140, 2)]
+    assert list_tickets(desk.servicenow, View(count_up_to=60)).count_text == "50 of more than 60"
 
 
 def test_search_takes_words_or_a_number_and_is_never_read_as_a_query(desk, demo):
