@@ -24,6 +24,7 @@ from services.analysis.insights.sides import Side, sides_of
 from services.analysis.measures.dated import DatedMeasure, dated_measures
 from services.analysis.plan import Plan
 from services.analysis.running import plan_table, tickets_plan
+from services.servicenow.filters import During
 
 COUNTS = '(part["Value"] * of / 100).round().map("{:,.0f} of ".format) + of.map("{:,.0f}".format)'
 
@@ -83,6 +84,8 @@ class Comparison:
             also = f", and likewise for {self.labels[1]}" if self.labels[1:] else ""
             return f"Counted: {rows}{also}."
         rows = wording.rows_of(self._shared_filters(), self.dataset)
+        if not first.period and any(isinstance(each, During) for each in self.plan.filters):
+            return f"Counted: {rows}."
         when = (
             wording.period_of(first.period, self.dataset) if not self.plan.has_two_periods else ""
         )

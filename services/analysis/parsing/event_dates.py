@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from services.analysis.parsing.columns import Columns
 from services.analysis.parsing.findings import Findings
-from services.analysis.parsing.when import BACKLOG, When
+from services.analysis.parsing.when import BACKLOG, When, has_only_rates
 from services.analysis.plan import Plan
 from services.servicenow.filters import OPEN, During, Filter, OneOf
 from services.text.periods import Interval
@@ -24,7 +24,7 @@ def read_event(plan: Plan, when: When, found: Findings) -> Plan:
     elif label in ENDS and (state := _as_a_state(label, plan, when, columns)):
         is_said = any(each.field == state.field for each in (*plan.filters, *plan.measure.where))
         return plan if is_said else _requiring(plan, state)
-    elif label and not plan.measures[1:]:
+    elif label and (not plan.measures[1:] or (label == "opened" and has_only_rates(plan))):
         when.date = columns.need(label)
         plan = plan.replace(measures=[m for m in plan.measures if m not in ("opened", *ENDS)])
     for event in ENDS if when.periods or when.unit else ():

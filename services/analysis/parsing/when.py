@@ -6,6 +6,7 @@ from typing import cast
 from services.analysis.dataset import Dataset
 from services.analysis.errors import Unclear
 from services.analysis.insights.trend import fitting_unit
+from services.analysis.measures.catalogue import defined_measure
 from services.analysis.measures.dated import usual_time
 from services.analysis.measures.periods import as_period
 from services.analysis.parsing.columns import Columns
@@ -71,7 +72,7 @@ def without_dates(plan: Plan, columns: Columns) -> tuple[Plan, When]:
         plan = plan.replace(measure=Measure())
     if bucket and bucket.versus:
         plan = plan.replace(measures=IN_AND_OUT[bucket.versus != columns.find("resolved")])
-    when.date = "" if plan.measures else when.date
+    when.date = "" if plan.measures and not (dated and has_only_rates(plan)) else when.date
     return plan.replace(filters=filters, period=None, against=None, bucket=None), when
 
 
@@ -89,7 +90,10 @@ def with_dates(plan: Plan, when: When, columns: Columns) -> Plan:
     usual = opened if OPEN in plan.filters else usual_time(undated, dataset) or opened
     time = opened if date == BACKLOG else date or usual
     has_own_dates = plan.view == "themes" or plan.measures
-    if date == BACKLOG or plan.view == "review" or (has_own_dates and date in ("", opened)):
+    is_own = not date or (date == opened and not has_only_rates(plan))
+    if date == opened and plan.measures[1:] and not is_own and (when.unit or when.against):
+        raise Unclear("Over time, rates side by side go by their own dates.", "Ask for one.")
+    if date == BACKLOG or plan.view == "review" or (has_own_dates and is_own):
         if when.periods[1:]:
             raise Unclear(*ONE_PERIOD)
         plan = plan.replace(period=closed(when.periods[0], dataset) if when.periods else None)
@@ -104,6 +108,14 @@ def with_dates(plan: Plan, when: When, columns: Columns) -> Plan:
         filters = [each for each in plan.filters if each != OPEN]
         plan = plan.replace(filters=filters, measure=Measure(kind="backlog"))
     return plan.replace(against=when.against)
+
+
+def has_only_rates(plan: Plan) -> bool:
+    """A count of what was resolved has its date in its name. A rate can be of what was opened."""
+    measures = [defined_measure(name) for name in plan.measures]
+    return bool(measures) and all(
+        each.timing == "during" and each.plan.measure.kind != "count" for each in measures
+    )
 
 
 def _filters(plan: Plan, when: When, time: str, usual: str, dataset: Dataset) -> list[Filter]:

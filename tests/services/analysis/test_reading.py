@@ -150,6 +150,13 @@ def test_a_question_reaches_each_view_and_is_answered(question, expected):
     assert answer_plan(plan.replace(chart="none"), INCIDENTS).table
 
 
+def test_rates_side_by_side_go_by_the_opening_date_where_the_question_says_so():
+    plan = read_question("FCR and reopen rate of incidents opened in March", INCIDENTS).plan
+    sentence = answer_plan(plan.replace(chart="none"), INCIDENTS).sentence
+    assert sentence.endswith("Counted: incidents opened in March 2026.")
+    assert not read_question("FCR and reopen rate in March", INCIDENTS).plan.filters
+
+
 @pytest.mark.parametrize(
     ("question", "later", "earlier"),
     [
