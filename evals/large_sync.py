@@ -38,6 +38,7 @@ from services.settings import APP_FOLDER
 from services.text.periods import Calendar
 
 QUESTION = "How many incidents were resolved last month?"
+PINNED = "INC0010500"
 MAX_RATIO, MAX_GIGABYTES, STOP_AT, MAX_SHARE = 2, 3, 0.7, 0.5
 PATIENCE_MS = 1_800_000
 
@@ -101,7 +102,7 @@ def first_answer(folder: Path, rows: int) -> bool:
 
 
 def memory(folder: Path, rows: int) -> bool:
-    """The peak over the app and its children, with Analyze open throughout."""
+    """The peak over the app and its children, with Analyze and Action open throughout."""
     from playwright.sync_api import Error, expect, sync_playwright
 
     with socket.socket() as probe:
@@ -114,29 +115,37 @@ def memory(folder: Path, rows: int) -> bool:
         sync_playwright() as playwright,
     ):
         watch = MemoryWatch(app.pid)
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_context()
+        browser.set_default_timeout(PATIENCE_MS)
+        page, action = browser.new_page(), browser.new_page()
         while app.poll() is None:
             with suppress(Error, FileNotFoundError):
-                page.context.request.get(Path(home, f"link-{port}.txt").read_text().strip())
+                browser.request.get(Path(home, f"link-{port}.txt").read_text().strip())
                 break
             time.sleep(0.5)
 
-        def ask(question: str, count: int, step: str) -> None:
-            page.get_by_placeholder("Ask about the data").fill(question, timeout=PATIENCE_MS)
+        def ask(question: str, count: int | None, step: str) -> None:
+            page.get_by_placeholder("Ask about the data").fill(question)
             page.keyboard.press("Enter")
             reply = page.get_by_test_id("stChatMessage").last
-            expect(reply).to_contain_text(f"Used {count:,} of", timeout=PATIENCE_MS)
+            shown = f"Used {count:,} of" if count else "Theme: "
+            expect(reply).to_contain_text(shown, timeout=PATIENCE_MS)
             print(f"{step}: {watch}, {demo.traffic.total:,} requests so far", flush=True)
 
         page.goto(f"http://127.0.0.1:{port}/analyze")
         last_month = readable(demo, resolved_last_month=True)
         ask(QUESTION, last_month, "Last month answered")
         ask("Plot a bar chart of incidents by priority", readable(demo), "All copied and charted")
+        action.goto(f"http://127.0.0.1:{port}/action?ticket={PINNED}")
+        action.get_by_role("tab", name="Similar incidents").click()
+        action.get_by_text("Suggested group").wait_for()
+        print(f"Similar incidents found: {watch}", flush=True)
+        ask("What are the recurring issues of last month?", None, "Themes found")
         disk = sum(file.stat().st_size for file in Path(home).rglob("*.parquet"))
         # A refresh that finds a change builds the table again, beside the one that is in use.
         [new] = demo.insert("incident", [{"short_description": "New"}])
         try:
-            page.get_by_role("button", name="Refresh").click(timeout=PATIENCE_MS)
+            page.get_by_role("button", name="Refresh").click()
             fresh = page.get_by_text(f"{readable(demo):,} incidents, as of")
             expect(fresh.first).to_be_visible(timeout=PATIENCE_MS)
             ask(QUESTION, last_month, "Refreshed and answered again")

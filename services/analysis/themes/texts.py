@@ -18,6 +18,8 @@ Embed = Callable[[Sequence[str]], Vectors]
 MAX_CHARACTERS = 240
 """A ticket says what it is about at its start. Signatures, quoted mail and logs follow."""
 EMBED_BATCH = 256
+ROWS_AT_ONCE = 20_000
+"""The whole texts of a large table would not fit in memory a second time."""
 HASHED_TERMS = 2**20
 
 
@@ -31,11 +33,14 @@ def role_text(frame: pd.DataFrame, role: str) -> "pd.Series[str]":
 
 def openings(frame: pd.DataFrame) -> list[str]:
     """The start of each row's title and description, on one line."""
-    titles, bodies = (role_text(frame, role) for role in ("short_description", "description"))
-    # Cut first, so that a pasted log costs nothing, but with room for runs of white space.
-    bodies = bodies.str.slice(0, 8 * MAX_CHARACTERS)
-    pairs = zip(titles.tolist(), bodies.tolist(), strict=True)
-    return [" ".join(f"{title} {body}".split())[:MAX_CHARACTERS] for title, body in pairs]
+    found: list[str] = []
+    for start in range(0, len(frame), ROWS_AT_ONCE):
+        rows = frame.iloc[start : start + ROWS_AT_ONCE]
+        titles, bodies = (role_text(rows, role) for role in ("short_description", "description"))
+        # Cut first, so that a pasted log costs nothing, but with room for runs of white space.
+        pairs = zip(titles.tolist(), bodies.str.slice(0, 8 * MAX_CHARACTERS).tolist(), strict=True)
+        found += (" ".join(f"{title} {body}".split())[:MAX_CHARACTERS] for title, body in pairs)
+    return found
 
 
 def embedded(texts: Sequence[str], embed: Embed, label: str) -> Vectors:
