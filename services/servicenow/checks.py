@@ -38,6 +38,7 @@ _NEEDS = {
     "incident": _Need("Action and Analyze have nothing to work on.", _JOURNALS, "failed"),
     "kb_knowledge": _Need("Ask has nothing to answer from."),
     "task_sla": _Need("SLAs are left out of tickets and figures."),
+    "contract_sla": _Need("Response and resolution SLAs cannot be told apart.", ("target",)),
     "problem": _Need("Problems are not shown."),
     "change_request": _Need("Changes are not shown."),
     "sc_request": _Need("Requests are not shown."),
