@@ -66,7 +66,7 @@ def _start_demo(env: Environment) -> dict[str, str]:
     try:
         demo.port = int(port_file.read_text())
         demo.start()
-    except (OSError, ValueError):
+    except (OSError, ValueError, OverflowError):
         demo.port = 0
         demo.start()
         if not port_file.exists():
