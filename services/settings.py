@@ -86,7 +86,8 @@ class InstallationSettings(SettingsGroup):
     home: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("deskhand", appauthor=False),
         alias="DESKHAND_HOME",
-        description="This installation's data. Unset: the user's data folder.",
+        description="The home folder, which holds this installation's data. Unset: the user's "
+        "data folder.",
     )
     cache: Path = Field(
         default_factory=lambda: platformdirs.user_cache_path("deskhand", appauthor=False),
@@ -109,8 +110,8 @@ class InstallationSettings(SettingsGroup):
         None,
         alias="DESKHAND_TOKEN",
         min_length=32,
-        description="With no sign-in: 32 or more random characters that open the app. "
-        "Unset: new at each start.",
+        description="A fixed start-up token of 32 or more random characters, for use without "
+        "sign-in. Unset: a new one at each start.",
     )
     sign_in: Literal["servicenow"] | None = Field(
         None,

@@ -38,15 +38,16 @@ class ModelSettings(SettingsGroup):
     small: bool | None = Field(
         None,
         alias="DESKHAND_MODEL_SMALL",
-        description="Whether the model is a weak one, for which code does more of the work. "
-        "Unset: true for a local model, unless its name says 7B or more; else false.",
+        description="`true` for a weak model, so that Deskhand does more of the work. Unset: only"
+        " a local model counts as weak, unless its name says 7B or more.",
     )
     window: int | None = Field(
         None,
         alias="DESKHAND_MODEL_WINDOW",
         ge=512,
         description="How many tokens the model takes, reply included. Longer prompts are "
-        "shortened. Unset: the model's own window where it is known, else 32,768.",
+        "shortened. Unset: the model's own window if known, else 32,768, and at most "
+        "8,192 for a local model.",
     )
     timeout: float = Field(
         120,
@@ -111,8 +112,8 @@ class ModelSettings(SettingsGroup):
     azure_auth: Literal["key", "entra"] = Field(
         "key",
         alias="DESKHAND_AZURE_AUTH",
-        description="`entra` signs in with Microsoft Entra ID in place of the key: as the app "
-        "below if it has a secret, else as this machine's managed identity or `az login`.",
+        description="`entra` signs in with Microsoft Entra ID in place of the key. It uses the "
+        "app registration below, or else a managed identity or `az login`.",
     )
     azure_tenant: str | None = Field(
         None, alias="AZURE_TENANT_ID", description="The Entra tenant of the app registration."

@@ -20,7 +20,8 @@ class InstanceSettings(SettingsGroup):
     url: str | None = Field(
         None,
         alias="SERVICENOW_INSTANCE_URL",
-        description="Such as `https://acme.service-now.com`. Unset: the demo instance.",
+        description="The instance's address, such as `https://acme.service-now.com`. Unset: the "
+        "demo instance.",
     )
     username: str | None = Field(
         None, alias="SERVICENOW_INSTANCE_USERNAME", description="The account's user ID."
@@ -31,12 +32,14 @@ class InstanceSettings(SettingsGroup):
     instance_key: str | None = Field(
         None,
         alias="SERVICENOW_INSTANCE_KEY",
-        description="The name that local data is filed under. Unset: the instance's host.",
+        description="The name under which Deskhand files this instance's chats and data. Unset: "
+        "the instance's host name.",
     )
     client_id: str | None = Field(
         None,
         alias="SERVICENOW_CLIENT_ID",
-        description="An OAuth client. With a user: the password grant. Else: client credentials.",
+        description="The OAuth client's ID. Deskhand uses the password grant if a user name is "
+        "set too, and client credentials if not.",
     )
     client_secret: SecretStr | None = Field(
         None, alias="SERVICENOW_CLIENT_SECRET", description="The OAuth client's secret."
@@ -44,8 +47,8 @@ class InstanceSettings(SettingsGroup):
     oauth_scope: str | None = Field(
         None,
         alias="SERVICENOW_OAUTH_SCOPE",
-        description="The client's auth scopes, with spaces between. Unset: `useraccount` for "
-        "sign-in, else none is named.",
+        description="The OAuth client's scopes, separated by spaces. Unset: `useraccount` when "
+        "people sign in, and otherwise none.",
     )
     api_key: SecretStr | None = Field(
         None, alias="SERVICENOW_API_KEY", description="A REST API key, in place of a password."
@@ -53,12 +56,12 @@ class InstanceSettings(SettingsGroup):
     proxy: SecretStr | None = Field(
         None,
         alias="SERVICENOW_PROXY",
-        description="Such as `http://proxy.example.com:8080`. Unset: `HTTPS_PROXY`, if any.",
+        description="A proxy for the instance alone. Unset: the proxy that other requests use.",
     )
     ca_bundle: FilePath | None = Field(
         None,
         alias="SERVICENOW_CA_BUNDLE",
-        description="A PEM file with your company's certificate authority.",
+        description="A PEM file of the only certificate authorities to trust for the instance.",
     )
     timeout: float = Field(
         75,
@@ -70,12 +73,14 @@ class InstanceSettings(SettingsGroup):
     time_zone: str | None = Field(
         None,
         alias="SERVICENOW_TIME_ZONE",
-        description="For users whose profile has none, as `Europe/Paris`. Unset: this machine's.",
+        description="The time zone for users whose profile has none, such as `Europe/Paris`. "
+        "Unset: this machine's.",
     )
     extra_fields: str = Field(
         "",
         alias="SERVICENOW_EXTRA_FIELDS",
-        description="More fields to read, as `u_site,problem:u_cost`. No table means incident.",
+        description="More fields to read, such as `u_site,problem:u_cost`. A name with no table "
+        "is an incident field.",
     )
     history_months: int | None = Field(
         None,

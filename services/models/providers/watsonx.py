@@ -23,7 +23,7 @@ def watsonx_chat(name: str, settings: ModelSettings) -> DeskChat:
     if not find_spec("langchain_ibm"):
         raise SettingsError(
             "watsonx needs a package that is not installed.",
-            'Run: pip install "deskhand[watsonx]"',
+            'In a clone of Deskhand, run: pip install ".[watsonx]"',
         )
     key = settings.watsonx_key.get_secret_value() if settings.watsonx_key else ""
     return DeskChat(
