@@ -13,6 +13,7 @@ from components.shared.safe_text import draw_html, label
 from components.shared.session_cache import cached_read
 from components.shared.status import showing_errors
 from services.changes.buttons import buttons_for_many
+from services.changes.model import MAX_BATCH
 from services.changes.service import Changes
 from services.desk import Desk
 from services.tickets.today import TITLES, WHEN_EMPTY, Briefing, Item, Section, read_briefing
@@ -92,11 +93,12 @@ def _row(item: Item) -> str:
 
 def _draw_chase_button(desk: Desk, items: list[Item]) -> None:
     chase = next(each for each in buttons_for_many("incident") if each.label == "Chase")
+    count = f"{MAX_BATCH} of {len(items)}" if items[MAX_BATCH:] else f"all {len(items)}"
     st.button(
-        f"Chase all {len(items)}" if len(items) > 1 else "Chase the caller",
+        f"Chase {count}" if len(items) > 1 else "Chase the caller",
         key="chase-quiet",
         icon=":material/campaign:",
         size="small",
         on_click=propose_for_many,
-        args=(desk, chase, [each.record.number for each in items]),
+        args=(desk, chase, [each.record.number for each in items[:MAX_BATCH]]),
     )
