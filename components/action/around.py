@@ -18,7 +18,6 @@ from services.servicenow.records import Record
 from services.text.markup import from_html
 from services.tickets.around import MAX_CALLER_TICKETS, Around, read_around
 from services.tickets.slas import length_text
-from services.tickets.surges.reading import is_still_open
 from services.tickets.surroundings import CHANGES_BEFORE, CallerTickets, Device, start_of_change
 
 ROWS_SHOWN = 3
@@ -98,11 +97,11 @@ def _caller_tickets(servicenow: ServiceNow, found: CallerTickets) -> str:
         day = f"{opened.astimezone(servicenow.zone):%d %b %Y}" if opened else ""
         parts = [
             "alike" * (record in found.alike),
-            record.label("state") if is_still_open(record) else day,
+            record.label("state") if record.is_open else day,
         ]
-        return row_html(record, ", ".join(filter(None, parts)), "soon" * is_still_open(record))
+        return row_html(record, ", ".join(filter(None, parts)), "soon" * record.is_open)
 
-    records = sorted([*found.alike, *found.others], key=lambda each: not is_still_open(each))
+    records = sorted([*found.alike, *found.others], key=lambda each: not each.is_open)
     older = f"Only the newest {MAX_CALLER_TICKETS} of a kind were read. Search for the rest."
     title = "The caller's other tickets" if found.is_complete else "The caller's newest tickets"
     return _section(

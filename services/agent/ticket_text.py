@@ -13,7 +13,6 @@ from services.servicenow.instance import ServiceNow
 from services.servicenow.journal import JOURNAL_FIELDS, JournalEntry, parse_journal
 from services.servicenow.orders import Order, read_order
 from services.servicenow.records import Record, format_time
-from services.servicenow.states import is_open
 from services.servicenow.tables import field_label, table_named
 from services.text.secrets import secrets_in, without_secrets
 from services.tickets.slas import Sla, next_due, read_slas
@@ -112,9 +111,7 @@ def ticket_of(servicenow: ServiceNow, record: Record) -> Ticket:
 
 def ticket_rows(servicenow: ServiceNow, records: Sequence[Record]) -> list[str]:
     """A line for each, with its dates and links. One more says if SLAs could not be read."""
-    still_open = [
-        it.sys_id for it in records if is_open(it.table, it.value("state"), it.value("active"))
-    ]
+    still_open = [it.sys_id for it in records if it.is_open]
     try:
         slas, notes = read_slas(servicenow, still_open), []
     except Forbidden:

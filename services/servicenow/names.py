@@ -7,6 +7,7 @@ up first, and tickets are then found by their sys_ids.
 import re
 from collections.abc import Iterable
 
+from services.batches import batched
 from services.servicenow import query as q
 from services.servicenow.errors import BadQuery, Forbidden, NoSuchTable
 from services.servicenow.instance import ServiceNow
@@ -21,7 +22,7 @@ MAX_NAME_WORDS = 50  # No name field holds more.
 MAX_WORDS_WITH_A_PLACE = 4
 WORDS_PER_QUERY = 100
 
-PEOPLE, PLACES = "sys_user", "cmn_location"
+PEOPLE = "sys_user"
 BUILT_IN_ACCOUNTS = ("admin", "guest", "system")
 _ITEM_TABLES = ("cmdb_ci", "sc_cat_item")
 
@@ -83,8 +84,7 @@ def look_up(servicenow: ServiceNow, table: str, query: q.Query, fields: list[str
 
 def in_parts(found: Iterable[str]) -> list[list[str]]:
     """An address holds only so much."""
-    distinct = list(dict.fromkeys(found))
-    return [distinct[at : at + WORDS_PER_QUERY] for at in range(0, len(distinct), WORDS_PER_QUERY)]
+    return batched(dict.fromkeys(found), WORDS_PER_QUERY)
 
 
 def item_fields(table: str) -> list[str]:

@@ -7,6 +7,7 @@ end, and offsets slide when others write. Only `X-Total-Count` tells how many ro
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from services.batches import batched
 from services.servicenow.errors import CutOff, ServiceNowError
 from services.servicenow.query import Query, checked_name, greater_than
 from services.servicenow.records import Record
@@ -168,5 +169,4 @@ def _step(covered: int) -> int:
 
 def id_chunks(sys_ids: Iterable[str]) -> list[list[str]]:
     """Lists that each fit in one query, without repeats."""
-    ids = list(dict.fromkeys(sys_ids))
-    return [ids[start : start + IDS_PER_QUERY] for start in range(0, len(ids), IDS_PER_QUERY)]
+    return batched(dict.fromkeys(sys_ids), IDS_PER_QUERY)

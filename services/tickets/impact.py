@@ -10,7 +10,6 @@ from services.servicenow.names import readable_fields
 from services.servicenow.paging import id_chunks
 from services.servicenow.records import Record
 from services.servicenow.states import resolved_field, states_of
-from services.tickets.surges.reading import is_still_open
 from services.tickets.surges.service import Surges
 from services.tickets.surroundings import items_of, nearby_changes, start_of_change
 
@@ -50,7 +49,7 @@ def began(ticket: Record, children: list[Record]) -> datetime | None:
 
 def ended(ticket: Record) -> datetime | None:
     """None while it is open. The last update stands in for a time that is hidden or not set."""
-    if is_still_open(ticket):
+    if ticket.is_open:
         return None
     fields = (resolved_field(ticket.table), "resolved_at", "closed_at", "sys_updated_on")
     return next(filter(None, map(ticket.time, fields)), None)

@@ -30,7 +30,6 @@ from services.store.schema import utc_now
 from services.text.record_numbers import spellings
 from services.tickets.replies import REPLY_FIELDS, awaiting_caller, caller_reply
 from services.tickets.slas import Sla, near_breach_times, next_due, read_slas
-from services.tickets.surges.reading import is_still_open
 
 PAGE_ROWS = 50
 FIELDS = ("number", "short_description", "priority", "state", "assigned_to", "opened_at")
@@ -199,7 +198,7 @@ def _most_urgent(
     found = [each for each in found if each.sys_id not in without]
     ranked = sorted(found[:wanted], key=_rank)
     on_page = {_rank(each) for each in ranked[view.offset : end]}
-    tied = [each.sys_id for each in ranked if _rank(each) in on_page and is_still_open(each)]
+    tied = [each.sys_id for each in ranked if _rank(each) in on_page and each.is_open]
     slas: dict[str, list[Sla]] = {}
     with suppress(Forbidden):  # The priorities still order them.
         slas = read_slas(servicenow, tied)
@@ -214,7 +213,7 @@ def _most_urgent(
 
 def _rank(record: Record) -> tuple[bool, bool, str]:
     priority = record.value("priority")
-    return not is_still_open(record), not priority, priority
+    return not record.is_open, not priority, priority
 
 
 def _sort_key(record: Record, name: str) -> str:

@@ -10,7 +10,6 @@ from services.servicenow.records import Record
 from services.tickets.surges import wording
 from services.tickets.surges.arrivals import Arrivals
 from services.tickets.surges.detector import ALIKE, SAME_TROUBLE, Cluster
-from services.tickets.surges.reading import is_still_open
 from services.tickets.surges.related import Subject, read_related
 from services.tickets.surges.usual import Usual
 
@@ -53,7 +52,7 @@ def describe(
         scores = majors.similarities(cluster.members, usual.baseline.sample).mean(axis=1)
         fits = {each.number: fit for each, fit in zip(majors.tickets, scores, strict=True)}
         same = [each for each, fit in fits.items() if each in numbers or fit >= SAME_TROUBLE]
-        waiting = [records[each] for each in numbers if is_still_open(records[each])]
+        waiting = [records[each] for each in numbers if records[each].is_open]
         parent = _parent(waiting, same)
         loose = [each.number for each in waiting if not each.value("parent_incident")]
         title, is_quoted = wording.title_of(cluster.members)

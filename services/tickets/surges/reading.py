@@ -12,7 +12,7 @@ from services.servicenow import query as q
 from services.servicenow.instance import ServiceNow
 from services.servicenow.paging import IDS_PER_QUERY, Pager, id_chunks
 from services.servicenow.records import Record
-from services.servicenow.states import is_open, states_of
+from services.servicenow.states import states_of
 from services.tickets.surges.arrivals import MAX_TEXT_CHARACTERS, Arrival, Arrivals, Embed
 from services.tickets.surges.baseline import PERIOD, SAMPLE_SIZE, Baseline, sampled_endings
 
@@ -53,12 +53,8 @@ def as_arrival(record: Record, zone: tzinfo) -> Arrival | None:
     )
 
 
-def is_still_open(record: Record) -> bool:
-    return is_open(record.table, record.value("state"), record.value("active"))
-
-
 def is_major(record: Record) -> bool:
-    return record.value("priority") == MAJOR_PRIORITY and is_still_open(record)
+    return record.value("priority") == MAJOR_PRIORITY and record.is_open
 
 
 def read_baseline(servicenow: ServiceNow, now: datetime, embed: Embed) -> Baseline:

@@ -18,7 +18,6 @@ from services.tickets.surges.reading import (
     RecentIncidents,
     as_arrival,
     is_major,
-    is_still_open,
 )
 from services.tickets.surges.usual import Embedder, Usual, is_stale, usual_for
 
@@ -92,7 +91,7 @@ class Surges:
                 each
                 for each in detector.clusters(Arrivals.of(recent, self._embed))
                 # A surge is over when nobody is waiting any more.
-                if any(is_still_open(records[number]) for number in each.numbers)
+                if any(records[number].is_open for number in each.numbers)
             ]
             majors = Arrivals.of(
                 [it for it in tickets if is_major(records[it.number])], self._embed
