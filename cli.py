@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from commands.terminal import Reporter, say
 from services.control import Control, as_failure, controlled_by
+from services.memory import use_system_allocator
 from services.settings import Environment, home_folder, load_environment, switch_off_telemetry
 
 # Each is a module of `commands`, imported only when it is used.
@@ -34,6 +35,7 @@ SET_UP_COMMANDS = {
 
 def main(argv: Sequence[str] | None = None, env: Environment | None = None) -> int:
     switch_off_telemetry()
+    use_system_allocator()
     _use_utf8()
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)

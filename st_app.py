@@ -4,6 +4,7 @@ import streamlit as st
 
 from components.shared.navigation import draw_navigation
 from components.shared.status import draw_error
+from services.memory import use_system_allocator
 from services.settings import APP_FOLDER, switch_off_telemetry
 from services.upkeep.warmup import prepare_models
 from web.site import Site
@@ -11,6 +12,7 @@ from web.site import Site
 LOOK = APP_FOLDER / "components"
 
 switch_off_telemetry()
+use_system_allocator()
 site = Site()
 
 

@@ -8,12 +8,14 @@ from services.analysis import wording
 from services.analysis.dataset import Dataset
 from services.analysis.errors import PlanError
 from services.analysis.events import AnalysisReply
+from services.analysis.fields import literal
 from services.analysis.insights.script import Script
 from services.analysis.measures.catalogue import table_of
 from services.analysis.measures.dated import plain_plan
 from services.analysis.measures.periods import data_end
 from services.analysis.plan import THEME, UNRANKED, Plan
-from services.analysis.themes.summary import NONE_FOUND, summarise_themes
+from services.analysis.roles import find_roles
+from services.analysis.themes.summary import NONE_FOUND, ROLES_READ, summarise_themes
 from services.analysis.ticket_data import TicketData
 from services.servicenow.errors import Forbidden
 from services.servicenow.filter_wording import first_few
@@ -46,10 +48,14 @@ def recurring(plan: Plan, dataset: Dataset, data: TicketData) -> AnalysisReply:
         "covers": _covers(data),
         "until": until.replace(tzinfo=dataset.moment.tzinfo),
     }
+    columns = [
+        name for role, name in find_roles(dataset.frame.columns).items() if role in ROLES_READ
+    ]
     script.run(
         "",
         "# Deskhand supplies the themes of all the tickets, and the titles that may cover them.",
-        "summary = summarise_themes(df.loc[data.index], themes, embed, until=until, **covers)",
+        f"tickets = df[{literal(columns)}].loc[data.index]",
+        "summary = summarise_themes(tickets, themes, embed, until=until, **covers)",
         "table = summary.table",
     )
     table, rows = script.names["table"], len(script.names["data"])

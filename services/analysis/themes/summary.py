@@ -24,6 +24,7 @@ COMPARED_CHARACTERS = 600
 MIN_CITATIONS = 2
 MIN_CITED_SHARE = 0.05
 NONE_FOUND = "None found"
+ROLES_READ = ("opened_at", "resolved_at", "close_notes", "problem_id")
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def _fixes(frame: pd.DataFrame, labels: "pd.Series[str]") -> Part:
     notes = notes[(notes != "") & labels.notna()]
     if notes.empty:
         return None
-    weights = tfidf(notes.str.slice(0, COMPARED_CHARACTERS).tolist())
+    weights = tfidf(notes.str.slice(0, COMPARED_CHARACTERS))
     found = {}
     for name, rows in notes.groupby(labels[notes.index]).indices.items():
         check_stop()

@@ -1,6 +1,6 @@
 """The text that stands for a ticket, and its two forms: an embedding and TF-IDF weights."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -53,7 +53,7 @@ def embedded(texts: Sequence[str], embed: Embed, label: str) -> Vectors:
     return np.concatenate(batches)
 
 
-def tfidf(texts: Sequence[str]) -> sparse.csr_array:
+def tfidf(texts: Iterable[str]) -> sparse.csr_array:
     """A row of length 1 for each text, or of zeros if it has no term. There must be a text."""
     # It takes a second to import, which other questions should not pay.
     from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
@@ -70,4 +70,5 @@ def tfidf(texts: Sequence[str]) -> sparse.csr_array:
         dtype=np.float32,
     ).transform(texts)
     counts = counts[:, np.union1d(counts.indices, [0])]
-    return sparse.csr_array(TfidfTransformer(sublinear_tf=True).fit_transform(counts))
+    weigher = TfidfTransformer(sublinear_tf=True).fit(counts)
+    return sparse.csr_array(weigher.transform(counts, copy=False))

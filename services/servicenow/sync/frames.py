@@ -29,6 +29,8 @@ def incident_frame(read: ReadColumns, columns: Columns, slas: pa.Table) -> pd.Da
         # One plain string column cannot hold more than 2 GB.
         return read(names).cast(pa.schema((name, pa.large_string()) for name in names)).take(order)
 
+    # First, as the join takes half as much memory as the whole frame.
+    status = sla_status(slas, in_order("sys_id")["sys_id"])
     typed = {}
     for name in columns.fields:
         rows = in_order(name, *[label_column(name)] * (name in columns.labelled))
@@ -36,7 +38,6 @@ def incident_frame(read: ReadColumns, columns: Columns, slas: pa.Table) -> pd.Da
             typed[name] = _typed(rows, name)
     if "state" in typed or "active" in typed:
         typed[OPEN.field] = _is_open(in_order("state", "active"))
-    status = sla_status(slas, in_order("sys_id")["sys_id"])
     if status.null_count < len(status):
         typed[SLA_STATUS] = status.to_pandas()
     return pd.DataFrame(typed, copy=False)
