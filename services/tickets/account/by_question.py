@@ -116,7 +116,7 @@ class QuestionReader:
             places = found.technical() if self._is_buried(topic) else places
         elif topic == "fix":
             is_stopgap = self._is_sure("workaround") and not self._is_sure("fix")
-            places = found.technical() if self._is_buried(topic) else found.best("fix")
+            places = found.technical() if self._is_buried(topic) else found.fixes()
             places = ([] if is_stopgap else places) + resolution
         elif topic == "answer":
             places = sorted(self._likely_answers) if found.open_question() else found.news()
@@ -205,7 +205,7 @@ class QuestionReader:
                 found.top_score("any_cause") + self._probability(self._story, HAS_CAUSE)
                 >= MIN_JOINT_SCORE
             )
-        score = 0 if found.persists_at_last() else self._fix_score
+        score = self._fix_score * (1 - found.last_setback())
         # Much chasing after a fix makes a story sound unfinished, so the fix is also read alone.
         ways = (self._story, self._shown("fix"))
         return any(

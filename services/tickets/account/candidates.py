@@ -24,6 +24,8 @@ TITLE_WEIGHT, PAPERWORK_THRESHOLD = 3.0, -0.8
 LENGTH_WEIGHT = 0.25
 """The longer a journal, the likelier each of its entries is to be paperwork."""
 MAX_TECHNICAL = 6
+FIX_IS_PLAIN, MAX_BY_PLACE, PLACE_WEIGHT = 0.5, 4, 3.0
+NOTES_SINCE_A_STALE_GUESS = 3
 
 _JOURNAL: tuple[Kind, ...] = ("note", "caller", "desk")
 
@@ -54,6 +56,7 @@ class Candidates:
             self.scores |= {role: story[role] for role in ABOUT_THE_FAULT}
         # A suspicion or a repair that was put to the test and failed is a dead end.
         self.scores["suspicion"] *= 1 - self.scores["tried"]
+        self.scores["suspicion"][: self._last_complaint_with_work_since()] = 0
         self.scores["fix"] *= 1 - self.scores["tried"] ** 2
         self.scores["any_cause"] = np.minimum(self.scores["cause"] + self.scores["suspicion"], 1)
 
@@ -63,6 +66,28 @@ class Candidates:
             scores[role] = np.zeros(len(self.passages))
             scores[role][places] = found
         return scores
+
+    def _last_complaint_with_work_since(self) -> int:
+        """A guess from before it has been overtaken, though no note may say so."""
+        notes = self.of_kind("note")[-NOTES_SINCE_A_STALE_GUESS:]
+        before = notes[0] if len(notes) == NOTES_SINCE_A_STALE_GUESS else 0
+        complaints = (at for at in self.of_kind("caller") if self.scores["persists"][at] >= SURE)
+        return max((at for at in complaints if at < before), default=0)
+
+    def fixes(self) -> list[int]:
+        """Where no note sounds plainly like a fix, its place counts too.
+
+        A fix comes after the cause, often just after, and no dead end or bad news follows it.
+        """
+        scores, by_words = self.scores, self.best("fix")
+        if self.top_score("fix") >= FIX_IS_PLAIN or not (by_words or self.best("works", LIKELY)):
+            return by_words
+        setbacks = np.maximum(scores["persists"], scores["tried"]) ** 4
+        worst_later = np.append(np.maximum.accumulate(setbacks[::-1])[::-1][1:], 0)
+        after_cause = np.maximum.accumulate(scores["cause"]) + np.append(0, scores["cause"][:-1])
+        weight = np.log(scores["fix"] + 1e-4) + PLACE_WEIGHT * (after_cause - worst_later)
+        weight[self.of_kind("caller")] -= PLACE_WEIGHT
+        return sorted(sorted(self.of_kind(*_JOURNAL), key=lambda at: -weight[at])[:MAX_BY_PLACE])
 
     def technical(self) -> list[int]:
         """The notes that are least like paperwork, or likeliest to be the fix."""
@@ -111,13 +136,17 @@ class Candidates:
 
     def persists_at_last(self) -> bool:
         """Whether the last word after the likeliest fix is that the fault is still there."""
+        return self.last_setback() > 0
+
+    def last_setback(self) -> float:
+        """How sure that is, or 0."""
         works, persists = self.scores["works"], self.scores["persists"]
         since = min(self.best("fix", limit=1), default=0)
         # Chasing sounds a little like bad news, and a long journal has much of it.
         thresholds = [LIKELY if each.kind == "caller" else SURE for each in self.passages]
         later = range(since + 1, len(works))
         news = [at for at in later if works[at] >= LIKELY or persists[at] >= thresholds[at]]
-        return any(persists[at] > works[at] for at in news[-1:])
+        return max((persists[at] for at in news[-1:] if persists[at] > works[at]), default=0.0)
 
     def problem(self) -> list[int]:
         """Of a long description, such as a pasted thread, its start and the part most like that."""
