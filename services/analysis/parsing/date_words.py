@@ -132,6 +132,9 @@ def _in_english(typed: str) -> str:
     word = fold_letters(typed)
     # With its accents: "março" is a month, and Marco a person.
     known = _calendar().get(typed.lower()) or _words().get(word)
+    if not known and (plural := re.fullmatch(r"(\w\w+[^s])s", word)):  # Or a possessive
+        unit = _words().get(plural[1])
+        known = f"{unit}s" if unit in ("week", "month", "quarter", "year") else None
     return known or closest_spelling(word, OFTEN_MISTYPED.split()) or word
 
 
