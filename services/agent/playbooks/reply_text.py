@@ -59,6 +59,7 @@ RELAYED = {
     "records@": "The archive share is read-only for everyone, so you cannot edit there. If you "
     "need something changed, please write to records@.",
 }
+SALUTATION = re.compile(r"[^\n.?!]{1,50}[,:]")
 THANKS = "Thank you for your message."
 ABOUT_THE_ORDER = "This is about your order: {}."
 STILL_OPEN = "We are still working on this."
@@ -144,7 +145,11 @@ def reworded(job: Job, body: str, language: str, wish: str) -> str:
         language=name,
         unless=", unless the change asks for it" * bool(wish),
     )
-    written = write(job, [HumanMessage(prompt), AIMessage(f"Message in {name}:\n")], max_tokens=240)
+    opening = f"Message in {name}:\n"
+    written = write(job, [HumanMessage(prompt), AIMessage(opening)], max_tokens=240)
+    if SALUTATION.fullmatch(written):  # A small model is stopped after its first paragraph.
+        opening += f"{written}\n\n"
+        written = write(job, [HumanMessage(prompt), AIMessage(opening)], max_tokens=240)
     return or_error(without_unsupported(written.strip('"'), f"{body}\n{wish}"))
 
 

@@ -56,7 +56,8 @@ class Candidates:
             self.scores |= {role: story[role] for role in ABOUT_THE_FAULT}
         # A suspicion or a repair that was put to the test and failed is a dead end.
         self.scores["suspicion"] *= 1 - self.scores["tried"]
-        self.scores["suspicion"][: self._last_complaint_with_work_since()] = 0
+        for role in ("suspicion", "next_step"):
+            self.scores[role][: self._last_complaint_with_work_since()] = 0
         self.scores["fix"] *= 1 - self.scores["tried"] ** 2
         self.scores["any_cause"] = np.minimum(self.scores["cause"] + self.scores["suspicion"], 1)
 
@@ -68,7 +69,7 @@ class Candidates:
         return scores
 
     def _last_complaint_with_work_since(self) -> int:
-        """A guess from before it has been overtaken, though no note may say so."""
+        """A guess or a plan from before it has been overtaken, though no note may say so."""
         notes = self.of_kind("note")[-NOTES_SINCE_A_STALE_GUESS:]
         before = notes[0] if len(notes) == NOTES_SINCE_A_STALE_GUESS else 0
         complaints = (at for at in self.of_kind("caller") if self.scores["persists"][at] >= SURE)

@@ -114,13 +114,14 @@ def test_a_reply_is_in_the_callers_language_and_promises_no_date(desk, demo, mod
     assert (change.values, demo.traffic.writes()) == ({"comments": turn.text}, [])
 
 
-def test_a_reply_is_steered_without_being_written_anew(desk, model, ticket):
+@pytest.mark.parametrize("greeting", [[], ["Estimado cliente:"]])
+def test_a_reply_is_steered_without_being_written_anew(desk, model, ticket, greeting):
     steer = Call(name="draft_reply", subject=ticket, arguments={"wish": "in Spanish"})
     draft = TextDrafted(
         number=ticket, field="comments", text="Hello Omar,\n\nIt is mended.\n\nMaya"
     )
     offered = OptionsOffered(request="in Spanish", options=[Option(label="Go", calls=[steer])])
-    model.script("La impresora funciona de nuevo.")
+    model.script(*greeting, "La impresora funciona de nuevo.")
     text = act(desk, "Go", ticket, [Turn(events=[draft, offered])]).text
     assert text == "Hola Omar,\n\nLa impresora funciona de nuevo.\n\nUn saludo,\nMaya Lindqvist"
     assert "It is mended." in prompt_of(model.requests[0])
