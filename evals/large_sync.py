@@ -36,6 +36,7 @@ from evals.sync_speed import SECONDS_PER_REQUEST, SECONDS_PER_ROW
 from services.servicenow.query import raw_value
 from services.settings import APP_FOLDER
 from services.text.periods import Calendar
+from services.tickets.triage.service import NEWEST_ONLY
 
 QUESTION = "How many incidents were resolved last month?"
 PINNED = "INC0010500"
@@ -128,7 +129,7 @@ def memory(folder: Path, rows: int) -> bool:
             page.get_by_placeholder("Ask about the data").fill(question)
             page.keyboard.press("Enter")
             reply = page.get_by_test_id("stChatMessage").last
-            shown = f"Used {count:,} of" if count else "Theme: "
+            shown = f"Used {count:,} of" if count else "themes. Largest"
             expect(reply).to_contain_text(shown, timeout=PATIENCE_MS)
             print(f"{step}: {watch}, {demo.traffic.total:,} requests so far", flush=True)
 
@@ -139,8 +140,11 @@ def memory(folder: Path, rows: int) -> bool:
         action.goto(f"http://127.0.0.1:{port}/action?ticket={PINNED}")
         action.get_by_role("tab", name="Similar incidents").click()
         action.get_by_text("Suggested group").wait_for()
-        print(f"Similar incidents found: {watch}", flush=True)
         ask("What are the recurring issues of last month?", None, "Themes found")
+        while not action.get_by_text(NEWEST_ONLY).count():  # Until the index is full.
+            action.get_by_role("button", name="Refresh").click()
+            time.sleep(5)
+        print(f"Similar incidents found: {watch}", flush=True)
         disk = sum(file.stat().st_size for file in Path(home).rglob("*.parquet"))
         # A refresh that finds a change builds the table again, beside the one that is in use.
         [new] = demo.insert("incident", [{"short_description": "New"}])
