@@ -1,5 +1,6 @@
 """Has a local model write calls under a grammar that allows only what grounding found."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -85,9 +86,20 @@ def _write_rest(draft: Draft, start: int, grammar: CallGrammar, root: str) -> bo
             draft.write(said.rstrip("\n").removesuffix(SEPARATOR))
             return said.endswith(SEPARATOR)
         if not (skip := grammar.skip(draft.text[start:] + said)):
-            raise OutOfTokens
+            draft.text = draft.text[:start] + _before_repeat(draft.text[start:] + said) + ")"
+            return False
         surplus, root = skip
         draft.write(said.removesuffix(surplus) + ELLIPSIS)
+
+
+def _before_repeat(arguments: str) -> str:
+    """A model that has no more to say, and does not close its call, gives an argument again."""
+    given = set()
+    for match in re.finditer(r'"[^"]*"?|(?:, )?(\w+)=', arguments):
+        if match[1] and match[1] in given:
+            return arguments[: match.start()]
+        given.add(match[1])
+    raise OutOfTokens
 
 
 def _is_complete(text: str) -> bool:
