@@ -62,9 +62,7 @@ def steps(job: Job) -> Move:
     covered = covering and f"This may be covered already: {covering}."
     account = job.reader.account("fix", "workaround")
     if not (remedies := account.about("fix") or account.about("workaround")):
-        return say(
-            f"{job.ticket.number} records no fix yet, so there is none to write up.", covered
-        )
+        return say(f"I found no fix in {job.ticket.number}, so I wrote no article.", covered)
     account = job.reader.account("problem", "cause")
     sections = [
         ("Symptoms", " ".join(as_sentence(it.text) for it in account.about("problem"))),

@@ -50,14 +50,14 @@ def steps(job: Job) -> Move:
     sections = {
         "What happened": [*_facts(account, "problem"), _duration(job, children, now)],
         "Cause and fix": [
-            *(_facts(account, "cause") or [f"- **{LABELS['cause']}:** None is recorded."]),
+            *(_facts(account, "cause") or [f"- **{LABELS['cause']}:** None was found."]),
             *_facts(account, "workaround"),
-            *(_facts(account, "fix") or [f"- **{LABELS['fix']}:** None is recorded."]),
+            *(_facts(account, "fix") or [f"- **{LABELS['fix']}:** None was found."]),
         ],
         "Timeline": _timeline(job, account, children, changes),
         f"Child tickets ({len(children)})": [*map(row, children)] or ["None."],
         "Related change": [f"{row(it.change)}, {it.relation}" for it in changes] or [no_change],
-        "Open actions": _open_actions(job, next_steps, children) or ["None is recorded."],
+        "Open actions": _open_actions(job, next_steps, children) or ["None was found."],
     }
     parts = ["\n".join([f"### {heading}", *lines]) for heading, lines in sections.items()]
     title = f"**Post-incident review: {job.reader.title}** [{record.number}]"

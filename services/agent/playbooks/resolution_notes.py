@@ -32,7 +32,7 @@ def steps(job: Job) -> Move:
     facts, number = [*causes, *remedies], job.ticket.number
     lines = [f"{fact.label}: {as_sentence(fact.text)}" for fact in facts]
     if not remedies:
-        missing = f"{number} records no fix yet. Add a work note that says what was done."
+        missing = f"I found no fix in {number}. Add a work note that says what was done."
         return Move([Text(text="\n\n".join([missing, *lines])), *facts_shown(job, facts)])
     ordered = [f"Ordered: {as_sentence(name)}" for name in job.ticket.ordered]
     written = "\n".join([*ordered, *lines, *[NO_FIX] * (not account.first("fix"))])

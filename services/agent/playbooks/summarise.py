@@ -44,8 +44,8 @@ def steps(job: Job) -> Move:
     lines = [
         (_line(problem), f"**{LABELS['problem']}:** {job.reader.title}"),
         (tried and f"**{LABELS['tried']}:** {as_sentence(tried)}", NOTHING_TRIED),
-        (_line(account.about("cause")), f"**{LABELS['cause']}:** None is recorded."),
-        (_line(remedy), f"**{LABELS['fix']}:** None is recorded."),
+        (_line(account.about("cause")), f"**{LABELS['cause']}:** None was found."),
+        (_line(remedy), f"**{LABELS['fix']}:** None was found."),
     ]
     told = [line or otherwise for line, otherwise in lines if line or not order]
     told.append(_line(ahead) or f"**{LABELS['next_step']}:** No step is recorded.")

@@ -89,7 +89,7 @@ def test_with_no_fix_there_are_no_notes_and_no_article(desk, model, ticket):
     model.script(facts(tried=["cleaning the roller", 1]))
     for request in ("Resolution notes", "Draft an article"):
         turn = act(desk, request, ticket)
-        assert "records no fix yet" in turn.text
+        assert "I found no fix in" in turn.text
         assert (turn.last(TextDrafted), changes_of(desk, turn)) == (None, [])
 
 
