@@ -1,16 +1,18 @@
 """How often the entries that a small model is shown hold what it is asked, by cross-validation."""
 
 import re
+from unittest.mock import patch
 
 import numpy as np
 
 from services.models.models import Models
 from services.settings import load_environment
+from services.tickets.account import candidates
 from services.tickets.account.answers import SHORTLIST, likely_answers
-from services.tickets.account.candidates import MAX_SHOWN, Candidates
+from services.tickets.account.candidates import Candidates
 from services.tickets.account.roles import JOURNALS, ROLES, RoleClassifier, labelled_journals
 
-FOLDS = 4
+FOLDS = 3
 
 
 def answers() -> None:
@@ -27,17 +29,20 @@ def answers() -> None:
 
 
 def main() -> None:
+    """The journals are in order of their writers, so a fold has writers that the rest lack."""
     answers()
     journals = labelled_journals()
-    scored = []
-    for fold in range(FOLDS):
-        classifier = RoleClassifier([it for at, it in enumerate(journals) if at % FOLDS != fold])
-        scored += [(it.labels, classifier.scores(it.passages)) for it in journals[fold::FOLDS]]
-    for column, role in enumerate(ROLES.values()):
-        ranked = [labels[np.argsort(-scores[role]), column] for labels, scores in scored]
-        ranked = [each for each in ranked if each.any()]
-        first, shown = (np.mean([it[:most].any() for it in ranked]) for most in (1, MAX_SHOWN))
-        print(f"{role} ({len(ranked)}): first {first:.0%}, among the first {MAX_SHOWN} {shown:.0%}")
+    is_shown: dict[str, list[bool]] = {"fix": [], "cause": []}
+    for fold in np.array_split(np.arange(len(journals)), FOLDS):
+        classifier = RoleClassifier(journals[: fold[0]] + journals[fold[-1] + 1 :])
+        with patch.object(candidates, "role_classifier", return_value=classifier):
+            for journal in journals[fold[0] : fold[-1] + 1]:
+                found = Candidates(journal.passages)
+                for role, shown in (("fix", found.fixes()), ("cause", found.best("any_cause"))):
+                    if (labels := journal.labels[:, [*ROLES.values()].index(role)]).any():
+                        is_shown[role].append(bool(labels[shown].any()))
+    for role, hits in is_shown.items():
+        print(f"{role} ({len(hits)}): among those shown {np.mean(hits):.0%}")
 
 
 if __name__ == "__main__":
