@@ -164,19 +164,21 @@ class Mirror:
         state = state.model_copy(deep=True)
         suspects = differences(held.filter(pc.greater_equal(keys_of(held), state.cutoff)), recent)
         has_moved = pc.is_in(held["sys_id"], recent["sys_id"].combine_chunks())
-        moved, settled = held.filter(has_moved), held.filter(pc.invert(has_moved))
+        moved, is_settled = held.filter(has_moved), pc.invert(has_moved)
         lanes = [lane for lane in state.lanes if len(lane)]
         for lane in lanes:
             for key in keys_of(moved).filter(lane.holds(moved, lane.whole)).to_pylist():
                 lane.counts[lane.index_of(key)] -= 1
         spot, state.next_spot_check = state.next_spot_check, state.next_spot_check + 1
-        for found in in_parallel(lambda lane: self._check_settled(settled, lane, spot), lanes):
+        for found in in_parallel(lambda it: self._check_settled(held, is_settled, it, spot), lanes):
             if found is None:
                 return None
             suspects |= found
         return suspects, state
 
-    def _check_settled(self, held: pa.Table, lane: Segments, spot: int) -> set[str] | None:
+    def _check_settled(
+        self, held: pa.Table, is_settled: pa.ChunkedArray, lane: Segments, spot: int
+    ) -> set[str] | None:
         counts_before = list(lane.counts)
         if (listings := self._track_down(lane)) is None:
             return None
@@ -185,7 +187,8 @@ class Mirror:
             listings[spot] = self._list(lane.query(range(spot, spot + 1)))
         suspects: set[str] = set()
         for index, (listed, counted) in listings.items():
-            different = differences(held.filter(lane.holds(held, range(index, index + 1))), listed)
+            is_within = lane.holds(held, range(index, index + 1))
+            different = differences(held.filter(pc.and_(is_within, is_settled)), listed)
             if len(different) > abs(counted - counts_before[index]):
                 return None  # Who may see what has changed, and counts cannot tell where else.
             suspects |= different

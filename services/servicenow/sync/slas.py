@@ -88,6 +88,8 @@ def _in_parts(
 
 
 def _changed(held: pa.Table, listed: pa.Table, tickets: pa.ChunkedArray) -> set[str]:
+    if len(listed) < len(tickets):  # The set to look in is hashed, which takes much memory.
+        tickets = tickets.filter(pc.is_in(tickets, listed["task"]))
     return differences(held, listed.filter(pc.is_in(listed["task"], tickets)), "task")
 
 

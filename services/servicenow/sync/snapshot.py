@@ -14,6 +14,7 @@ import pyarrow as pa
 from services.control import emit
 from services.errors import DeskhandError
 from services.events import Progress
+from services.memory import stop_keeping_large_blocks
 from services.servicenow.errors import Forbidden
 from services.servicenow.instance import ServiceNow
 from services.servicenow.records import parse_time
@@ -172,6 +173,8 @@ class Snapshot:
     def _framed(self, manifest: Manifest) -> tuple[pd.DataFrame, StoredValues]:
         if manifest.version not in self._frames:
             self._forget_old_frames()
+            if sum(manifest.incidents.values()) > LARGE_FRAME_ROWS:
+                stop_keeping_large_blocks()
             tables, columns = self.files.tables, Columns("incident", manifest.fields)
             with tables.opened(manifest.incidents) as read:
                 frame = incident_frame(read, columns, tables.read(manifest.slas or {}, SLA_FIELDS))
