@@ -59,4 +59,4 @@ def _result_html(change: Change) -> str:
     told += [change.problem] * (change.status == "applying")
     link = link_html(change.number or change.title, change.url or "")
     details = escape(" ".join(filter(None, told)))
-    return f"<li>{MARKS.get(result, '⚠')} {link} {result} <small>{details}</small></li>"
+    return f"<li>{MARKS.get(result, '⚠')} {link} {result}. <small>{details}</small></li>"
