@@ -50,7 +50,7 @@ def choose(page, field, option):
 
 def show_all(page):
     page.get_by_role("radio", name="All", exact=True).click()
-    expect(page.get_by_text(re.compile(r"^50 of [\d,]+, as of"))).to_be_visible()
+    expect(page.get_by_text(re.compile(r"^50 of more than 200, as of"))).to_be_visible()
 
 
 def add_incident(demo, title, **values):

@@ -95,7 +95,7 @@ def _write_rest(draft: Draft, start: int, grammar: CallGrammar, root: str) -> bo
 def _before_repeat(arguments: str) -> str:
     """A model that has no more to say, and does not close its call, gives an argument again."""
     given = set()
-    for match in re.finditer(r'"[^"]*"?|(?:, )?(\w+)=', arguments):
+    for match in re.finditer(r'"[^"]*"?|(?:, )?\b(\w+)=', arguments):
         if match[1] and match[1] in given:
             return arguments[: match.start()]
         given.add(match[1])
