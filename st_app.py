@@ -5,6 +5,7 @@ import streamlit as st
 from components.shared.navigation import draw_navigation
 from components.shared.status import draw_error
 from services.memory import use_system_allocator
+from services.pages_first import drawing_page
 from services.settings import APP_FOLDER, switch_off_telemetry
 from services.upkeep.warmup import prepare_models
 from web.site import Site
@@ -16,6 +17,7 @@ use_system_allocator()
 site = Site()
 
 
+@drawing_page()
 def draw() -> None:
     st.set_page_config(
         page_title="Deskhand",

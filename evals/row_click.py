@@ -34,6 +34,8 @@ from services.settings import APP_FOLDER
 BASELINE_INCIDENTS = 500
 TARGET = 1.5
 CLICKS_IN_A_TURN = 5
+PAUSE_SECONDS = 0.3
+"""Background work waits while a page is drawn, and each click must meet it running again."""
 PATIENCE_MS = 600_000
 IDLE_PERCENT = 5
 _SETTINGS = ("DESKHAND_", "SERVICENOW_", "OPENAI_")
@@ -71,6 +73,7 @@ class Sitting:
     def click(self) -> float:
         """Seconds, for the next of the rows that are in view."""
         self.clicks += 1
+        time.sleep(PAUSE_SECONDS)
         grid = self.page.frame_locator(".st-key-grid iframe")
         cell = grid.locator(f'[row-index="{self.clicks % 5}"] [col-id="number"]')
         number = cell.inner_text()

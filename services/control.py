@@ -6,6 +6,7 @@ The control travels in a context variable. A thread of your own must be started 
 
 import logging
 import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -32,6 +33,9 @@ class Control:
     stop: threading.Event = field(default_factory=threading.Event)
     turn: TurnIds | None = None
     background: bool = False
+    started: float = field(default_factory=time.monotonic)
+    waiters: set[int] = field(default_factory=set)
+    """The threads that are waiting for this job."""
 
 
 _current: ContextVar[Control | None] = ContextVar("control", default=None)
@@ -90,6 +94,7 @@ class BackgroundJob:
         self.error: DeskhandError | None = None
         self._work = work
         self._starting = threading.Lock()
+        self._waiters: set[int] = set()
         self._control = Control()
         self._thread: threading.Thread | None = None
 
@@ -101,7 +106,7 @@ class BackgroundJob:
         with self._starting:
             if not self.running:
                 self.error = None
-                self._control = Control(self._note, background=True)
+                self._control = Control(self._note, background=True, waiters=self._waiters)
                 self._thread = threading.Thread(target=self._run, name=self.name, daemon=True)
                 self._thread.start()
 
@@ -110,13 +115,22 @@ class BackgroundJob:
 
     def wait(self) -> None:
         """Pass the job's progress on until it ends, then raise its error, if any."""
-        while self._thread is not None and self._thread.is_alive():
-            check_stop()
-            if progress := self.progress:
-                emit(progress)
-            self._thread.join(0.2)
+        with self.awaited():
+            while self._thread is not None and self._thread.is_alive():
+                check_stop()
+                if progress := self.progress:
+                    emit(progress)
+                self._thread.join(0.2)
         if self.error:
             raise self.error
+
+    @contextmanager
+    def awaited(self) -> Iterator[None]:
+        self._waiters.add(threading.get_ident())
+        try:
+            yield
+        finally:
+            self._waiters.discard(threading.get_ident())
 
     def _note(self, event: Event) -> None:
         if isinstance(event, Progress):

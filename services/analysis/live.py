@@ -123,7 +123,8 @@ class LiveIncidents:
                         label=label or progress.label, done=progress.done, total=progress.total
                     )
                 )
-            stop_signal().wait(POLL_SECONDS)
+            with job.awaited():
+                stop_signal().wait(POLL_SECONDS)
             check_stop()
 
     def _dataset_of(self, incidents: Incidents) -> Dataset:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from services.batches import batched
+from services.pages_first import giving_way
 from services.servicenow.errors import CutOff, ServiceNowError
 from services.servicenow.query import Query, checked_name, greater_than
 from services.servicenow.records import Record
@@ -153,7 +154,7 @@ class Pager:
                 "ServiceNow's reply has no X-Total-Count header, so rows could be missed.",
                 "Ask for the proxy or gateway in front of the instance to pass that header on.",
             )
-        records = [Record.from_reply(self._table, row) for row in reply.result if row]
+        records = [Record.from_reply(self._table, row) for row in giving_way(reply.result) if row]
         if not all(record.value("sys_id") for record in records):
             raise ServiceNowError(
                 f"This account cannot read the sys_id field of {self._table}.",

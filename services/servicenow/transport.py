@@ -4,7 +4,7 @@ import random
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
@@ -16,6 +16,7 @@ from requests.auth import AuthBase
 
 from services.control import check_stop, stop_signal
 from services.network import proxy_for, trust_system
+from services.pages_first import are_pages_in_use, is_long_job, wait_for_pages
 from services.servicenow import failures
 from services.servicenow.auth import RenewableAuth, auth_for
 from services.servicenow.errors import NotFound, OutcomeUnknown, ServiceNowError, Unavailable
@@ -77,9 +78,12 @@ class Transport:
         self._session = open_session(settings)
         self._auth = auth or auth_for(settings, self._session)
         self._slots = threading.BoundedSemaphore(MAX_IN_FLIGHT)
+        self._background_slots = threading.BoundedSemaphore(MAX_IN_FLIGHT - 1)
+        self._single_slot = threading.Lock()
 
     def read(self, path: str, parameters: Parameters) -> ApiResponse:
         response = self._send(requests.Request("GET", self._url + path, params=parameters))
+        wait_for_pages()
         total = response.headers.get("X-Total-Count", "")
         return ApiResponse(_result(response), int(total) if total.isdecimal() else None)
 
@@ -135,7 +139,7 @@ class Transport:
     def _send_once(self, request: requests.Request) -> requests.Response:
         prepared = None
         try:
-            with self._slots:
+            with self._slot():
                 if request.method == "GET":
                     check_stop()
                 request.auth = self._auth
@@ -151,6 +155,18 @@ class Transport:
             if isinstance(error, requests.ReadTimeout):
                 raise failure from None  # Asking again for as much would only wait again.
             raise _Transient(failure, no_connection=unsent) from None
+
+    @contextmanager
+    def _slot(self) -> Iterator[None]:
+        """A long job leaves one free for the pages, and takes only one while they are in use."""
+        with ExitStack() as held:
+            if is_long_job():
+                if are_pages_in_use():
+                    held.enter_context(self._single_slot)
+                held.enter_context(self._background_slots)
+            wait_for_pages()
+            held.enter_context(self._slots)
+            yield
 
     def _pause(self, attempt: int, at_least: float = 0) -> None:
         backoff = self.retries.first_pause * 2 ** (attempt - 1) * random.uniform(0.5, 1)

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer, Truncation
 
 from services.control import check_stop
 from services.models.local.demand import DEMAND
+from services.pages_first import wait_for_pages
 
 Floats = NDArray[np.float32]
 Inputs = dict[str, NDArray[np.int64]]
@@ -39,6 +40,7 @@ class Encoder:
         for batch in batches([len(encoding) for encoding in encodings]):
             check_stop()
             DEMAND.give_way()
+            wait_for_pages()
             inputs = {
                 name: _padded([getattr(encodings[at], field) for at in batch])
                 for name, field in (

@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from services.control import check_stop
+from services.pages_first import giving_way, wait_for_pages
 from services.search.keywords import Scores
 from services.text.tokens import terms, words
 
@@ -70,7 +71,7 @@ class Trainer:
             return None
         vectorizer = _vectorizer(min_df=2, max_features=MAX_FEATURES)
         try:
-            return cls(vectorizer, vectorizer.fit_transform(texts), values)
+            return cls(vectorizer, vectorizer.fit_transform(giving_way(texts)), values)
         except ValueError:
             return None
 
@@ -81,9 +82,10 @@ class Trainer:
 
     def trials(self, texts: Sequence[str]) -> Iterator[tuple[Settings, list[str], Scores]]:
         """For each of `CANDIDATES`, the values, and their margins for these other texts."""
-        table = self._vectorizer.transform(texts)
+        table = self._vectorizer.transform(giving_way(texts))
         for settings in CANDIDATES:
             check_stop()
+            wait_for_pages()
             values, weights, offsets = self._fit(settings)
             yield settings, values, np.asarray(table @ weights + offsets)
 

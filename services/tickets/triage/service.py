@@ -160,7 +160,8 @@ class Triage:
             check_stop()
             if progress := self.progress:
                 emit(progress)
-            time.sleep(POLL_SECONDS)
+            with self._reader.job.awaited(), self._learner.job.awaited():
+                time.sleep(POLL_SECONDS)
 
 
 def _is_large(learnt: TriageModel | None) -> bool:

@@ -12,6 +12,7 @@ from cachetools import LRUCache
 from services.control import check_stop, emit
 from services.events import Progress
 from services.models.models import Models
+from services.pages_first import giving_way
 from services.search.embeddings import EmbeddingCache
 from services.search.index import SearchIndex
 from services.search.keywords import Ids, KeywordIndex, Rows, Scores
@@ -86,7 +87,7 @@ def updated_keywords(keywords: KeywordIndex, digests: Ids, texts: Sequence[str])
 
     def read(new: Ids) -> Iterator[tuple[int, str]]:
         by_digest = dict(zip(digests.tolist(), texts, strict=True))
-        for done, digest in enumerate(new.tolist()):
+        for done, digest in enumerate(giving_way(new.tolist())):
             if done % REPORT_EVERY == 0:
                 check_stop()
                 emit(Progress(label="Indexing past incidents", done=done, total=len(new)))
