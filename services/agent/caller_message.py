@@ -4,6 +4,9 @@ import re
 
 from langchain_core.messages import BaseMessage
 
+from services.agent.guards.audience import with_roles
+from services.agent.task import Task
+from services.desk import Desk
 from services.models.calling.syntax import Call
 from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
@@ -15,6 +18,8 @@ MAX_WORDS = 30
 LEAD_WORDS = 5
 MAX_NEW_WORDS = 4
 """With more, the model has made something up."""
+MAX_LOST_WORDS = 3
+"""With more, it has left something out."""
 MAX_TOKENS = 72
 
 TASK = """\
@@ -37,11 +42,12 @@ def prompt_for(models: Models, wish: str = "") -> list[BaseMessage]:
     return few_shot_prompt(models, TASK, [*examples, ASKED.format(wish)])
 
 
-def with_messages(models: Models, request: str, calls: list[Call]) -> list[Call]:
-    return [_with_message(models, request, call) for call in calls]
+def with_messages(desk: Desk, task: Task, calls: list[Call]) -> list[Call]:
+    return [_with_message(desk, task, call) for call in calls]
 
 
-def _with_message(models: Models, request: str, call: Call) -> Call:
+def _with_message(desk: Desk, task: Task, call: Call) -> Call:
+    models, request = desk.models, task.request
     quotation = str(call.arguments.get("comments", ""))
     if not quotation or quotation not in request or len(quotation.split()) > MAX_WORDS:
         return call
@@ -51,7 +57,9 @@ def _with_message(models: Models, request: str, call: Call) -> Call:
     # Of the rest of the request, which may be internal, only the words that lead up to it are seen.
     for name, other in call.arguments.items():
         before = before.rpartition(str(other))[2] if name != "comments" else before
-    lead = re.split(r"[.,;!?\n]", before)[-1].split()[-LEAD_WORDS:]
+    clause = task.model_copy(update={"request": re.split(r"[.,;!?\n]", before)[-1]})
+    # Given the caller's name, the model would write about them, and not to them.
+    lead = with_roles(desk.servicenow, clause, call).split()[-LEAD_WORDS:]
     wish = " ".join([*lead, *quotation.split()])
     reply = models.chat(MAX_TOKENS).invoke(
         prompt_for(models, wish), stop=["\n"], quiet_cut_off=True
@@ -61,6 +69,11 @@ def _with_message(models: Models, request: str, call: Call) -> Call:
         return call
     courtesies = terms(" ".join(EXAMPLES.values()))
     if len(set(terms(message)) - set(terms(wish)) - set(courtesies)) > MAX_NEW_WORDS:
+        return call
+    if (
+        len(set(terms(quotation)) - set(terms(message)) - set(terms(" ".join(EXAMPLES))))
+        > MAX_LOST_WORDS
+    ):
         return call
     return call.model_copy(update={"arguments": call.arguments | {"comments": message}})
 

@@ -3,21 +3,27 @@
 import re
 
 from services.agent.conversation_cards import ConversationCards
-from services.agent.guards.audience import caller_words
+from services.agent.guards.audience import caller_words, ticket_of
+from services.agent.guards.tracing import is_typed
 from services.agent.task import CARD, EACH, THESE, THIS, Task
 from services.agent.tools import find_records, update_record
+from services.agent.tools.cards import NOBODY
+from services.agent.tools.registry import TOOLS
+from services.changes.fields import JOURNALS
+from services.changes.lookup import Lookups
 from services.changes.model import MAX_BATCH
 from services.desk import Desk
-from services.models.calling.forecast import Forecast
+from services.models.calling.forecast import Forecast, value_label
 from services.models.calling.syntax import Call
-from services.text.record_numbers import record_numbers
+from services.models.calling.tools import Grounding
 from services.text.time_words import weekday_pattern
-from services.text.tokens import terms, words
+from services.text.tokens import fold_letters, starts_words_of, terms, words
 
 TEXTS = ("work_notes", "comments", "close_notes", "short_description", "description")
+LINKS = ("parent", "problem", "change", "article")
 MAX_OTHER_TERMS = 3
 """With more, the message is a text of its own."""
-MIN_CLAUSE_TERMS = 3
+MIN_UNASSIGN_SCORE = 0.15
 
 FIND, UPDATE = find_records.TOOL.name, update_record.TOOL.name
 
@@ -27,7 +33,7 @@ def with_value_replaced(desk: Desk, task: Task, call: Call) -> Call | None:
 
     The model can only quote, so it would put the message itself in the text's place.
     """
-    if call.subject != CARD or not call.arguments.keys() <= set(TEXTS):
+    if call.subject != CARD or not call.arguments.keys() <= {*TEXTS, "field", "value"}:
         return None
     card = next(iter(ConversationCards(desk, task.cards).waiting()), None)
     texts = {name: card.values[name] for name in TEXTS if card and name in card.values}
@@ -44,6 +50,25 @@ def with_value_replaced(desk: Desk, task: Task, call: Call) -> Call | None:
     return None
 
 
+def as_move(task: Task, call: Call) -> Call:
+    """A correction that names another ticket and nothing else moves the waiting card there."""
+    named = [it for it in task.named if it not in task.waiting_numbers]
+    is_bare = all(_in_full(task, str(it)) in named for it in call.arguments.values())
+    if (
+        len(named) == 1
+        and task.waiting_numbers
+        and is_bare
+        and call.arguments.keys().isdisjoint(LINKS)
+    ):
+        return Call(name=UPDATE, subject=CARD, arguments={"move_to": named[0]})
+    return call
+
+
+def _in_full(task: Task, said: str) -> str:
+    """The number of the record that the request names by these digits, or else the same words."""
+    return next((it for it in task.named if len(said.split()) == 1 and is_typed(it, said)), said)
+
+
 def without_caller_as_assignee(desk: Desk, task: Task, call: Call) -> Call:
     """Beside another change, the caller's name is part of the story. The model cannot know it."""
     name, rest = call.arguments.get("assigned_to"), dict(call.arguments)
@@ -54,17 +79,47 @@ def without_caller_as_assignee(desk: Desk, task: Task, call: Call) -> Call:
     return call.model_copy(update={"arguments": rest})
 
 
-def with_whole_note(request: str, calls: list[Call], forecast: Forecast) -> list[Call]:
-    """The model often ends a note at a comma. If nothing else is asked, the sentence goes on."""
-    if len(calls) > 1 or not calls or calls[0].arguments.keys() != {"work_notes"}:
-        return calls
-    note = calls[0].arguments["work_notes"]
-    rest = re.match(r",.*?(?=[.!?](?:\s|$)|$)", request.partition(note)[2])
-    is_more_asked = forecast.in_a_clause - {"work_notes"}
-    if not rest or is_more_asked or record_numbers(rest[0]) or "note" in terms(rest[0]):
-        return calls
-    whole = note + rest[0] * (len(terms(rest[0])) >= MIN_CLAUSE_TERMS)
-    return [calls[0].model_copy(update={"arguments": {"work_notes": whole}})]
+def without_name_as_text(grounding: Grounding, call: Call) -> Call:
+    """A model may give the person who is to be told as the thing to tell."""
+    names = [words(fold_letters(it)) for it in grounding.candidates.get("person", ())]
+    kept = {
+        name: value
+        for name, value in call.arguments.items()
+        if name not in JOURNALS or words(fold_letters(value)) not in names
+    }
+    return call.model_copy(update={"arguments": kept or call.arguments})
+
+
+def with_assignee_taken_off(desk: Desk, task: Task, call: Call, forecast: Forecast) -> Call:
+    """Whoever has the ticket already is named to be taken off it, if the examples agree."""
+    name = call.arguments.get("assigned_to")
+    score = forecast.scores.get(value_label("assigned_to", NOBODY), 0)
+    if call.name != UPDATE or not name or score < MIN_UNASSIGN_SCORE:
+        return call
+    ticket = ticket_of(desk.servicenow, task, call)
+    if not (ticket and starts_words_of(name, ticket.label("assigned_to"))):
+        return call
+    return call.model_copy(update={"arguments": call.arguments | {"assigned_to": NOBODY}})
+
+
+def with_assignees_group(desk: Desk, grounding: Grounding, call: Call) -> Call:
+    """A group that is named beside one of its members is meant too."""
+    name, said = call.arguments.get("assigned_to"), set(terms(grounding.message))
+    is_open = (
+        call.name in TOOLS and TOOLS[call.name].writes and "assignment_group" not in call.arguments
+    )
+    if not is_open or name not in grounding.candidates.get("person", ()):
+        return call
+    quoted = terms(" ".join(v for k, v in call.arguments.items() if k in JOURNALS))
+    lookups = Lookups(desk.servicenow)
+    people = {it.raw for it in lookups.records("sys_user", name)}
+    for group in grounding.candidates.get("group", ()):
+        if set(terms(group)) <= said - set(quoted):
+            found = lookups.records("sys_user_group", group)
+            if any(people & (lookups.members(it.raw) or set()) for it in found):
+                arguments = call.arguments | {"assignment_group": group}
+                return call.model_copy(update={"arguments": arguments})
+    return call
 
 
 def joined_by_ticket(calls: list[Call]) -> list[Call]:
@@ -84,6 +139,8 @@ def in_context(task: Task, calls: list[Call]) -> list[Call]:
     placed = []
     for call in calls:
         subject, arguments = call.subject, dict(call.arguments)
+        if call.name == UPDATE:
+            arguments |= {k: _in_full(task, v) for k, v in arguments.items() if k in LINKS}
         if call.name == UPDATE and subject == THIS and task.follows_card:
             subject = CARD if not task.waiting_numbers else ",".join(task.waiting_numbers)
         elif call.name == UPDATE and subject == THIS and task.ticked and not task.pinned:

@@ -17,7 +17,7 @@ from services.servicenow.states import states_of
 from services.servicenow.tables import ARTICLE, TABLES, TICKET_TABLES, table_named, table_of_number
 from services.text.dates import COUNT, UNIT
 from services.text.numbers import with_digits
-from services.text.tokens import terms, words
+from services.text.tokens import fold_letters, terms, words
 
 MAX_CANDIDATES = 20
 """The likeliest. Any other name can still be quoted, and is then looked up for the card."""
@@ -69,9 +69,9 @@ def people(servicenow: ServiceNow, text: str) -> list[str]:
     """As much of each name as the text gives. If that fits several people, the card asks."""
     # A possessive is often typed with no apostrophe, and German has none.
     text += "".join(f" {word[:-1]}" for word in words(text) if len(word) > 4 and word[-1] == "s")
-    said = set(words(text))
+    said = set(words(fold_letters(text)))
     names = [
-        " ".join(part for part in user.value("name").split() if set(words(part)) <= said)
+        " ".join(it for it in user.value("name").split() if set(words(fold_letters(it))) <= said)
         for user in users_named_in(servicenow, text)
     ]
     return sorted(set(filter(None, names)), key=lambda name: (-len(name), name))[:MAX_CANDIDATES]

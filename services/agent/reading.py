@@ -8,14 +8,18 @@ from services.agent.caller_message import with_messages
 from services.agent.corrections import (
     FIND,
     UPDATE,
+    as_move,
     in_context,
     joined_by_ticket,
+    with_assignee_taken_off,
+    with_assignees_group,
     with_value_replaced,
-    with_whole_note,
     without_caller_as_assignee,
+    without_name_as_text,
 )
 from services.agent.grounding import ground
 from services.agent.guards.audience import with_safe_audience
+from services.agent.overlooked import with_overlooked
 from services.agent.playbooks import draft_reply
 from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.replies import GO_AHEAD, REPLIES
@@ -24,11 +28,13 @@ from services.agent.task import Task
 from services.agent.tools import create_incident, take_back
 from services.agent.tools.registry import TOOLS
 from services.agent.tools.update_kinds import EDIT_CARD, KINDS
+from services.agent.whole_text import with_whole_text
 from services.desk import Desk, Installation
 from services.models.calling.forecast import Forecast
 from services.models.calling.reader import CallReader, CallReading
 from services.models.calling.tools import ToolSpec
 from services.search.embeddings import EmbeddingCache
+from services.servicenow.tables import table_of_number
 from services.settings import cache_folder
 
 INSTRUCTION = """\
@@ -44,19 +50,24 @@ def read_request(desk: Desk, task: Task) -> list[CallReading]:
     """One reading, or two if they are about as likely."""
     grounding = replace(ground(desk.servicenow, task), priors=_priors(task))
     readings = []
-    for reading in desk.installation.service(call_reader).read(grounding):
+    reader = desk.installation.service(call_reader)
+    for reading in (with_overlooked(reader, grounding, it) for it in reader.read(grounding)):
         forecast = reading.forecasts.get(UPDATE, Forecast())
         calls = in_context(task, joined_by_ticket(reading.calls))
         # A wrong new card can be discarded, but a wrong edit spoils the one that waits.
         if reading.is_guess and task.follows_card and any(it.name == UPDATE for it in calls):
             return [CallReading([], "The request is like none that is known.")]
         is_edit = reading.kind == EDIT_CARD.name and len(calls) == 1
+        calls = [as_move(task, calls[0])] if is_edit else calls
         if is_edit and (corrected := with_value_replaced(desk, task, calls[0])):
             return [replace(reading, calls=[corrected])]  # Its reader and wording are settled.
+        calls = [without_name_as_text(grounding, call) for call in calls]
         calls = [without_caller_as_assignee(desk, task, call) for call in calls]
-        calls = with_safe_audience(desk, task, calls, forecast)
-        calls = with_whole_note(task.request, calls, forecast)
-        readings.append(replace(reading, calls=with_messages(desk.models, task.request, calls)))
+        calls = [with_assignee_taken_off(desk, task, call, forecast) for call in calls]
+        calls = [with_assignees_group(desk, grounding, call) for call in calls]
+        calls = with_safe_audience(desk, task, calls, forecast, reader)
+        calls = with_whole_text(task.request, calls, forecast)
+        readings.append(replace(reading, calls=with_messages(desk, task, calls)))
     return readings
 
 
@@ -86,6 +97,8 @@ def _priors(task: Task) -> dict[str, float]:
         priors[create_incident.TOOL.name] = -PRIOR / 2
     if task.named:
         priors[FIND] = -PRIOR
+    if "incident" in map(table_of_number, task.named):  # A new one has no use for its number.
+        priors[create_incident.TOOL.name] = -2 * PRIOR
     if not (task.subject or task.named or task.follows_card or task.last_listed):
         needy = (it for it in (*TOOLS.values(), *PLAYBOOKS.values()) if it.subject == "always")
         priors |= {each.name: -PRIOR for each in needy}

@@ -6,6 +6,8 @@ from difflib import get_close_matches
 from functools import cache, partial
 from itertools import islice
 
+from rapidfuzz import fuzz
+
 from services.changes.fields import TICKETS, TITLE
 from services.changes.model import Value
 from services.servicenow.errors import BadQuery, Forbidden, NoSuchTable
@@ -19,6 +21,7 @@ from services.servicenow.query import (
     equals,
     is_not_empty,
     one_of,
+    starts_with,
 )
 from services.servicenow.records import Record
 from services.text import tokens
@@ -26,6 +29,10 @@ from services.text.record_numbers import spellings
 
 MAX_CANDIDATES = 50
 MAX_COMPARED = 1000
+MAX_ABBREVIATION = 7
+MAX_LOOSE_LETTERS = 3
+MIN_LIKENESS = 75
+MAX_DESCRIBING_WORDS = 12
 
 _UNREADABLE = (BadQuery, Forbidden, NoSuchTable)
 _ME = {"me", "myself"}
@@ -61,7 +68,8 @@ def matching_records(servicenow: ServiceNow, table: str, words: str) -> list[Val
         me = servicenow.me()
         return [Value(raw=me.sys_id, label=me.name)]
     if table in TICKETS or table == "kb_knowledge":
-        return _numbered(servicenow, table, words)
+        is_number = spellings(words) or (len(words.split()) == 1 and words[-1:].isdecimal())
+        return (_numbered if is_number else _described)(servicenow, table, words)
     name, parts = _name_field(table), tokens.words(words)
     if not parts:
         return []
@@ -81,6 +89,8 @@ def matching_records(servicenow: ServiceNow, table: str, words: str) -> list[Val
         # A lone first name is too like other people's.
         if not found and table in _CAN_BE_INACTIVE and (len(parts) > 1 or table != "sys_user"):
             found = _but_for_typos(servicenow, table, parts)
+        if not found and table == "sys_user_group":
+            found = _loosely_named(servicenow, table, parts)
     except _UNREADABLE:
         return []
     return _as_values(
@@ -98,6 +108,63 @@ def _but_for_typos(servicenow: ServiceNow, table: str, parts: list[str]) -> list
         if len(own := tokens.words(record.label(name))) == len(parts)
         and all(part in own or tokens.closest_spelling(part, own) for part in parts)
     ]
+
+
+def _loosely_named(servicenow: ServiceNow, table: str, parts: list[str]) -> list[Record]:
+    """As "svc desk" is the Service Desk, and "equipo de infraestructura" is Infrastructure."""
+    starting = any_of(starts_with("name", it) for it in {part[0] for part in parts})
+    return [
+        record
+        for record in islice(_active(servicenow, table, starting), MAX_COMPARED)
+        if _is_short_for(parts, own := tokens.words(record.label("name"))) or _is_akin(parts, own)
+    ]
+
+
+def _is_akin(parts: list[str], name: list[str]) -> bool:
+    """A name that is there letter for letter, among other words, may be another group's."""
+    likeness = [max(fuzz.ratio(word, part) for part in parts) for word in name]
+    return MIN_LIKENESS <= min(likeness, default=0) < 100
+
+
+def _is_short_for(parts: list[str], name: list[str]) -> bool:
+    """One word may be run together from several. Of several, one may keep only its initial."""
+    if len(parts) == 1:
+        letters = iter("".join(name))
+        is_start = "".join(name).startswith(parts[0][0])
+        return (
+            is_start
+            and 1 < len(parts[0]) <= MAX_ABBREVIATION
+            and all(it in letters for it in parts[0])
+        )
+    if [it[0] for it in parts] != [it[0] for it in name]:
+        return False
+    pairs = zip(parts, name, strict=True)
+    is_kept = [_is_short_for([part], [word]) or part == word for part, word in pairs]
+    lost = [part for part, kept in zip(parts, is_kept, strict=True) if not kept]
+    return any(is_kept) and sum(map(len, lost)) <= MAX_LOOSE_LETTERS
+
+
+def _described(servicenow: ServiceNow, table: str, words: str) -> list[Value]:
+    """The open or published ones whose titles have the most of these words, and half at least."""
+    said = set(tokens.terms(words))
+    if not 0 < len(said) <= MAX_DESCRIBING_WORDS:
+        return []
+    is_article = table == "kb_knowledge"
+    query = equals("workflow_state", "published") if is_article else equals("active", True)
+    # The stem of "delivery" is "deliveri", which no title contains.
+    query &= any_of(contains(TITLE, term.removesuffix("i")) for term in said)
+    try:
+        newest = query.order_by("sys_created_on", descending=True)
+        records = servicenow.first(table, newest, ["number", TITLE], MAX_COMPARED)
+    except _UNREADABLE:
+        return []
+    shared = [len(said.intersection(tokens.terms(each.title))) for each in records]
+    most = max([*shared, len(said) / 2])
+    return [
+        Value(raw=each.sys_id, label=f"{each.number}: {each.title}")
+        for each, count in zip(records, shared, strict=True)
+        if count == most
+    ][: MAX_CANDIDATES + 1]
 
 
 def _numbered(servicenow: ServiceNow, table: str, words: str) -> list[Value]:

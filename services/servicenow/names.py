@@ -13,7 +13,7 @@ from services.servicenow.errors import BadQuery, Forbidden, NoSuchTable
 from services.servicenow.instance import ServiceNow
 from services.servicenow.records import Record
 from services.servicenow.tables import table_named
-from services.text.tokens import WORD, fold, fold_letters, starts_words_of, words
+from services.text.tokens import WORD, fold, fold_letters, starts_words_of, terms, words
 
 MAX_NAMED = 20
 """More sys_ids than this, for each of several fields, would not fit in one address."""
@@ -21,6 +21,7 @@ MAX_SCANNED = 1000
 MAX_NAME_WORDS = 50  # No name field holds more.
 MAX_WORDS_WITH_A_PLACE = 4
 WORDS_PER_QUERY = 100
+MAX_FIRST_NAMES = 30
 
 PEOPLE = "sys_user"
 BUILT_IN_ACCOUNTS = ("admin", "guest", "system")
@@ -71,6 +72,10 @@ def users_named_in(servicenow: ServiceNow, text: str) -> list[Record]:
     queries = [q.one_of("first_name", it) | q.one_of("last_name", it) for it in in_parts(said)]
     logins = re.findall(r"\w[\w.-]+\w", text.lower())
     queries += [q.one_of("user_name", part) for part in in_parts(logins)]
+    # A user name has no accents, so this finds Zoë for "zoe" whatever the database's collation.
+    bare = [it for it in words(text) if it.isalpha() and len(it) > 2 and terms(it)]
+    starts = [q.starts_with("user_name", f"{it}.") for it in dict.fromkeys(bare)]
+    queries += [q.any_of(starts[:MAX_FIRST_NAMES])] if starts else []
     fields = ["name", "user_name"]
     return [user for query in queries for user in look_up(servicenow, "sys_user", query, fields)]
 

@@ -162,6 +162,10 @@ def lacks(field: str, text: str) -> Query:
     return _term(field, "NOT LIKE", _operand(text)) | is_empty(field) if text else NOTHING
 
 
+def starts_with(field: str, text: str) -> Query:
+    return _term(field, "STARTSWITH", _operand(text)) if text else EVERYTHING
+
+
 def ends_with(field: str, text: str) -> Query:
     return _term(field, "ENDSWITH", _operand(text)) if text else EVERYTHING
 

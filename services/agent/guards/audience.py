@@ -14,14 +14,16 @@ from services.agent.task import THIS, Task
 from services.desk import Desk
 from services.models.calling import quotes
 from services.models.calling.forecast import Forecast
+from services.models.calling.reader import CallReader
 from services.models.calling.syntax import Call
 from services.models.errors import BadReply
 from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
 from services.servicenow.instance import ServiceNow
+from services.servicenow.records import Record
 from services.servicenow.tables import caller_field, table_of_number
 from services.text.languages import language_of
-from services.text.tokens import terms, words
+from services.text.tokens import fold_letters, terms, words
 
 YES, NO = " yes", " no"
 MIN_PROBABILITY = {0.4: 0.05, 0.2: 0.3, -0.2: 0.7}
@@ -32,6 +34,8 @@ MIN_PROBABILITY_TO_SWITCH = 0.4
 """For a correction that is about nothing but who is to read the waiting card."""
 MIN_LEAD_TO_SEND = 0.3
 """From here, a text that the model took for a work note may be for the caller after all."""
+MIN_LEAD_OF_BARE_TEXT = 0.7
+"""With no words around the quotation, it must itself say who is to read it."""
 LANGUAGES = ("en", "de", "fr", "es", "it", "pt")
 """Those of the examples. In another, neither they nor the default model can tell."""
 TASK = """\
@@ -60,8 +64,13 @@ def prompt_for(models: Models, request: str = "") -> list[BaseMessage]:
     return few_shot_prompt(models, TASK, [*examples, asked])
 
 
-def with_safe_audience(desk: Desk, task: Task, calls: list[Call], forecast: Forecast) -> list[Call]:
+def with_safe_audience(
+    desk: Desk, task: Task, calls: list[Call], forecast: Forecast, reader: CallReader
+) -> list[Call]:
     """A text goes to the caller only if both the examples and the model take it to be meant so."""
+    if part := _comments_part(task.request, calls):
+        task = task.model_copy(update={"request": part})
+        forecast = reader.forecast(part).get(calls[0].name, Forecast())
     lead = forecast.scores.get("comments", 0) - forecast.scores.get("work_notes", 0)
     meant = [_as_comment(call) for call in calls] if lead >= MIN_LEAD_TO_SEND else calls
     public = [
@@ -69,8 +78,7 @@ def with_safe_audience(desk: Desk, task: Task, calls: list[Call], forecast: Fore
     ]
     if not public:
         return calls
-    # With no words around the text, nobody has said who is to read it.
-    is_addressed = words(task.request) != words(public[0].arguments.get("comments", ""))
+    is_bare = words(task.request) == words(public[0].arguments.get("comments", ""))
     needed = next(
         (probability for least, probability in MIN_PROBABILITY.items() if lead >= least), math.inf
     )
@@ -78,15 +86,33 @@ def with_safe_audience(desk: Desk, task: Task, calls: list[Call], forecast: Fore
         needed = math.inf
     if "audience" in public[0].arguments:
         needed = MIN_PROBABILITY_TO_SWITCH
-    elif not forecast.scores or meant != calls:
+    elif not forecast.scores or meant != calls or is_bare:
         needed = max(MIN_PROBABILITY.values())
-    can_tell = is_addressed and language_of(task.request) in LANGUAGES
+    can_tell = (not is_bare or lead >= MIN_LEAD_OF_BARE_TEXT) and language_of(
+        task.request
+    ) in LANGUAGES
     if (
         can_tell
-        and _probability(desk.models, _with_roles(desk.servicenow, task, public[0])) >= needed
+        and _probability(desk.models, with_roles(desk.servicenow, task, public[0])) >= needed
     ):
         return meant
     return [_as_work_note(call) for call in calls]
+
+
+def _comments_part(request: str, calls: list[Call]) -> str:
+    """Beside a work note, the comment's own sentences. What is said of the note would mislead."""
+    texts = [str(it.arguments.get(name, "")) for it in calls for name in ("comments", "work_notes")]
+    if len(texts) != 2 or not all(text and text in request for text in texts):
+        return ""
+    comment, note = (_sentences_around(text, request) for text in texts)
+    return request[slice(*comment)] if comment[1] <= note[0] or note[1] <= comment[0] else ""
+
+
+def _sentences_around(text: str, request: str) -> tuple[int, int]:
+    # Hurried people start a sentence in lower case.
+    cuts = [0, *(it.end() for it in re.finditer(r"[.;!?]\s+|\n", request)), len(request)]
+    start = request.index(text)
+    return max(it for it in cuts if it <= start), min(it for it in cuts if it >= start + len(text))
 
 
 def _as_comment(call: Call) -> Call:
@@ -98,20 +124,24 @@ def _as_comment(call: Call) -> Call:
 
 def caller_words(servicenow: ServiceNow, task: Task, call: Call) -> set[str] | None:
     """Those of the caller's name, if the call is about one ticket."""
-    number = task.subject if call.subject == THIS else call.subject or ""
-    if not (number and (table := table_of_number(number))):
-        return None
-    return set(words(servicenow.get_by_number(number).label(caller_field(table))))
+    ticket = ticket_of(servicenow, task, call)
+    return set(words(ticket.label(caller_field(ticket.table)))) if ticket else None
 
 
-def _with_roles(servicenow: ServiceNow, task: Task, call: Call) -> str:
+def ticket_of(servicenow: ServiceNow, task: Task, call: Call) -> Record | None:
+    number = task.subject if call.subject == THIS else call.subject
+    return servicenow.get_by_number(number) if number and table_of_number(number) else None
+
+
+def with_roles(servicenow: ServiceNow, task: Task, call: Call) -> str:
     """The model cannot know whether a name is the caller's or a colleague's. The ticket does."""
     names, request = people(servicenow, task.request), task.request
     if not names or (caller := caller_words(servicenow, task, call)) is None:
         return request
     for name in names:
         role = "the user" if set(words(name)) <= caller else "my colleague"
-        request = re.sub(rf"(?i)\b{re.escape(name)}\b", role, request)
+        spellings = "|".join(map(re.escape, (name, fold_letters(name))))
+        request = re.sub(rf"(?i)\b(?:{spellings})\b", role, request)
     return request
 
 

@@ -9,7 +9,7 @@ from services.agent.task import CARD, Task
 from services.agent.tools.base import Result, Tool, Values
 from services.agent.tools.cards import numbers_of
 from services.text.record_numbers import RECORD_NUMBER, record_numbers, spellings
-from services.text.tokens import words
+from services.text.tokens import fold_letters, words
 
 TARGET_ARGUMENTS = ("number", "move_to", "incidents")
 
@@ -23,13 +23,13 @@ class Traced:
 
 
 def trace(tool: Tool[Any], values: Values, task: Task, results: list[Result]) -> Traced:
-    typed = RECORD_NUMBER.sub(" ", task.own_words)
+    typed = fold_letters(RECORD_NUMBER.sub(" ", task.own_words))
     said = {*words(typed), *re.findall(r"\d+", typed)}
-    people = [set(words(name)) for ticket in _known(task, results) for name in ticket.people]
+    people = [_plain_words(name) for ticket in _known(task, results) for name in ticket.people]
     traced = Traced()
     for name, value in values.items():
         source = parameter.source if (parameter := tool.parameters.get(name)) else None
-        parts = set(words(str(value or "")))
+        parts = _plain_words(str(value or ""))
         if source is None or parts <= said or record_numbers(str(value)):
             continue
         if source.candidates is None:
@@ -40,6 +40,10 @@ def trace(tool: Tool[Any], values: Values, task: Task, results: list[Result]) ->
         is_invented = is_a_name and not any(parts <= person for person in people)
         (traced.invented if is_invented else traced.inferred).append(name)
     return traced
+
+
+def _plain_words(text: str) -> set[str]:
+    return set(words(fold_letters(text)))
 
 
 def unknown_number(values: Values, task: Task, results: list[Result]) -> str:

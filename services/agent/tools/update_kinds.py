@@ -8,7 +8,7 @@ LINK_RECORD = ToolSpec(
     kind_of=TOOL.name,
     purpose="Link a ticket to another record, or set its item, service, place or other field.",
     arguments=Update,
-    standing=12,
+    standing=13,
     examples="""
 the affected item is LON-PRN-02
     update_record(this, configuration_item="LON-PRN-02")
@@ -22,6 +22,8 @@ service should be Payroll Portal, location Madrid
     update_record(this, service="Payroll Portal", location="Madrid")
 make INC0010500 the parent of INC0010877
     update_record(INC0010877, parent="INC0010500")
+this falls under Tom's backup job problem
+    update_record(this, problem="backup job")
 I want Lena Fischer to follow this one
     update_record(this, watch_list="Lena Fischer")
 the fix comes with CHG0030007, relate them

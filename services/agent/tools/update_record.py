@@ -156,12 +156,16 @@ class Update(Arguments):
     service: Quoted = ""
     location: Quoted = ""
     watch_list: Annotated[People, Alias("watch")] = Field("", description="Names to add to it.")
-    parent: Annotated[str, ValueFrom("incident", also=(THIS,))] = Field(
+    parent: Annotated[str, ValueFrom("incident", quote=True, also=(THIS,))] = Field(
         "", description="The incident that this is a child or a duplicate of."
     )
-    problem: Annotated[str, ValueFrom("problem")] = ""
-    change: Annotated[str, ValueFrom("change_request")] = ""
-    article: Annotated[str, ValueFrom("kb_knowledge")] = Field("", description="A number to cite.")
+    problem: Annotated[str, ValueFrom("problem", quote=True)] = Field(
+        "", description="Its number, or words of its title. So too `parent`, `change`, `article`."
+    )
+    change: Annotated[str, ValueFrom("change_request", quote=True)] = ""
+    article: Annotated[str, ValueFrom("kb_knowledge", quote=True)] = Field(
+        "", description="One to cite."
+    )
     field: Quoted = Field("", description="Any other field, to be set to `value`.")
     value: Quoted = ""
     audience: Literal["", "internal", "caller"] = Field(

@@ -26,7 +26,7 @@ SHAPE_WEIGHT = 0.28
 DENSE_FROM_EXAMPLES = 60
 DIVERSIFIED_EXAMPLES = 40
 SIMILARITY_WEIGHT = 0.5
-MAX_CLAUSES = 5
+MAX_CLAUSES = 7
 MIN_SCORE = 0.25
 """A message that scores less for a tool is hardly like its examples."""
 NAME_KINDS = ("person", "group")
@@ -96,7 +96,7 @@ class ExampleIndex:
         similarity = (self._features @ features.T).toarray().T + (meaning @ self._meanings.T) ** 2
         order = self._diversified(similarity[0], features[[0]])
         nearest = [self._examples[at] for at in order]
-        forecasts = {name: it.forecast(similarity) for name, it in self._forecasters.items()}
+        forecasts = {name: it.forecast(similarity, parts) for name, it in self._forecasters.items()}
         ranked = []
         for tool, score in zip(self._tools, (similarity[0] @ self._weights).tolist(), strict=True):
             # The situation tips the balance, but must not pull in a message that is like nothing.

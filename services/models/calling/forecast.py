@@ -8,7 +8,6 @@ reliable.
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,8 +32,8 @@ class Forecast:
     scores: Mapping[str, float] = field(default_factory=dict)
     """Near 1 for what the message calls for, and near 0 for the rest."""
 
-    in_a_clause: frozenset[str] = frozenset()
-    """What one clause plainly speaks of. It is allowed and never forced, as it may be negated."""
+    in_a_clause: Mapping[str, str] = field(default_factory=dict)
+    """What one clause plainly speaks of, with that clause. It may be negated, so is not forced."""
 
     def is_doubtful(self, name: str) -> bool:
         return self.scores.get(name, 1) < LIKELY and name not in self.in_a_clause
@@ -69,12 +68,15 @@ class ArgumentForecaster:
         left_out = labels - self._weights / np.diag(inverse)[:, None]
         self._thresholds = [_thresholds(*each) for each in zip(left_out.T, labels.T, strict=True)]
 
-    def forecast(self, similarity: NDArray[np.floating]) -> Forecast:
+    def forecast(self, similarity: NDArray[np.floating], clauses: Sequence[str] = ()) -> Forecast:
         """`similarity` to each example has a row for the message, and then one for each clause."""
         rows = (similarity[:, self._rows] + 1) @ self._weights
         whole = dict(zip(self._names, rows[0].tolist(), strict=True))
-        is_clear = rows[1:].max(axis=0, initial=0) >= CLAUSE_IS_CLEAR
-        in_a_clause = frozenset(compress(self._names, is_clear))
+        in_a_clause = {
+            name: clauses[scores.argmax()]
+            for name, scores in zip(self._names, rows[1:].T, strict=True)
+            if scores.max(initial=0) >= CLAUSE_IS_CLEAR
+        }
         thresholds = {
             name: it
             for name, it in zip(self._names, self._thresholds, strict=True)
@@ -85,7 +87,7 @@ class ArgumentForecaster:
                 name for name, (_, high) in thresholds.items() if whole[name] >= high
             ),
             unlikely=frozenset(name for name, (low, _) in thresholds.items() if whole[name] < low)
-            - in_a_clause,
+            - set(in_a_clause),
             scores=whole,
             in_a_clause=in_a_clause,
         )

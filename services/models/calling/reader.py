@@ -32,6 +32,8 @@ MAX_LIKELY_TOOLS = 4
 MODEL_WEIGHT = 0.15
 """What the model's certainty adds to a tool's score. A tool further behind is not likely."""
 CLOSE_SCORES = 0.05
+MODEL_IS_SURE = 0.95
+"""From here the next tool is not offered, however close its score."""
 NEAR_EXAMPLES = 3
 MAX_NEAR_LENGTH, NEAR_CHARACTERS = 120, 220
 """Near examples are read anew for each message, so they must be few and short. The last is left
@@ -79,6 +81,10 @@ class CallReader:
         distinct = {format_calls(each.calls): each for each in reversed(readings) if each.calls}
         return [*distinct.values()][::-1] or readings[:1]
 
+    def read_as(self, kind: str, grounding: Grounding) -> CallReading:
+        ranked = self._index.rank(grounding, self._models.embeddings())
+        return self._reading(next(it for it in ranked if it.tool == kind), grounding, "")
+
     def forecast(self, message: str) -> Mapping[str, Forecast]:
         """By tool, from the examples alone."""
         return self._index.rank(Grounding(message), self._models.embeddings())[0].forecasts
@@ -124,7 +130,9 @@ class CallReader:
             replace(it, score=it.score + MODEL_WEIGHT * weights[by_name[it.tool]]) for it in likely
         ]
         weighed = ", ".join(f"{name} {share:.0%}" for name, share in weights.items())
-        return sorted(scored, key=lambda each: -each.score), f" The model's odds: {weighed}."
+        scored.sort(key=lambda each: -each.score)
+        is_sure = weights[by_name[scored[0].tool]] >= MODEL_IS_SURE
+        return scored[: 1 if is_sure else None], f" The model's odds: {weighed}."
 
     def _reading(self, likely: RankedTool, grounding: Grounding, how: str) -> CallReading:
         tool = self._tools[likely.tool]

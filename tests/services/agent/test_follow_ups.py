@@ -3,6 +3,7 @@
 import pytest
 
 from commands.replies import run_turn
+from demo.accounts import SENIOR
 from services.agent import reading
 from services.agent.events import sources_of
 from services.agent.service import Agent
@@ -27,8 +28,9 @@ def chat(desk, model, monkeypatch):
     """Says a request, which is taken to be of the given kind and gets the given replies."""
     history, kinds = [], {each.name: each for each in reading.kinds()}
 
-    def say(request, kind, *replies, pinned=None, ticked=(), resembles=True):
-        likely = [RankedTool(kind, 1, kinds[kind].parsed_examples, resembles=resembles)]
+    def say(request, kind, *replies, pinned=None, ticked=(), resembles=True, forecast=None):
+        forecasts = {"update_record": forecast} if forecast else {}
+        likely = [RankedTool(kind, 1, kinds[kind].parsed_examples, forecasts, resembles)]
         monkeypatch.setattr(ExampleIndex, "rank", lambda *_: likely)
         model.script(*replies)
         record = pinned and desk.servicenow.get_by_number(pinned)
@@ -258,3 +260,73 @@ def test_a_change_that_names_no_ticket_is_refused_in_words(chat):
     turn = chat("to network, note rang twice", "update_record", call)
     assert "number is empty" in turn.text
     assert chat.waiting() == []
+
+
+def test_a_clause_that_the_model_passed_over_is_read_by_itself(chat, model, add_incident):
+    number = add_incident("Till")
+    clauses = {"assignment_group": "then over to network", "priority": "prio stays"}
+    forecast = Forecast(scores=dict.fromkeys(clauses, 0.4), in_a_clause=clauses)
+    calls = ['note="rang twice"', 'team="Network", urgency="High"', ""]
+    replies = [f"update_record(this, {each})" for each in calls]
+    request = "note rang twice. prio stays, then over to network"
+    chat(request, "update_record", *replies, pinned=number, forecast=forecast)
+    values = {"assignment_group": "Network", "assigned_to": "", "work_notes": "Rang twice"}
+    assert chat.waiting() == [(number, values)]
+    assert prompt_of(model.requests[1]).rstrip().endswith("Message: then over to network")
+
+
+def test_a_comment_beside_a_note_is_judged_by_its_own_sentence(chat, model, add_incident):
+    number = add_incident("Till")
+    calls = 'update_record(this, tell_caller="It is back", note="he broke it")'
+    chat("tell him: It is back. secret: he broke it", "update_record", calls, " yes", pinned=number)
+    assert chat.waiting() == [(number, {"comments": "It is back", "work_notes": "He broke it"})]
+    assert "secret" not in prompt_of(model.requests[-1])
+
+
+def test_a_dictated_note_starts_at_its_colon(chat, add_incident):
+    number, calls = add_incident("Till"), 'update_record(this, note="swap due")'
+    chat("fyi: fan rattles again, swap due", "update_record", calls, pinned=number)
+    assert chat.waiting() == [(number, {"work_notes": "Fan rattles again, swap due"})]
+
+
+def test_an_aside_after_a_comment_is_not_added_to_it(chat, add_incident):
+    number, calls = add_incident("Till"), 'update_record(this, tell_caller="It is back")'
+    chat(
+        "tell him: It is back, what a pest he is honestly",
+        "update_record",
+        calls,
+        " yes",
+        pinned=number,
+    )
+    assert chat.waiting() == [(number, {"comments": "It is back"})]
+
+
+def test_a_correction_with_only_another_tickets_digits_moves_the_card(chat, add_incident):
+    one, two = add_incident("Till"), add_incident("Scale")
+    chat("note rang", "update_record", 'update_record(this, note="rang")', pinned=one)
+    chat(f"no, {two[-5:]}", "edit_card", f'update_record({two}, ci="{two[-5:]}")', pinned=one)
+    assert chat.waiting() == [(two, {"work_notes": "Rang"})]
+
+
+def test_naming_the_present_assignee_can_take_them_off(chat, add_incident):
+    number = add_incident("Till", assigned_to=SENIOR.sys_id)
+    forecast = Forecast(scores={"assigned_to=nobody": 0.3})
+    calls = 'update_record(this, owner="Omar")'
+    chat("omar drops it", "update_record", calls, pinned=number, forecast=forecast)
+    assert chat.waiting() == [(number, {"assigned_to": ""})]
+
+
+@pytest.mark.parametrize(("team", "is_set"), [("Software", True), ("Network", False)])
+def test_a_group_named_beside_its_member_is_set_too(chat, add_incident, team, is_set):
+    number = add_incident("Till")
+    chat(f"to priya, {team}", "update_record", 'update_record(this, owner="Priya")', pinned=number)
+    assert chat.waiting()[0][1].get("assignment_group") == (team if is_set else None)
+
+
+def test_a_name_typed_without_its_accents_is_found(chat):
+    chat(
+        "log dead mouse for zoe",
+        "create_incident",
+        'create_incident(title="dead mouse", caller="Zoë")',
+    )
+    assert chat.waiting()[0][1]["caller_id"] == "Zoë Brouwer"

@@ -146,3 +146,34 @@ def test_a_suggested_name_that_is_no_field_is_ignored(changes, number):
     card = changes.propose_update(number, {"urgency": "1"})
     changes.mark_suggested(card.id, ["audience", "urgency"])
     assert [row.name for row in changes.get(card.id).fields if row.suggested] == ["urgency"]
+
+
+def test_a_problem_that_is_described_is_found_among_the_open_ones(changes, confirm, demo, number):
+    wanted = add(demo, "problem", short_description="Kiln sensors drift overnight")
+    add(demo, "problem", short_description="Kiln door sticks")
+    add(demo, "problem", short_description="Kiln sensor is loose", state="107", active="false")
+    card = changes.propose_update(number, {"problem_id": "the kiln sensor one"})
+    assert card.values == {"problem_id": f"{wanted['number']}: Kiln sensors drift overnight"}
+    assert confirm(card).not_kept == ()
+    assert demo.get("incident", number)["problem_id"] == wanted["sys_id"]
+    for words, asked in (("kiln", "fits more than one"), ("kiln roof leaks badly", "not found")):
+        assert (
+            asked
+            in changes.propose_update(number, {"problem_id": words}).field("problem_id").question
+        )
+
+
+@pytest.mark.parametrize(
+    ("said", "is_found"),
+    [
+        ("qltyctl", True),
+        ("qa ctrl", True),
+        ("equipo qualite controle", True),
+        ("quality control labs", False),
+        ("qz", False),
+    ],
+)
+def test_a_group_is_found_by_an_abbreviation_or_a_cognate(changes, demo, number, said, is_found):
+    add(demo, "sys_user_group", name="Quality Control")
+    row = changes.propose_update(number, {"assignment_group": said}).field("assignment_group")
+    assert (row.after.label == "Quality Control") is is_found
