@@ -24,6 +24,7 @@ LINKS = ("parent", "problem", "change", "article")
 MAX_OTHER_TERMS = 3
 """With more, the message is a text of its own."""
 MIN_UNASSIGN_SCORE = 0.15
+MIN_TEXT_SCORE = 0.4
 
 FIND, UPDATE = find_records.TOOL.name, update_record.TOOL.name
 
@@ -81,13 +82,39 @@ def without_caller_as_assignee(desk: Desk, task: Task, call: Call) -> Call:
 
 def without_name_as_text(grounding: Grounding, call: Call) -> Call:
     """A model may give the person who is to be told as the thing to tell."""
-    names = [words(fold_letters(it)) for it in grounding.candidates.get("person", ())]
     kept = {
         name: value
         for name, value in call.arguments.items()
-        if name not in JOURNALS or words(fold_letters(value)) not in names
+        if name not in JOURNALS or not is_a_name(grounding, value)
     }
     return call.model_copy(update={"arguments": kept or call.arguments})
+
+
+def is_a_name(grounding: Grounding, text: str) -> bool:
+    people = grounding.candidates.get("person", ())
+    return words(fold_letters(text)) in [words(fold_letters(it)) for it in people]
+
+
+def without_routing_as_text(call: Call, forecast: Forecast) -> Call:
+    """The words that ask for another group are no note, unless the examples expect a text."""
+    group = str(call.arguments.get("assignment_group", "")).casefold()
+    if not group or any(forecast.scores.get(name, 1) >= MIN_TEXT_SCORE for name in JOURNALS):
+        return call
+    kept = {
+        k: v for k, v in call.arguments.items() if k not in JOURNALS or group not in v.casefold()
+    }
+    return call.model_copy(update={"arguments": kept})
+
+
+def with_text_as_fix(call: Call, forecast: Forecast) -> Call:
+    """The one text of a call that resolves a ticket, if the examples take it for the fix."""
+    texts, scores = [it for it in TEXTS if it in call.arguments], forecast.scores
+    if "close_code" not in call.arguments or len(texts) != 1 or texts[0] not in JOURNALS:
+        return call
+    if scores.get("close_notes", 0) <= scores.get(texts[0], 1):
+        return call
+    named = {"close_notes" if k in texts else k: v for k, v in call.arguments.items()}
+    return call.model_copy(update={"arguments": named})
 
 
 def with_assignee_taken_off(desk: Desk, task: Task, call: Call, forecast: Forecast) -> Call:
@@ -110,11 +137,11 @@ def with_assignees_group(desk: Desk, grounding: Grounding, call: Call) -> Call:
     )
     if not is_open or name not in grounding.candidates.get("person", ()):
         return call
-    quoted = terms(" ".join(v for k, v in call.arguments.items() if k in JOURNALS))
+    used = terms(" ".join(str(v) for k, v in call.arguments.items() if k != "description"))
     lookups = Lookups(desk.servicenow)
     people = {it.raw for it in lookups.records("sys_user", name)}
     for group in grounding.candidates.get("group", ()):
-        if set(terms(group)) <= said - set(quoted):
+        if set(terms(group)) <= said - set(used):
             found = lookups.records("sys_user_group", group)
             if any(people & (lookups.members(it.raw) or set()) for it in found):
                 arguments = call.arguments | {"assignment_group": group}
@@ -149,6 +176,8 @@ def in_context(task: Task, calls: list[Call]) -> list[Call]:
         is_own_parent = "parent" in arguments and arguments["parent"] in itself
         if call.name == UPDATE and is_own_parent and len(arguments) > 1:
             del arguments["parent"]
+        if "audience" in arguments and arguments.get("remove") in JOURNALS:
+            del arguments["remove"]  # A text that changes its readers leaves its field anyway.
         if call.name == FIND and arguments.pop("more", False):
             last = next((it.arguments for it in task.last_calls if it.name == FIND), {})
             arguments = last | {"page": last.get("page", 1) + 1} if last else arguments

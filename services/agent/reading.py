@@ -13,9 +13,11 @@ from services.agent.corrections import (
     joined_by_ticket,
     with_assignee_taken_off,
     with_assignees_group,
+    with_text_as_fix,
     with_value_replaced,
     without_caller_as_assignee,
     without_name_as_text,
+    without_routing_as_text,
 )
 from services.agent.grounding import ground
 from services.agent.guards.audience import with_safe_audience
@@ -25,10 +27,10 @@ from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.replies import GO_AHEAD, REPLIES
 from services.agent.settings import AgentSettings
 from services.agent.task import Task
+from services.agent.text_bounds import with_text_after_name, with_whole_text, without_instructions
 from services.agent.tools import create_incident, take_back
 from services.agent.tools.registry import TOOLS
 from services.agent.tools.update_kinds import EDIT_CARD, KINDS
-from services.agent.whole_text import with_whole_text
 from services.desk import Desk, Installation
 from services.models.calling.forecast import Forecast
 from services.models.calling.reader import CallReader, CallReading
@@ -51,7 +53,9 @@ def read_request(desk: Desk, task: Task) -> list[CallReading]:
     grounding = replace(ground(desk.servicenow, task), priors=_priors(task))
     readings = []
     reader = desk.installation.service(call_reader)
-    for reading in (with_overlooked(reader, grounding, it) for it in reader.read(grounding)):
+    for read in reader.read(grounding):
+        calls = [with_text_after_name(grounding, call) for call in read.calls]
+        reading = with_overlooked(reader, grounding, replace(read, calls=calls))
         forecast = reading.forecasts.get(UPDATE, Forecast())
         calls = in_context(task, joined_by_ticket(reading.calls))
         # A wrong new card can be discarded, but a wrong edit spoils the one that waits.
@@ -65,6 +69,9 @@ def read_request(desk: Desk, task: Task) -> list[CallReading]:
         calls = [without_caller_as_assignee(desk, task, call) for call in calls]
         calls = [with_assignee_taken_off(desk, task, call, forecast) for call in calls]
         calls = [with_assignees_group(desk, grounding, call) for call in calls]
+        calls = [without_routing_as_text(call, forecast) for call in calls]
+        calls = [with_text_as_fix(call, forecast) for call in calls]
+        calls = [without_instructions(task.request, call, forecast) for call in calls]
         calls = with_safe_audience(desk, task, calls, forecast, reader)
         calls = with_whole_text(task.request, calls, forecast)
         readings.append(replace(reading, calls=with_messages(desk, task, calls)))
@@ -95,8 +102,7 @@ def _priors(task: Task) -> dict[str, float]:
         priors[draft_reply.PLAYBOOK.name] = PRIOR
     if task.pinned or task.named:  # A fault that is described then belongs in that ticket.
         priors[create_incident.TOOL.name] = -PRIOR / 2
-    if task.named:
-        priors[FIND] = -PRIOR
+        priors[FIND] = -PRIOR if task.named else -PRIOR / 4
     if "incident" in map(table_of_number, task.named):  # A new one has no use for its number.
         priors[create_incident.TOOL.name] = -2 * PRIOR
     if not (task.subject or task.named or task.follows_card or task.last_listed):

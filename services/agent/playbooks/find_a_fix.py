@@ -9,11 +9,16 @@ from services.agent.settings import AgentSettings
 from services.agent.task import Task
 from services.agent.ticket_text import Ticket, clipped, query_for
 from services.agent.tools.base import Result
+from services.agent.tools.record_topics import problem_text
 from services.agent.tools.similar_incidents import FIX_MARK
 from services.desk import Desk
+from services.servicenow.errors import Forbidden
+from services.servicenow.instance import ServiceNow
+from services.text.secrets import without_secrets
 from services.text.sentences import LIST_MARK
 from services.tickets.account.dead_ends import already_tried
 from services.tickets.account.service import TicketReader
+from services.tickets.surroundings import linked_problem
 
 HEADINGS = ("Knowledge base", "Resolved incidents", "The web")
 
@@ -70,7 +75,8 @@ def _search(desk: Desk, ticket: Ticket, results: list[Result]) -> Move:
     suggested += [line for line in lines[1] if line.startswith(FIX_MARK)]
     done = already_tried(desk.models, suggested, [fact.text for fact in tried])
     is_all_done = bool(suggested) and done.keys() == set(suggested)
-    is_in_vain = is_all_done or not any(result.sources for result in results)
+    workaround = _workaround(desk.servicenow, ticket)
+    is_in_vain = not workaround and (is_all_done or not any(it.sources for it in results))
     if len(results) == 2 and is_in_vain and AgentSettings.read(desk.env).public_tools != "off":
         return call("web_search", "No article or resolved incident has anything new.", query=query)
     sections = [
@@ -81,7 +87,20 @@ def _search(desk: Desk, ticket: Ticket, results: list[Result]) -> Move:
         told = f"Left out, as it was tried already: {'; '.join(dict.fromkeys(done.values()))}."
     else:
         told = f"Tried already: {'; '.join(fact.text for fact in tried)}." if tried else ""
-    return say(told, *sections)
+    return say(told, workaround, *sections)
+
+
+def _workaround(servicenow: ServiceNow, ticket: Ticket) -> str:
+    """That of the linked problem, if it has one that this account can read."""
+    if "problem_id" not in ticket.facts:
+        return ""
+    try:
+        problem = linked_problem(servicenow, servicenow.get(ticket.table, ticket.number))
+    except Forbidden:
+        return ""
+    if not (problem and (text := problem_text(problem, "workaround"))):
+        return ""
+    return f"### Workaround of {problem.number}\n{without_secrets(text)}"
 
 
 def _without(lines: list[str], done: Collection[str]) -> str:

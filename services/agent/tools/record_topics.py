@@ -84,14 +84,18 @@ def problem(servicenow: ServiceNow, ticket: Record) -> Result:
     lines.append(dated_row(servicenow, found) + " · a known error" * found.flag("known_error"))
     texts = {"workaround": "Workaround", "cause_notes": "Cause", "fix_notes": "Fix"}
     for field, label in texts.items():
-        # Where the workaround is a journal, only its display value holds the text.
-        if text := from_html(found.value(field) or found.label(field)):
+        if text := problem_text(found, field):
             lines += ["", f"**{label}:** {text}"]
         elif field == "workaround":
             unread = "This account cannot read its workaround."
             lines += ["", "It has no workaround." if found.has(field) else unread]
     both = [ticket] if is_itself else [ticket, found]
     return _listing(servicenow, ticket, both, lines)
+
+
+def problem_text(problem: Record, field: str) -> str:
+    # Where the workaround is a journal, only its display value holds the text.
+    return from_html(problem.value(field) or problem.label(field))
 
 
 def changes(servicenow: ServiceNow, ticket: Record) -> Result:

@@ -1,11 +1,12 @@
 """What a local model may write in one call: only the subjects, values and words that were found."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from services.models.calling import quotes
-from services.models.calling.forecast import LIKELY, Forecast, value_label
+from services.models.calling.examples import NAME_KINDS
+from services.models.calling.forecast import LIKELY, PROBABLE, Forecast, value_label
 from services.models.calling.quotes import HEAD_PIECES, MIN_SKIPPED_PIECES, TAIL_PIECES
 from services.models.calling.syntax import ELLIPSIS, SEPARATOR, parse_calls
 from services.models.calling.tools import NONE, Grounding, Parameter, ToolSpec
@@ -46,6 +47,10 @@ class CallGrammar:
         found, forecast = parameter.candidates(self._grounding), self._forecast
         if parameter.name in forecast.unlikely and NONE in found:
             return [NONE]
+        if own := [
+            it for it in found if not parameter.is_name and self._is_own_label(parameter, it)
+        ]:
+            return own
         is_doubtful = forecast.is_doubtful(parameter.name) and not parameter.asked
         scores = {it: forecast.scores.get(value_label(parameter.name, it), 0) for it in found}
         if max(scores.values(), default=0) > max(scores.get(NONE, 0), LIKELY):
@@ -57,6 +62,14 @@ class CallGrammar:
             or self._is_said(each)
             or not (is_doubtful or value_label(parameter.name, each) in forecast.unlikely)
         ]
+
+    def _is_own_label(self, parameter: Parameter, value: str) -> bool:
+        """An instance's own choice, typed in full. The model would take one that examples have."""
+        scores = self._forecast.scores
+        is_known = value_label(parameter.name, value) in scores
+        has_labels = any(it.startswith(f"{parameter.name}=") for it in scores)
+        is_typed = " " in value and value.casefold() in self._grounding.message.casefold()
+        return is_typed and has_labels and not (is_known or parameter.asked)
 
     def _is_said(self, value: str) -> bool:
         return value.isdecimal() or not self._terms.isdisjoint(terms(value))
@@ -77,7 +90,22 @@ class CallGrammar:
         if parameter.is_quotation:
             return not quoted and parameter.name in self._forecast.expected
         unused = [it for it in self.candidates(parameter) if it not in str(list(given.values()))]
-        return bool(unused) and parameter.name in self._forecast.expected
+        is_expected = bool(unused) and parameter.name in self._forecast.expected
+        return is_expected or self._has_stray_name(parameter, given)
+
+    def _has_stray_name(self, parameter: Parameter, given: Mapping[str, Any]) -> bool:
+        """A name in the message, with no likelier use, makes a probable argument sure enough."""
+        scores, kind = self._forecast.scores, parameter.source and parameter.source.candidates
+        if kind not in NAME_KINDS or (score := scores.get(parameter.name, 0)) < PROBABLE:
+            return False
+        used = {
+            term
+            for name, value in given.items()
+            if not self._tool.parameters[name].is_quotation or scores.get(name, 1) >= score
+            for term in terms(str(value))
+        }
+        named = (set(terms(it)) for it in self._grounding.candidates.get(kind, ()))
+        return any(it and it <= self._terms - used for it in named)
 
     def opening(self, subjects: Sequence[str]) -> str:
         tool, ways = self._tool, []

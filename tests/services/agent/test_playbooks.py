@@ -162,6 +162,16 @@ def test_find_a_fix_leaves_out_what_was_tried_and_then_turns_to_the_web(
     assert other in text and tried in text
 
 
+def test_find_a_fix_starts_with_the_linked_problems_workaround(desk, demo, model, ticket):
+    values = {"short_description": "Labels curl", "workaround": "Feed them one by one."}
+    (problem,) = demo.insert("problem", [values])
+    demo.update("incident", ticket, {"problem_id": problem["sys_id"]})
+    model.reply = lambda request: "No" if "Already done" in prompt_of(request) else ACCOUNT
+    turn = act(desk, "Find a fix", ticket)
+    assert f"### Workaround of {problem['number']}\nFeed them one by one." in turn.text
+    assert "web_search" not in tools_of(turn)
+
+
 def test_a_handover_says_who_named_the_next_step(make_desk, demo, model, ticket):
     step = "Next: chase the supplier on Tuesday for the spare part, still to do."
     demo.update("incident", ticket, {"work_notes": step}, by=SENIOR)
