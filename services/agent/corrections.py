@@ -3,7 +3,7 @@
 import re
 
 from services.agent.conversation_cards import ConversationCards
-from services.agent.guards.audience import caller_words, ticket_of
+from services.agent.guards.audience import caller_words, tickets_meant
 from services.agent.guards.tracing import is_typed
 from services.agent.task import CARD, EACH, THESE, THIS, Task
 from services.agent.tools import find_records, update_record
@@ -13,9 +13,10 @@ from services.changes.fields import JOURNALS
 from services.changes.lookup import Lookups
 from services.changes.model import MAX_BATCH
 from services.desk import Desk
-from services.models.calling.forecast import Forecast, value_label
+from services.models.calling.forecast import LIKELY, Forecast, value_label
 from services.models.calling.syntax import Call
 from services.models.calling.tools import Grounding
+from services.servicenow.states import AWAITING_CALLER
 from services.text.time_words import weekday_pattern
 from services.text.tokens import fold_letters, starts_words_of, terms, words
 
@@ -62,6 +63,15 @@ def as_move(task: Task, call: Call) -> Call:
         and call.arguments.keys().isdisjoint(LINKS)
     ):
         return Call(name=UPDATE, subject=CARD, arguments={"move_to": named[0]})
+    return call
+
+
+def as_switch(call: Call) -> Call:
+    """A correction whose text is only its field's name moves the card's text to that field."""
+    for name, audience in (("work_notes", "internal"), ("comments", "caller")):
+        said = set(terms(call.arguments.get(name, "")))
+        if call.subject == CARD and said and said <= set(terms(name.replace("_", " "))):
+            return Call(name=UPDATE, subject=CARD, arguments={"audience": audience})
     return call
 
 
@@ -123,8 +133,8 @@ def with_assignee_taken_off(desk: Desk, task: Task, call: Call, forecast: Foreca
     score = forecast.scores.get(value_label("assigned_to", NOBODY), 0)
     if call.name != UPDATE or not name or score < MIN_UNASSIGN_SCORE:
         return call
-    ticket = ticket_of(desk.servicenow, task, call)
-    if not (ticket and starts_words_of(name, ticket.label("assigned_to"))):
+    tickets = tickets_meant(desk.servicenow, task, call)
+    if len(tickets) != 1 or not starts_words_of(name, tickets[0].label("assigned_to")):
         return call
     return call.model_copy(update={"arguments": call.arguments | {"assigned_to": NOBODY}})
 
@@ -147,6 +157,19 @@ def with_assignees_group(desk: Desk, grounding: Grounding, call: Call) -> Call:
                 arguments = call.arguments | {"assignment_group": group}
                 return call.model_copy(update={"arguments": arguments})
     return call
+
+
+def with_caller_awaited(desk: Desk, task: Task, call: Call, forecast: Forecast) -> Call:
+    """A ticket paused with a question to the caller waits for them, unless told otherwise."""
+    reason = str(call.arguments.get("hold_reason", ""))
+    if not reason or "?" not in call.arguments.get("comments", ""):
+        return call
+    is_said = not set(terms(reason)).isdisjoint(terms(task.request))
+    if is_said or forecast.scores.get(value_label("hold_reason", reason), 1) >= LIKELY:
+        return call
+    reasons = {it.value: it.label for it in desk.servicenow.choices("incident", "hold_reason")}
+    awaited = {"hold_reason": reasons.get(AWAITING_CALLER, reason)}
+    return call.model_copy(update={"arguments": call.arguments | awaited})
 
 
 def joined_by_ticket(calls: list[Call]) -> list[Call]:
@@ -183,6 +206,8 @@ def in_context(task: Task, calls: list[Call]) -> list[Call]:
             arguments = last | {"page": last.get("page", 1) + 1} if last else arguments
         if call.name == FIND and calls[-1].subject == EACH:
             arguments = {"state": "open"} | arguments | {"limit": MAX_BATCH}
+        if call.name == UPDATE and arguments.keys() >= {"impact", "urgency"}:
+            arguments.pop("priority", "")  # It follows from those, and may be the one to undo.
         # A priority that was named is not to be contradicted by levels that were guessed.
         if "priority" in arguments and call.name == "create_incident":
             arguments = {k: v for k, v in arguments.items() if k not in ("impact", "urgency")}

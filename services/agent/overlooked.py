@@ -56,7 +56,10 @@ def _with_changes(
                 forecast.scores.get(value_label(name, found[name]), 0) >= LIKELY
             )
             is_meant = is_meant or (found[name].isdecimal() and found[name] in clause)
-            if is_meant and found[name] not in call.arguments.values():
+            is_repeat = found[name] in call.arguments.values() and (
+                grounding.message.casefold().count(found[name].casefold()) < 2
+            )
+            if is_meant and not is_repeat:
                 names = (name, *_GO_WITH.get(name, ()))
                 arguments |= {it: found[it] for it in names if it in found}
     return call.model_copy(update={"arguments": arguments})

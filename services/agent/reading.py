@@ -9,10 +9,12 @@ from services.agent.corrections import (
     FIND,
     UPDATE,
     as_move,
+    as_switch,
     in_context,
     joined_by_ticket,
     with_assignee_taken_off,
     with_assignees_group,
+    with_caller_awaited,
     with_text_as_fix,
     with_value_replaced,
     without_caller_as_assignee,
@@ -25,6 +27,7 @@ from services.agent.overlooked import with_overlooked
 from services.agent.playbooks import draft_reply
 from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.replies import GO_AHEAD, REPLIES
+from services.agent.second_look import with_child_as_subject, without_mentions
 from services.agent.settings import AgentSettings
 from services.agent.task import Task
 from services.agent.text_bounds import with_text_after_name, with_whole_text, without_instructions
@@ -62,11 +65,13 @@ def read_request(desk: Desk, task: Task) -> list[CallReading]:
         if reading.is_guess and task.follows_card and any(it.name == UPDATE for it in calls):
             return [CallReading([], "The request is like none that is known.")]
         is_edit = reading.kind == EDIT_CARD.name and len(calls) == 1
-        calls = [as_move(task, calls[0])] if is_edit else calls
+        calls = [as_switch(as_move(task, calls[0]))] if is_edit else calls
         if is_edit and (corrected := with_value_replaced(desk, task, calls[0])):
             return [replace(reading, calls=[corrected])]  # Its reader and wording are settled.
         calls = [without_name_as_text(grounding, call) for call in calls]
         calls = [without_caller_as_assignee(desk, task, call) for call in calls]
+        calls = [without_mentions(desk.models, task.request, call, forecast) for call in calls]
+        calls = [with_child_as_subject(desk, task, call) for call in calls]
         calls = [with_assignee_taken_off(desk, task, call, forecast) for call in calls]
         calls = [with_assignees_group(desk, grounding, call) for call in calls]
         calls = [without_routing_as_text(call, forecast) for call in calls]
@@ -74,7 +79,9 @@ def read_request(desk: Desk, task: Task) -> list[CallReading]:
         calls = [without_instructions(task.request, call, forecast) for call in calls]
         calls = with_safe_audience(desk, task, calls, forecast, reader)
         calls = with_whole_text(task.request, calls, forecast)
-        readings.append(replace(reading, calls=with_messages(desk, task, calls)))
+        calls = with_messages(desk, task, calls)
+        calls = [with_caller_awaited(desk, task, call, forecast) for call in calls]
+        readings.append(replace(reading, calls=calls))
     return readings
 
 

@@ -49,10 +49,11 @@ def without_instructions(request: str, call: Call, forecast: Forecast) -> Call:
 def with_whole_text(request: str, calls: list[Call], forecast: Forecast) -> list[Call]:
     """It grows within its sentence, and only over words that ask for nothing else."""
     texts = [name for call in calls for name in JOURNALS if name in call.arguments]
-    if len(calls) != 1 or len(texts) != 1:
+    if len(calls) != 1 or not texts:
         return calls
     others = dict(calls[0].arguments)
-    before, text, after = request.partition(others.pop(name := texts[0]))
+    name = "work_notes" if "work_notes" in texts else "comments"
+    before, text, after = request.partition(others.pop(name))
     if not text:
         return calls
     used = {*terms(" ".join(map(str, others.values()))), *terms(" ".join(others)), "note"}

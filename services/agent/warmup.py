@@ -2,7 +2,7 @@
 
 from langchain_core.messages import BaseMessage
 
-from services.agent import caller_message
+from services.agent import caller_message, second_look
 from services.agent.guards import audience
 from services.agent.reading import call_reader
 from services.desk import Desk
@@ -18,4 +18,5 @@ def warm_prompts(desk: Desk) -> list[list[BaseMessage]]:
         *desk.installation.service(call_reader).prepare(MAIN_TOOLS),
         audience.prompt_for(desk.models),
         caller_message.prompt_for(desk.models),
+        second_look.prompt_for(desk.models),
     ]

@@ -10,7 +10,7 @@ import re
 from langchain_core.messages import BaseMessage
 
 from services.agent.grounding import people
-from services.agent.task import THIS, Task
+from services.agent.task import CARD, THESE, THIS, Task
 from services.desk import Desk
 from services.models.calling import quotes
 from services.models.calling.forecast import Forecast
@@ -30,12 +30,16 @@ MIN_PROBABILITY = {0.4: 0.05, 0.2: 0.3, -0.2: 0.7}
 """By how far the worked examples favour a comment over a work note: what the model must give."""
 MIN_SCORE = 0.4
 """Of a comment, unless the request calls it that. Below it, the text is just a reason given."""
+MIN_PROBABILITY_IF_NAMED = 0.35
+"""For a request that calls its text a comment."""
 MIN_PROBABILITY_TO_SWITCH = 0.4
 """For a correction that is about nothing but who is to read the waiting card."""
 MIN_LEAD_TO_SEND = 0.3
 """From here, a text that the model took for a work note may be for the caller after all."""
 MIN_LEAD_OF_BARE_TEXT = 0.7
 """With no words around the quotation, it must itself say who is to read it."""
+MAX_TICKETS = 5
+"""Of more, the callers are not looked up."""
 LANGUAGES = ("en", "de", "fr", "es", "it", "pt")
 """Those of the examples. In another, neither they nor the default model can tell."""
 TASK = """\
@@ -82,7 +86,9 @@ def with_safe_audience(
     needed = next(
         (probability for least, probability in MIN_PROBABILITY.items() if lead >= least), math.inf
     )
-    if forecast.scores.get("comments", 1) < MIN_SCORE and "comment" not in terms(task.request):
+    if "comment" in terms(task.request):
+        needed = min(needed, MIN_PROBABILITY_IF_NAMED) if needed < math.inf else needed
+    elif forecast.scores.get("comments", 1) < MIN_SCORE:
         needed = math.inf
     if "audience" in public[0].arguments:
         needed = MIN_PROBABILITY_TO_SWITCH
@@ -123,14 +129,16 @@ def _as_comment(call: Call) -> Call:
 
 
 def caller_words(servicenow: ServiceNow, task: Task, call: Call) -> set[str] | None:
-    """Those of the caller's name, if the call is about one ticket."""
-    ticket = ticket_of(servicenow, task, call)
-    return set(words(ticket.label(caller_field(ticket.table)))) if ticket else None
+    """Those of the callers' names, if the call is about a few known tickets."""
+    names = [it.label(caller_field(it.table)) for it in tickets_meant(servicenow, task, call)]
+    return set(words(" ".join(names))) if names else None
 
 
-def ticket_of(servicenow: ServiceNow, task: Task, call: Call) -> Record | None:
-    number = task.subject if call.subject == THIS else call.subject
-    return servicenow.get_by_number(number) if number and table_of_number(number) else None
+def tickets_meant(servicenow: ServiceNow, task: Task, call: Call) -> list[Record]:
+    stand_ins = {THIS: [task.subject or ""], THESE: task.these(), CARD: task.waiting_numbers}
+    numbers = stand_ins.get(call.subject or "", [call.subject or ""])
+    known = [it for it in numbers if table_of_number(it)] if len(numbers) <= MAX_TICKETS else []
+    return [ticket for number in known if (ticket := servicenow.get_by_number(number))]
 
 
 def with_roles(servicenow: ServiceNow, task: Task, call: Call) -> str:

@@ -53,7 +53,8 @@ class CallGrammar:
             return own
         is_doubtful = forecast.is_doubtful(parameter.name) and not parameter.asked
         scores = {it: forecast.scores.get(value_label(parameter.name, it), 0) for it in found}
-        if max(scores.values(), default=0) > max(scores.get(NONE, 0), LIKELY):
+        is_given = max(scores.values(), default=0) > max(scores.get(NONE, 0), LIKELY)
+        if is_given or self._has_stray_name(parameter, {}):
             found = [each for each in found if each != NONE]
         return [
             each
@@ -104,8 +105,13 @@ class CallGrammar:
             if not self._tool.parameters[name].is_quotation or scores.get(name, 1) >= score
             for term in terms(str(value))
         }
-        named = (set(terms(it)) for it in self._grounding.candidates.get(kind, ()))
-        return any(it and it <= self._terms - used for it in named)
+        names = self._grounding.candidates
+        said = {k: [set(terms(it)) for it in names.get(k, ())] for k in NAME_KINDS}
+        longer = [it for each in said.values() for it in each if it <= self._terms]
+        return any(
+            it and it <= self._terms - used and not any(it < other for other in longer)
+            for it in said[kind]
+        )
 
     def opening(self, subjects: Sequence[str]) -> str:
         tool, ways = self._tool, []

@@ -108,11 +108,14 @@ def _fitting(
             (it for it in whole if it.source and it.source.candidates == "group"), chosen
         ), value
     said = set(words(str(value)))
-    for parameter in (chosen, *named):
-        names = [it for it in parameter.candidates(grounding) if set(words(it)) <= said]
-        if names:
-            return parameter, value if parameter == chosen else max(names, key=len)
-    return chosen, value
+    fits = [
+        (parameter, name)
+        for parameter in (chosen, *named)
+        for name in parameter.candidates(grounding)
+        if set(words(name)) <= said
+    ]
+    parameter, name = max(fits, key=lambda it: len(words(it[1])), default=(chosen, value))
+    return parameter, value if parameter == chosen else name
 
 
 def _likelier(

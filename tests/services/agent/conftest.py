@@ -1,8 +1,12 @@
 import pytest
 
+from commands.replies import run_turn
 from demo.accounts import ANALYST
+from services.agent import reading
+from services.agent.service import Agent
 from services.models.calling import reader
-from services.models.calling.examples import ExampleIndex
+from services.models.calling.examples import ExampleIndex, RankedTool
+from tests.support.agent import changes_of
 from tests.support.outside_services import OutsideServices
 
 INDEXES = {}
@@ -38,3 +42,25 @@ def add_incident(demo):
         return demo.insert("incident", [row])[0]["number"]
 
     return add
+
+
+@pytest.fixture
+def chat(desk, model, monkeypatch):
+    """Says a request, which is taken to be of the given kind and gets the given replies."""
+    history, kinds = [], {each.name: each for each in reading.kinds()}
+
+    def say(request, kind, *replies, pinned=None, ticked=(), resembles=True, forecast=None):
+        forecasts = {"update_record": forecast} if forecast else {}
+        likely = [RankedTool(kind, 1, kinds[kind].parsed_examples, forecasts, resembles)]
+        monkeypatch.setattr(ExampleIndex, "rank", lambda *_: likely)
+        model.script(*replies)
+        record = pinned and desk.servicenow.get_by_number(pinned)
+        history.append(run_turn(request, desk.service(Agent).act(request, history, record, ticked)))
+        return history[-1]
+
+    def waiting():
+        cards = {card.id: card for turn in history for card in changes_of(desk, turn)}
+        return [(card.number, card.values) for card in cards.values() if card.is_open]
+
+    say.waiting = waiting
+    return say

@@ -2,14 +2,11 @@
 
 import pytest
 
-from commands.replies import run_turn
 from demo.accounts import SENIOR
 from services.agent import reading
 from services.agent.events import sources_of
-from services.agent.service import Agent
 from services.changes.service import Changes
 from services.models.calling.checks import checked_calls
-from services.models.calling.examples import ExampleIndex, RankedTool
 from services.models.calling.forecast import Forecast
 from services.models.calling.tools import Grounding
 from tests.support.agent import changes_of
@@ -21,28 +18,6 @@ HOLD = 'state="On Hold", hold_reason="Awaiting Vendor"'
 @pytest.fixture
 def env(env):
     return env | {"DESKHAND_MODEL_SMALL": "true"}
-
-
-@pytest.fixture
-def chat(desk, model, monkeypatch):
-    """Says a request, which is taken to be of the given kind and gets the given replies."""
-    history, kinds = [], {each.name: each for each in reading.kinds()}
-
-    def say(request, kind, *replies, pinned=None, ticked=(), resembles=True, forecast=None):
-        forecasts = {"update_record": forecast} if forecast else {}
-        likely = [RankedTool(kind, 1, kinds[kind].parsed_examples, forecasts, resembles)]
-        monkeypatch.setattr(ExampleIndex, "rank", lambda *_: likely)
-        model.script(*replies)
-        record = pinned and desk.servicenow.get_by_number(pinned)
-        history.append(run_turn(request, desk.service(Agent).act(request, history, record, ticked)))
-        return history[-1]
-
-    def waiting():
-        cards = {card.id: card for turn in history for card in changes_of(desk, turn)}
-        return [(card.number, card.values) for card in cards.values() if card.is_open]
-
-    say.waiting = waiting
-    return say
 
 
 def test_a_correction_leaves_one_card_with_the_rest_kept(chat, add_incident):
