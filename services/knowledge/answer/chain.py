@@ -40,11 +40,11 @@ def answer(
         )
     yield asked
     revised = last if asked.revision else None
-    accepted = [each.number for each in cited_sources(revised).values()] if revised else []
+    followed = [each.number for each in cited_sources(last).values()] if last else []
     known_gaps = [
         it for each in (revised.find(Unanswered) if revised else []) for it in each.questions
     ]
-    finder, results = Finder(retriever, asked, accepted), []
+    finder, results = Finder(retriever, asked, followed), []
     for question in asked.questions:
         is_gap = question in known_gaps
         results.append(Coverage(question) if is_gap else (yield from finder.find(question)))

@@ -4,10 +4,11 @@ The search cannot: an article on a neighbouring subject scores as high as the ri
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import cast
 
+import numpy as np
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from pydantic import BaseModel, Field
 from rapidfuzz import fuzz, process
@@ -15,13 +16,13 @@ from rapidfuzz import fuzz, process
 from services.events import Source
 from services.knowledge.answer.excerpts import Excerpt, excerpt_of
 from services.knowledge.answer.narrowing import narrowed_hits
-from services.knowledge.codes import IDENTIFIER
+from services.knowledge.codes import IDENTIFIER, codes_in, mentions
 from services.knowledge.reading.blocks import blocks, lines_of
 from services.knowledge.retrieve.retriever import Hit, SearchResults
 from services.knowledge.verify.citations import tagged
 from services.models.errors import BadReply
 from services.models.models import Models
-from services.text.languages import ENGLISH, english_name
+from services.text.languages import ENGLISH, english_name, language_of
 from services.text.record_numbers import RECORD_NUMBER, spellings
 from services.text.tokens import terms
 
@@ -37,6 +38,8 @@ WHICH_PRODUCT = "Which product is the question about? Give only its name."
 SAME_NAME = 80
 MIN_LOG_ODDS, LENIENT_LOG_ODDS, LIKELY_LOG_ODDS, SURE_LOG_ODDS = -1.1, -1.7, 0.7, 1.5
 """The default model leans towards no, and further for a fact or a translated question."""
+CODE_LOG_ODDS = -3.0
+"""For a code that the article lists. The model hardly takes a bare one for a question."""
 TASK = """\
 Say which of the sources answer a service-desk question, wholly or in part. A source answers only \
 if it is about this product and this symptom or task, whatever its words or language. One about \
@@ -45,6 +48,8 @@ MAX_TOKENS = 200
 
 # In the reranker's logits: how far behind the best another article may be and still be read.
 LARGE_MARGIN, SMALL_MARGIN, TIE = 7.0, 2.5, 0.5
+NO_MATCH = -8.0
+"""Below it the reranker has not understood the question, so its order says little."""
 LARGE_ARTICLES, SMALL_ARTICLES = 4, 2
 MAX_TERMS_BESIDE_A_NUMBER = 2
 
@@ -58,6 +63,7 @@ class Coverage:
     """A large model's sentence on what they leave open."""
     wants_all: bool = False
     """The question only names the article."""
+    is_doubtful: bool = False
 
 
 class Verdict(BaseModel):
@@ -68,8 +74,13 @@ class Verdict(BaseModel):
     )
 
 
-def candidates(found: SearchResults, models: Models, wants_fact: bool) -> list[Excerpt]:
-    """The best articles, without their parts about other error codes."""
+def candidates(
+    found: SearchResults, models: Models, wants_fact: bool, followed: Collection[str] = ()
+) -> list[Excerpt]:
+    """The best articles, without their parts about other error codes.
+
+    `followed` are those of the answer that the question follows on from.
+    """
     named = [hit for hit in found.hits if hit.article.number in spellings(found.query)]
     hits = narrowed_hits(found.query, named or found.hits)
     best: list[Hit] = SearchResults(found.query, hits).best_of_each_article()
@@ -82,10 +93,20 @@ def candidates(found: SearchResults, models: Models, wants_fact: bool) -> list[E
         for it in best[1:]
         if best[0].relevance - it.relevance < (SMALL_MARGIN if it.relevance > 0 else TIE)
     ]
+    if best and best[0].relevance < NO_MATCH:
+        nearest = _by_meaning(models, found.query, [it.passage.wording for it in hits])[0]
+        rivals = [it for it in best[1:] if it.article is hits[nearest].article] or rivals
+    rivals = [it for it in best[1:] if it.article.number in followed] or rivals
     return [
         excerpt_of(it.article, hits, is_short=True, wants_fact=wants_fact)
         for it in [*best[:1], *rivals][:SMALL_ARTICLES]
     ]
+
+
+def _by_meaning(models: Models, question: str, texts: Sequence[str]) -> list[int]:
+    """The texts' places, the nearest first."""
+    asked, *vectors = np.array(models.search_embeddings().embed_documents([question, *texts]))
+    return sorted(range(len(texts)), key=lambda at: -(asked @ vectors[at]))
 
 
 def judge(
@@ -95,6 +116,7 @@ def judge(
     language: str = ENGLISH,
     in_full: str = "",
     wants_fact: bool = False,
+    followed: Collection[str] = (),
 ) -> Coverage:
     """`in_full` is the question with the user's own words, where a model has reworded it."""
     if not excerpts:
@@ -104,15 +126,27 @@ def judge(
     if models.profile.reads_articles:
         return _judged_together(models, question, excerpts, language)
     wordings = dict.fromkeys([question, in_full or question])
-    bar = LENIENT_LOG_ODDS if wants_fact or language != ENGLISH else MIN_LOG_ODDS
     for excerpt in excerpts:
+        bar = LENIENT_LOG_ODDS if wants_fact or language != ENGLISH else MIN_LOG_ODDS
+        if has_code := _lists_code(excerpt, question):
+            bar = CODE_LOG_ODDS
+        elif excerpt.best.relevance < NO_MATCH and excerpt.article.number not in followed:
+            bar = 0 if language_of(excerpt.text) == language else bar
         prompts = (about(excerpt, wording, IS_COVERED) for wording in wordings)
         odds = next((it for each in prompts if (it := log_odds(models, each)) >= bar), None)
         if odds is None or (odds < LIKELY_LOG_ODDS and _names_another(models, excerpt, question)):
             continue
         if not wants_fact or _states_it(models, excerpt, question, odds):
-            return Coverage(question, [excerpt])
+            is_doubtful = odds < LIKELY_LOG_ODDS and not (wants_fact or has_code)
+            return Coverage(question, [excerpt], is_doubtful=is_doubtful)
     return Coverage(question)
+
+
+def _lists_code(excerpt: Excerpt, question: str) -> bool:
+    """As the start of a line, which a product's name seldom is."""
+    lines = [line.strip("|#*- ") for line in excerpt.text.split("\n")]
+    starts = " ".join(word for line in lines for word in line.split()[:1])
+    return any(mentions(starts, code) for code in codes_in(question))
 
 
 def _names_another(models: Models, excerpt: Excerpt, question: str) -> bool:
@@ -139,6 +173,7 @@ def _states_it(models: Models, excerpt: Excerpt, question: str, odds: float) -> 
     if not is_doubted and odds < SURE_LOG_ODDS and excerpt.best.relevance < NEAR_LINE:
         reply = models.chat(2).invoke(about(excerpt, question, STATE_IT), quiet_cut_off=True)
         is_doubted = reply.text.strip().startswith(NOT_STATED)
+        line = lines[_by_meaning(models, question, lines)[0]] if lines else line
     return not is_doubted or log_odds(models, about(excerpt, question, IS_EXACT.format(line))) > 0
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from services.events import Event, Source, Step
 from services.knowledge.answer.coverage import Coverage, candidates, judge, only_names
 from services.knowledge.answer.rewording import translated
+from services.knowledge.answer.selection import Selector
 from services.knowledge.events import Understood
 from services.knowledge.retrieve.retriever import KnowledgeRetriever, SearchResults
 from services.text.languages import english_name, language_of
@@ -17,13 +18,13 @@ MAX_OTHER_LANGUAGES = 2
 
 class Finder:
     def __init__(
-        self, retriever: KnowledgeRetriever, asked: Understood, accepted: Collection[str] = ()
+        self, retriever: KnowledgeRetriever, asked: Understood, followed: Collection[str] = ()
     ) -> None:
-        """`accepted` are the articles of an answer that is being revised. They need no judge."""
+        """`followed` are the articles of the last answer. For a revision they need no judge."""
         self._retriever = retriever
         self._models = retriever.models
         self._asked = asked
-        self._accepted = accepted
+        self._followed = followed
         self.nearest: dict[str, Source] = {}
 
     def find(self, question: str) -> Generator[Event, None, Coverage]:
@@ -54,12 +55,13 @@ class Finder:
 
     def _judged(self, question: str, found: SearchResults) -> Generator[Event, None, Coverage]:
         asked = self._asked
-        if known := [hit for hit in found.hits if hit.article.number in self._accepted]:
+        known = [hit for hit in found.hits if hit.article.number in self._followed]
+        if known and asked.revision:
             excerpts = candidates(replace(found, hits=known), self._models, asked.wants_fact)
             excerpts = excerpts if self._models.profile.reads_articles else excerpts[:1]
             wants_all = any(only_names(question, each) for each in excerpts[:1])
             return Coverage(question, excerpts, wants_all=wants_all)
-        if not (excerpts := candidates(found, self._models, asked.wants_fact)):
+        if not (excerpts := candidates(found, self._models, asked.wants_fact, self._followed)):
             return Coverage(question)
         step = Step(title=f"Read {', '.join(each.article.number for each in excerpts)}")
         yield step
@@ -70,7 +72,13 @@ class Finder:
             asked.language,
             asked.in_full(question),
             asked.wants_fact,
+            self._followed,
         )
+        if coverage.is_doubtful:
+            selector = Selector(
+                self._models, coverage.excerpts[0], asked.in_full(question), found.query
+            )
+            coverage = coverage if selector.has_answer() else Coverage(question)
         answering = ", ".join(each.article.number for each in coverage.excerpts)
         yield step.done(f"Answered by {answering}." if answering else "It is not covered there.")
         return coverage

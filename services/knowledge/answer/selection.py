@@ -26,6 +26,7 @@ MAX_ASKED = 7
 OPENING_WORDS = 10
 # In log odds: how far behind the best a part may be and still be shown.
 MARGIN, BRANCH_MARGIN, NARROW_MARGIN, STEPS_BONUS = 1.9, 1.4, 1.0, 0.6
+NOT_THERE = -1.5
 LINE_WEIGHT = 0.25
 """Of a part's best line, by the search models. It counts double where there is no heading."""
 # In the reranker's logits.
@@ -176,15 +177,26 @@ class Selector:
                 chosen.append(replace(part, blocks=_around(part, [it[1:] for it in own])))
         return chosen
 
+    def has_answer(self) -> bool:
+        """Whether any one part may hold it. The whole can pass for being about the same product."""
+        parts = (self._parts[at] for at in self._matches())
+        asked = [part for part in parts if not part.is_introduction][:MAX_ASKED]
+        return len(asked) < 2 or any(self._ask(it.heading, it.text) > NOT_THERE for it in asked)
+
     def best_line(self, parts: Sequence[Part]) -> str:
         shown = " ".join(part.text for part in parts)
         return next((line for at in self._ranked if (line := self._lines[at][2]) in shown), "")
 
-    def _odds(self) -> dict[int, float]:
-        """By the part's place. Of very many parts, those with the best lines are asked about."""
+    def _matches(self) -> dict[int, float]:
+        """By the part's place, the score of its best line. The best part is first."""
         matches: dict[int, float] = {}
         for each, score in self._scores.items():
             matches.setdefault(self._lines[each][0], score)
+        return matches
+
+    def _odds(self) -> dict[int, float]:
+        """By the part's place. Of very many parts, those with the best lines are asked about."""
+        matches = self._matches()
         asked = [at for at in matches if not self._parts[at].is_introduction][:MAX_ASKED]
         if len(asked) == 1:
             return {asked[0]: 0}

@@ -121,3 +121,18 @@ def test_a_follow_up_drops_the_last_question_where_the_model_repeats_it(desk, mo
 def test_a_doubtful_yes_does_not_cover_an_identifier_that_the_article_lacks(desk, monkeypatch):
     monkeypatch.setattr(coverage, "log_odds", lambda models, prompt: 0)
     assert ask(desk, "The softphone will not register: SIP_AUTH_EXPIRED").last(Declined)
+
+
+def test_a_doubtful_yes_needs_a_part_that_may_hold_the_answer(desk, model, monkeypatch):
+    monkeypatch.setattr(coverage, "log_odds", lambda models, prompt: 0.5)
+    model.reply = lambda request: "softphone"
+    assert not ask(desk, "The softphone will not register").last(Declined)
+    model.ask.unbacked = ["lie in the section"]
+    assert ask(desk, "The softphone will not register").last(Declined)
+
+
+def test_a_faint_no_is_overruled_only_by_a_code_that_the_article_lists(desk, model, monkeypatch):
+    monkeypatch.setattr(coverage, "log_odds", lambda models, prompt: -2.5)
+    model.reply = lambda request: "oven"
+    assert "temperature probe" in ask(desk, "oven F32").text
+    assert ask(desk, "oven stays cold").last(Declined)
