@@ -49,7 +49,7 @@ def _with_changes(
     clauses = dict.fromkeys(clear[it] for it in lacking if quoted.isdisjoint(terms(clear[it])))
     arguments = dict(call.arguments)
     for clause in list(clauses)[:MAX_CLAUSES]:
-        found, forecast = _read_alone(reader, grounding, clause)
+        found, forecast = read_alone(reader, grounding, clause)
         for name in (it for it in lacking if clear[it] == clause and it in found):
             # A clause that says to leave a field alone is read as a change too, to any value.
             is_meant = not set(terms(found[name])).isdisjoint(terms(clause)) or (
@@ -75,14 +75,14 @@ def _with_note(reader: CallReader, grounding: Grounding, forecast: Forecast, cal
     sentence = next((it for it in sentences if clause.strip() in it), grounding.message)
     if len(sentences) == 1 or any(it in sentence or sentence in it for it in _texts(call)):
         return call
-    found, alone = _read_alone(reader, grounding, sentence)
+    found, alone = read_alone(reader, grounding, sentence)
     if "work_notes" not in found or alone.scores.get("work_notes", 0) < CLAUSE_IS_CLEAR:
         return call
     note = {"work_notes": found["work_notes"]}
     return call.model_copy(update={"arguments": call.arguments | note})
 
 
-def _read_alone(
+def read_alone(
     reader: CallReader, grounding: Grounding, part: str
 ) -> tuple[dict[str, str], Forecast]:
     reading = reader.read_as(UPDATE, Grounding(part, [THIS], candidates=grounding.candidates))

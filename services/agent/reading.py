@@ -24,6 +24,7 @@ from services.agent.corrections import (
 from services.agent.grounding import ground
 from services.agent.guards.audience import with_safe_audience
 from services.agent.overlooked import with_overlooked
+from services.agent.per_ticket import split_by_ticket
 from services.agent.playbooks import draft_reply
 from services.agent.playbooks.registry import PLAYBOOKS
 from services.agent.replies import GO_AHEAD, REPLIES
@@ -56,7 +57,8 @@ def read_request(desk: Desk, task: Task) -> list[CallReading]:
     grounding = replace(ground(desk.servicenow, task), priors=_priors(task))
     readings = []
     reader = desk.installation.service(call_reader)
-    for read in reader.read(grounding):
+    for first in reader.read(grounding):
+        read = split_by_ticket(reader, grounding, first)
         calls = [with_text_after_name(grounding, call) for call in read.calls]
         reading = with_overlooked(reader, grounding, replace(read, calls=calls))
         forecast = reading.forecasts.get(UPDATE, Forecast())

@@ -96,3 +96,14 @@ def test_a_name_with_no_other_use_calls_for_its_argument(message, is_missing):
     assert (
         grammar.is_missing(UPDATE.parameters["assigned_to"], '(this, priority="2")') is is_missing
     )
+
+
+@pytest.mark.parametrize("second", ["database", "network too"])
+def test_each_ticket_gets_the_change_that_follows_its_number(chat, add_incident, second):
+    one, other = add_incident("Till"), add_incident("Scales")
+    team = second.split()[0].title()
+    shared = f'update_record(these, team="{team}")'
+    alone = [f'update_record(this, team="{it}")' for it in ("Network", team)]
+    chat(f"send {one} to network and {other} to {second}", "update_record", shared, *alone)
+    groups = {number: values["assignment_group"] for number, values in chat.waiting()}
+    assert groups == {one: "Network", other: team}
