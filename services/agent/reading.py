@@ -50,6 +50,8 @@ EXAMPLES = Path(__file__).with_name("examples")
 """More examples for each kind of request, of which the model sees only the nearest."""
 PRIOR = 0.2
 RULED_OUT = -9.0
+STARTS_WITH = {"summarise": ("get_record",), "draft_article": ("search_knowledge",)}
+ABOUT_THE_DESK = ("today", "shift_handover")
 
 
 def read_request(desk: Desk, task: Task) -> list[CallReading]:
@@ -84,7 +86,9 @@ def read_request(desk: Desk, task: Task) -> list[CallReading]:
         calls = with_messages(desk, task, calls)
         calls = [with_caller_awaited(desk, task, call, forecast) for call in calls]
         readings.append(replace(reading, calls=calls))
-    return readings
+    # A playbook starts with that look-up, so there is nothing to ask.
+    is_covered = readings[-1].kind in STARTS_WITH.get(readings[0].kind, ())
+    return readings[:1] if is_covered else readings
 
 
 def call_reader(installation: Installation) -> CallReader:
@@ -112,6 +116,7 @@ def _priors(task: Task) -> dict[str, float]:
     if task.pinned or task.named:  # A fault that is described then belongs in that ticket.
         priors[create_incident.TOOL.name] = -PRIOR / 2
         priors[FIND] = -PRIOR if task.named else -PRIOR / 4
+        priors |= dict.fromkeys(ABOUT_THE_DESK, -PRIOR / 2)
     if "incident" in map(table_of_number, task.named):  # A new one has no use for its number.
         priors[create_incident.TOOL.name] = -2 * PRIOR
     if not (task.subject or task.named or task.follows_card or task.last_listed):
