@@ -1,9 +1,9 @@
 """Which work notes answer the caller's last message."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
-from langchain_core.messages import AIMessage, HumanMessage
+from langchain_core.messages import HumanMessage
 
 from services.control import emit
 from services.events import Progress
@@ -12,12 +12,13 @@ from services.models.models import Models
 from services.search.vectors import unit_vectors
 from services.text.sentences import sentences
 from services.tickets.account.candidates import Candidates
+from services.tickets.account.story import quoted
 
 SHORTLIST = 5
 LATENESS_WEIGHT, LENGTH_WEIGHT, DEAD_END_WEIGHT = 0.35, 0.12, -0.15
 """What each adds to a note's cosine with the question."""
 MAX_QUESTIONS = 3
-QUOTED_WORDS = 4
+LIKELY_TASK, PLAIN_TASK = 0.52, 0.78
 PROMPT = """\
 Work notes on a ticket:
 {notes}
@@ -25,6 +26,14 @@ Work notes on a ticket:
 The caller writes: {message}
 
 Quote the sentence of the notes that answers “{question}”"""
+IS_RELAYED = """\
+A technician's note on a user's ticket: {}
+
+Does the note report what the user asks or wants to know? Answer Yes or No."""
+IS_TASK = """\
+A technician's note on a user's ticket: {}
+
+Does the note say that the user still has to do something? Answer Yes or No."""
 
 
 def likely_answers(models: Models, found: Candidates, asked: Sequence[int]) -> list[int]:
@@ -47,24 +56,49 @@ def likely_answers(models: Models, found: Candidates, asked: Sequence[int]) -> l
     return [notes[at] for at in np.argsort(-scores)[:SHORTLIST]]
 
 
-def chosen_answers(models: Models, message: str, notes: Sequence[str]) -> set[str]:
-    """One for each question. The model starts to quote it, which it does better than counting."""
-    starts = {
-        " ".join(sentence.split()[:QUOTED_WORDS]): note
-        for note in notes
-        for sentence in note.split(". ")
-        if len(sentence.split()) >= QUOTED_WORDS - 1
-    }
-    listed = "\n".join(f"{place}. {note}" for place, note in enumerate(notes, start=1))
-    chosen = set()
-    for question in _questions(message)[:MAX_QUESTIONS] if starts else ():
+def chosen_answers(
+    models: Models, message: str, notes: Mapping[int, str], tasks: Sequence[int]
+) -> list[int]:
+    """Of `notes`, the likeliest first. What the caller has to do is an answer, and the surest.
+
+    Otherwise the model's choice and the likeliest are each often right where the other is not.
+    """
+    questions = _questions(message)[:MAX_QUESTIONS]
+    if len(tasks) >= len(questions):
+        return list(tasks)
+    others = {at: note for at, note in notes.items() if at not in tasks}
+    listed = "\n".join(f"{place}. {others[at]}" for place, at in enumerate(sorted(others), start=1))
+    chosen = [*tasks, *list(others)[:1]]
+    for question in questions[len(tasks) :]:
         emit(Progress(label="Reading the journal for the answer to the caller"))
-        prompt = PROMPT.format(notes=listed, message=message, question=question)
-        try:
-            chosen.add(starts[models.choose([HumanMessage(prompt), AIMessage('"')], [*starts])])
-        except BadReply:  # A server may not hold its model to the options.
-            continue
-    return chosen
+        asked = PROMPT.format(notes=listed, message=message, question=question)
+        chosen += quoted(models, asked, others)
+    return sorted(set(chosen))
+
+
+def callers_tasks(models: Models, notes: Mapping[int, str], favoured: Collection[int]) -> list[int]:
+    """The notes that leave the caller something to do.
+
+    The model takes an order to a colleague for one too, so it has to be surer of those that
+    nothing else favours.
+    """
+    emit(Progress(label="Reading the journal for what the caller has to do"))
+    shares = {at: _probability(models, IS_TASK.format(note)) for at, note in notes.items()}
+    return [
+        at for at, it in shares.items() if it >= (LIKELY_TASK if at in favoured else PLAIN_TASK)
+    ]
+
+
+def is_relayed(models: Models, note: str) -> bool:
+    """The classifier takes a question between colleagues for the caller's too."""
+    return _probability(models, IS_RELAYED.format(note)) >= 0.5
+
+
+def _probability(models: Models, asked: str) -> float:
+    try:
+        return models.weigh([HumanMessage(asked)], ["Yes", "No"])["Yes"]
+    except BadReply:
+        return 0.5
 
 
 def _questions(message: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -18,7 +19,7 @@ NEAR_THE_BEST = 0.15
 MAX_SHOWN = 3
 STORY_CHARACTERS = 3600
 """A small model loses its way in more, and takes long over it."""
-NEWEST_NOTES = 3
+NEWEST_NOTES, MAX_UNTOLD = 3, 4
 LONG_JOURNAL = 20
 TITLE_WEIGHT, PAPERWORK_THRESHOLD = 3.0, -0.8
 LENGTH_WEIGHT = 0.25
@@ -37,8 +38,11 @@ class Candidates:
         self,
         passages: Sequence[Passage],
         title_similarity: Callable[[list[str]], Scores] | None = None,
+        is_relayed: Callable[[str], bool] = bool,
     ) -> None:
-        """`title_similarity` gives each text's cosine to the ticket's title."""
+        """`title_similarity` gives each text's cosine to the ticket's title, and `is_relayed` says
+        whether a note's question is the caller's."""
+        self._is_relayed = is_relayed
         self.passages = passages
         journal = self.of_kind(*_JOURNAL)
         self.scores = self._scored(journal)
@@ -175,7 +179,9 @@ class Candidates:
     def question(self) -> list[int]:
         """The caller's last message, or a later note that passes on a question of theirs."""
         own = self.of_kind("caller")
-        relayed = [at for at in self.of_kind("note") if self._is_question(at)]
+        later = [at for at in self.of_kind("note") if at > max(own, default=-1)]
+        asking = (at for at in reversed(later) if self._is_question(at))
+        relayed = [*islice((at for at in asking if self._is_relayed(self.passages[at].text)), 1)]
         if not (own or relayed):
             return []
         last = max(own + relayed)
@@ -197,6 +203,12 @@ class Candidates:
         """The newest notes since the desk last wrote to the caller."""
         told = max(self.of_kind("desk"), default=-1)
         return [at for at in self.of_kind("note", "resolution") if at > told][-NEWEST_NOTES:]
+
+    def untold(self) -> list[int]:
+        """The last notes, from the likeliest fix or cause on."""
+        since = max([0, *self.best("fix", LIKELY, limit=1), *self.best("cause", LIKELY, limit=1)])
+        notes = [at for at in self.of_kind("note") if at >= since]
+        return [at for at in notes if self.scores["cause"][at] < SURE][-MAX_UNTOLD:]
 
     def _is_question(self, at: int) -> bool:
         is_last_word = at >= len(self.passages) - 2 and "?" in self.passages[at].text

@@ -18,7 +18,7 @@ from services.tickets.account.in_parts import read_in_parts
 from services.tickets.account.model import Account, CachedAccount, Fact, Topic, passages_of
 from services.tickets.screening.screen import Screen, screen_for
 
-FORMAT = 3
+FORMAT = 4
 """Raise it when facts are drawn in another way, so that kept ones are drawn again."""
 
 

@@ -98,3 +98,23 @@ def test_a_problems_workaround_is_read_where_it_is_a_journal():
     problem = Record.from_reply("problem", {"workaround": {"value": "", "display_value": shown}})
     [passage] = passages_of(problem, [])
     assert passage.text.endswith("Use the web client.")
+
+
+@pytest.mark.parametrize(("standing", "fixes"), [("Fixed", 1), ("Broken", 0)])
+def test_a_small_model_finds_a_fix_that_sounds_like_none(make_desk, model, note, standing, fixes):
+    unusual = "Wedged a cork under the left foot of the cash drawer."
+    number = note("Restarted the till, no change.", unusual, CHATTER[1])
+    replies = {"Fixed, Workaround": standing, "Quote the work": "Wedged a cork under"}
+    model.reply = lambda it: next((v for k, v in replies.items() if k in prompt_of(it)), unusual)
+    facts = TicketReader(make_desk(DESKHAND_MODEL_SMALL="true"), "incident", number).account("fix")
+    assert [fact.passages[0].text for fact in facts.facts] == [unusual] * fixes
+
+
+@pytest.mark.parametrize(("verdict", "questions"), [("Yes", 1), ("No", 0)])
+def test_a_question_in_a_note_may_be_a_colleagues(make_desk, model, note, verdict, questions):
+    number, desk = (
+        note(FIX, "wants to know when the refund comes?"),
+        make_desk(DESKHAND_MODEL_SMALL="true"),
+    )
+    model.reply = lambda _: verdict
+    assert len(TicketReader(desk, "incident", number).account("question").facts) == questions
