@@ -5,12 +5,13 @@ from typing import Annotated, NamedTuple
 from services.agent.events import TextDrafted
 from services.agent.flow import Move
 from services.agent.playbooks.base import Job, Playbook, on_ticket
-from services.agent.playbooks.reply_text import or_error, reply_from, reworded
+from services.agent.playbooks.reply_text import first_name, is_whole, or_error, reply_from, reworded
+from services.agent.playbooks.wishes import About, subject_of
 from services.agent.playbooks.writing import facts_shown, screened
 from services.agent.tools.base import Arguments
-from services.events import Text
+from services.control import emit
+from services.events import Notice, Text
 from services.models.calling.tools import QUOTE
-from services.servicenow.tables import caller_field
 from services.text.languages import ENGLISH, language_asked_for, language_of
 from services.tickets.account.model import Fact, last_entry
 
@@ -67,12 +68,12 @@ def steps(job: Job) -> Move:
     body = "\n\n".join(earlier.split("\n\n")[1:-1])
     language = language_asked_for(wish) or language_of(body or _callers_words(job))
     facts = [] if body else _facts(job)
-    body = body or reply_from(job, facts)
-    if wish or language != ENGLISH:
+    if body:
         body = reworded(job, body, language, wish)
+    else:
+        facts, body = _first_draft(job, facts, language)
     greeting, closing = COURTESIES.get(language, COURTESIES[ENGLISH])
-    caller = job.reader.record.label(caller_field(job.ticket.table)).split(",")[-1].split()
-    opening = " ".join([greeting, *caller[:1]]) + ","
+    opening = f"{greeting} {first_name(job)}".strip() + ","
     signature = f"{closing}\n{job.desk.servicenow.me().name}"
     cleaned = or_error(screened(job, body, "caller"))
     written, text = (f"{opening}\n\n{each}\n\n{signature}" for each in (body, cleaned))
@@ -81,6 +82,22 @@ def steps(job: Job) -> Move:
         number=job.ticket.number, field="comments", text=text, as_written=as_written
     )
     return Move([Text(text=text), draft, *facts_shown(job, facts)])
+
+
+def _first_draft(job: Job, facts: list[Fact], language: str) -> tuple[list[Fact], str]:
+    wish, models = job.task.wish, job.desk.models
+    about = subject_of(models, wish) if wish and not models.profile.writes_prose else None
+    if about == About.NEWS:
+        wish = ""
+        causes = job.reader.account("cause").facts
+        facts = [*(it for it in causes if it not in facts), *facts]
+    body = reply_from(job, facts)
+    if wish:
+        steered = reworded(job, body, language, wish)
+        if about in (None, About.LENGTH) or is_whole(steered, body):
+            return facts, steered
+        emit(Notice(text=f"The draft lost facts when it was reworded for “{wish}”, so it was not."))
+    return facts, body if language == ENGLISH else reworded(job, body, language, "")
 
 
 def _facts(job: Job) -> list[Fact]:

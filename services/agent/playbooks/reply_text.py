@@ -11,7 +11,9 @@ from services.control import emit
 from services.events import Notice
 from services.models.errors import BadReply
 from services.models.few_shot import few_shot_prompt
+from services.servicenow.tables import caller_field
 from services.text.languages import english_name
+from services.text.literals import unsupported_figures
 from services.text.sentences import sentences
 from services.text.time_words import unsupported_times
 from services.tickets.account.model import Fact
@@ -40,26 +42,47 @@ WORKED = {
     "the supplier by Tuesday. The weekly export works in Firefox, so you can send it from there.",
 }
 RELAYING = f"""\
-Reword each work note for the caller, in plain, polite English. Keep its facts, figures and \
-advice. Leave out tests, names and what only concerns the desk. Add nothing. {RULES}"""
-NOTE = "Note: {}\nTo the caller:"
-RELAYED = {
-    "nb her old mail is not gone, sits in Online Archive in the left pane. search only finds it w/ "
-    "scope = All Mailboxes. Tom checked 3 folders": "Your old mail is not lost: it is in Online "
-    "Archive, in the left pane. To search it, set the scope to All Mailboxes.",
-    "supplier (Jo) to report on case 5521 by Tues, leave open till then. think its their cert "
-    "but unproven": "We suspect the supplier's certificate, but that is not confirmed yet. We "
-    "expect to hear from them by Tuesday.",
-    "Fix: put tray 2 back on card stock, 5 test cards fine. blank cards undamaged, can go back in "
-    "hopper": "We have put tray 2 back on card stock. The blank cards are not damaged, so you can "
-    "put them back in the hopper.",
-    "caller happy. loan laptop due back 30th, no form needed. to pass on + close": "Please "
-    "bring the loan laptop back by the 30th. No form is needed.",
-    "fyi Sam cant edit on archive share, read only for all per owner. needs a change -> he mails "
-    "records@": "The archive share is read-only for everyone, so you cannot edit there. If you "
-    "need something changed, please write to records@.",
-}
+Reword each work note for the caller, as “you”, in plain, polite English. Keep its facts, \
+figures and advice. Leave out tests, names and what only concerns the desk. Add nothing. {RULES}"""
+NOTE = "Note on {0}'s ticket: {1}\nTo {0}:"
+RELAYED = (
+    (
+        "Ana",
+        "nb her old mail is not gone, sits in Online Archive in the left pane. search only finds "
+        "it w/ scope = All Mailboxes. Tom checked 3 folders",
+        "Your old mail is not lost: it is in Online Archive, in the left pane. To search it, set "
+        "the scope to All Mailboxes.",
+    ),
+    (
+        "Lee",
+        "supplier (Jo) to report on case 5521 by Tues, leave open till then. think its their cert "
+        "but unproven. Im off tmrw",
+        "We suspect the supplier's certificate, but that is not confirmed yet. We expect to hear "
+        "from them by Tuesday.",
+    ),
+    (
+        "Ines",
+        "Fix: put tray 2 back on card stock, 5 test cards fine. blank cards undamaged, can go back "
+        "in hopper",
+        "We have put tray 2 back on card stock. The blank cards are not damaged, so you can put "
+        "them back in the hopper.",
+    ),
+    (
+        "Karl",
+        "he still hasnt returned the spare token, due 30th, no form needed. remind him + close",
+        "Please bring the spare token back by the 30th. No form is needed.",
+    ),
+    (
+        "Sam",
+        "fyi Sam cant edit on archive share, read only for all per owner. needs a change -> he "
+        "mails records@. not told yet",
+        "The archive share is read-only for everyone, so you cannot edit there. If you need "
+        "something changed, please write to records@.",
+    ),
+)
 SALUTATION = re.compile(r"[^\n.?!]{1,50}[,:]")
+BLANK = re.compile(r"\[[^\[\]]{1,60}\]")
+MIN_SHARE = 0.6
 THANKS = "Thank you for your message."
 ABOUT_THE_ORDER = "This is about your order: {}."
 STILL_OPEN = "We are still working on this."
@@ -103,13 +126,13 @@ def _relayed(job: Job, facts: Sequence[Fact]) -> str:
     quoted = {
         passage
         for fact in facts
-        if fact.topic == "next_step" or (fact.topic == "answer" and is_asked)
+        if fact.topic in ("next_step", "workaround") or (fact.topic == "answer" and is_asked)
         for passage in fact.passages
     }
     notes = [
         fact.line
         for fact in facts
-        if fact.topic in ("cause", "workaround") or (fact.topic == "fix" and not is_asked)
+        if fact.topic == "cause" or (fact.topic == "fix" and not is_asked)
         if quoted.isdisjoint(fact.passages)
     ]
     # Unless it is marked, "set it to 200" reads as something for the caller to do.
@@ -121,14 +144,20 @@ def _relayed(job: Job, facts: Sequence[Fact]) -> str:
     about = [ABOUT_THE_ORDER.format("; ".join(ticket.ordered))] * bool(ticket.ordered)
     opening = [THANKS] * is_asked + about + [STILL_OPEN] * (not is_fixed and not is_over)
     parts = opening.copy()
-    examples = [f"{NOTE.format(note)} {text}" for note, text in RELAYED.items()]
+    examples = [f"{NOTE.format(name, note)} {text}" for name, note, text in RELAYED]
+    caller = first_name(job) or "the caller"
     for note in filter(None, (_for_the_caller(job, each) for each in notes)):
-        prompt = few_shot_prompt(job.desk.models, RELAYING, [*examples, NOTE.format(note)])
-        written = write(job, prompt, max_tokens=100).removeprefix("To the caller:")
+        prompt = few_shot_prompt(job.desk.models, RELAYING, [*examples, NOTE.format(caller, note)])
+        written = write(job, prompt, max_tokens=100).removeprefix(f"To {caller}:")
         parts.append(without_unsupported(written.strip(), note))
     if not any(parts[len(opening) :]):
         emit(Notice(text="The notes give no news for the caller, so add your own."))
     return " ".join(filter(None, parts))
+
+
+def first_name(job: Job) -> str:
+    name = job.reader.record.label(caller_field(job.ticket.table))
+    return "".join(name.split(",")[-1].split()[:1])
 
 
 def _for_the_caller(job: Job, note: str) -> str:
@@ -145,12 +174,20 @@ def reworded(job: Job, body: str, language: str, wish: str) -> str:
         language=name,
         unless=", unless the change asks for it" * bool(wish),
     )
-    opening = f"Message in {name}:\n"
-    written = write(job, [HumanMessage(prompt), AIMessage(opening)], max_tokens=240)
+    opening, max_tokens = f"Message in {name}:\n", max(240, len(body) // 2)
+    written = write(job, [HumanMessage(prompt), AIMessage(opening)], max_tokens)
     if SALUTATION.fullmatch(written):  # A small model is stopped after its first paragraph.
         opening += f"{written}\n\n"
-        written = write(job, [HumanMessage(prompt), AIMessage(opening)], max_tokens=240)
+        written = write(job, [HumanMessage(prompt), AIMessage(opening)], max_tokens)
+    blanks = [it for it in sentences(written) if any(at not in body for at in BLANK.findall(it))]
+    for sentence in blanks:
+        written = written.replace(sentence, "")
     return or_error(without_unsupported(written.strip('"'), f"{body}\n{wish}"))
+
+
+def is_whole(rewording: str, body: str) -> bool:
+    """By its length and its figures, which hold in any language."""
+    return len(rewording) >= MIN_SHARE * len(body) and not unsupported_figures(body, rewording)
 
 
 def _without_promises(job: Job, body: str, known: str) -> str:

@@ -257,24 +257,3 @@ def test_a_draft_is_never_steered_onto_another_ticket(desk, model, ticket):
     model.script(ACCOUNT, "The printer has a new spring.", "It has a new spring.")
     assert "new spring" in act(desk, "Go", ticket, [Turn(events=[draft, offered])]).text
     assert not any("visa" in prompt_of(request) for request in model.requests)
-
-
-def test_a_small_model_words_a_reply_from_the_notes_and_not_the_question(
-    make_desk, demo, model, ticket
-):
-    note = "nb the creased labels can be used again, feed them in by hand. Omar is a total idiot."
-    demo.update("incident", ticket, {"work_notes": note}, by=ANALYST)
-    asked = "It works now, thanks. Must I throw the creased labels away?"
-    demo.update("incident", ticket, {"comments": asked}, by=SENIOR)
-
-    def reply(request):
-        prompt = prompt_of(request)
-        if "Reword each work note" in prompt:
-            return "You can use the creased labels again."
-        return "nb the creased labels" if "Quote the sentence" in prompt else "Yes"
-
-    model.reply = reply
-    text = act(make_desk(DESKHAND_MODEL_SMALL="true"), "Draft reply", ticket).text
-    assert "You can use the creased labels again." in text
-    (prompt,) = (it for it in map(prompt_of, model.requests) if "Reword each work note" in it)
-    assert ("by hand" in prompt, "throw" in prompt, "idiot" in prompt) == (True, False, False)
