@@ -149,7 +149,11 @@ def _relayed(job: Job, facts: Sequence[Fact]) -> str:
     for note in filter(None, (_for_the_caller(job, each) for each in notes)):
         prompt = few_shot_prompt(job.desk.models, RELAYING, [*examples, NOTE.format(caller, note)])
         written = write(job, prompt, max_tokens=100).removeprefix(f"To {caller}:")
-        parts.append(without_unsupported(written.strip(), note))
+        # The draft has a greeting already.
+        written = re.sub(
+            rf"^(?:\w+ )?{re.escape(caller)}, (.)", lambda it: it[1].upper(), written.strip()
+        )
+        parts.append(without_unsupported(written, note))
     if not any(parts[len(opening) :]):
         emit(Notice(text="The notes give no news for the caller, so add your own."))
     return " ".join(filter(None, parts))

@@ -11,6 +11,7 @@ from services.tickets.account.story import Story
 
 MIN_JOINT_SCORE = 0.85
 """The sum of the model's probability and the classifier's score."""
+PLAIN_SCORE = 0.7
 MAY_BE_FIXED, SEEMS_FIXED, MAY_BE_EXPLAINED = 0.25, 0.5, 0.33
 IS_FIXED = "Does it work again at the end, because something was done about it? Answer Yes or No."
 STANDING = (
@@ -46,12 +47,11 @@ class Presence:
         if is_settled and standing > SEEMS_FIXED:
             return True
         score = self._fix_score * (1 - found.last_setback())
+        may_be_fixed = standing > MAY_BE_FIXED or score >= PLAIN_SCORE
         # Much chasing after a fix makes a story sound unfinished, so the fix is also read alone.
         ways = (self._story, self._story_of(shown))[: 1 + (score >= LIKELY)]
         joint = (score + each.probability(IS_FIXED) for each in ways)
-        return (
-            bool(shown) and standing > MAY_BE_FIXED and any(it >= MIN_JOINT_SCORE for it in joint)
-        )
+        return bool(shown) and may_be_fixed and any(it >= MIN_JOINT_SCORE for it in joint)
 
     def of_cause(self, shown: list[int], is_fixed: bool) -> bool:
         score = self._found.top_score("any_cause")

@@ -36,7 +36,11 @@ def draft(desk, demo, model, add_incident):
         def reply(request):
             prompt = prompt_of(request)
             if "Reword each work note" in prompt:
-                return TOLD if "creased" in prompt else "A spring was worn."
+                return (
+                    TOLD
+                    if "creased" in prompt
+                    else f"Hi {SENIOR.name.split()[0]}, a spring was worn."
+                )
             if "still has to do something" in prompt:
                 return "Yes" if "creased" in prompt else "No"
             known = {"Wish:": about, "Change it as": reworded, "What is the cause": "Worn spring."}
