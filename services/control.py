@@ -4,6 +4,7 @@ The control travels in a context variable. A thread of your own must be started 
 `contextvars.copy_context().run` to see it, as LangGraph's threads are.
 """
 
+import atexit
 import logging
 import threading
 import time
@@ -17,6 +18,8 @@ from services.disk import disk_error
 from services.errors import DeskhandError, Stopped
 from services.events import Event, Failure, Progress
 from services.memory import release_freed_memory
+
+HALT_SECONDS = 2
 
 log = logging.getLogger(__name__)
 
@@ -108,6 +111,7 @@ class BackgroundJob:
                 self.error = None
                 self._control = Control(self._note, background=True, waiters=self._waiters)
                 self._thread = threading.Thread(target=self._run, name=self.name, daemon=True)
+                atexit.register(self._halt)
                 self._thread.start()
 
     def stop(self) -> None:
@@ -132,6 +136,12 @@ class BackgroundJob:
         finally:
             self._waiters.discard(threading.get_ident())
 
+    def _halt(self) -> None:
+        """Python aborts if it ends while a thread is in a model's runtime or tokenizer."""
+        self.stop()
+        if self._thread:
+            self._thread.join(HALT_SECONDS)
+
     def _note(self, event: Event) -> None:
         if isinstance(event, Progress):
             self.progress = event
@@ -149,4 +159,5 @@ class BackgroundJob:
             self.error = DeskhandError(failure.cause, failure.next_step)
         finally:
             self.progress = None
+            atexit.unregister(self._halt)
             release_freed_memory()
