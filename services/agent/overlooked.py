@@ -32,6 +32,21 @@ def with_overlooked(reader: CallReader, grounding: Grounding, reading: CallReadi
     return replace(reading, calls=[whole if it is calls[0] else it for it in reading.calls])
 
 
+def with_described_subject(
+    reader: CallReader, grounding: Grounding, reading: CallReading
+) -> CallReading:
+    """With no ticket at hand, `this` can stand for a fault that the message describes."""
+    if [it.subject for it in reading.calls] != [THIS]:
+        return reading
+    if (kind := reader.tools[reading.kind]).subject != "or arguments":
+        return reading
+    again = reader.read_as(kind.name, replace(grounding, subjects=[]))
+    pointing = (it for it in kind.parsed_examples if it.calls and it.calls[0].subject)
+    quoted = " ".join(str(value) for it in again.calls for value in it.arguments.values())
+    is_described = set(terms(quoted)) - set(terms(" ".join(it.message for it in pointing)))
+    return again if is_described else reading
+
+
 def _with_changes(
     reader: CallReader, grounding: Grounding, reading: CallReading, call: Call
 ) -> Call:

@@ -23,7 +23,7 @@ from services.agent.corrections import (
 )
 from services.agent.grounding import ground
 from services.agent.guards.audience import with_safe_audience
-from services.agent.overlooked import with_overlooked
+from services.agent.overlooked import with_described_subject, with_overlooked
 from services.agent.per_ticket import split_by_ticket
 from services.agent.playbooks import draft_reply
 from services.agent.playbooks.registry import PLAYBOOKS
@@ -61,6 +61,8 @@ def read_request(desk: Desk, task: Task) -> list[CallReading]:
     reader = desk.installation.service(call_reader)
     for first in reader.read(grounding):
         read = split_by_ticket(reader, grounding, first)
+        if not (task.subject or task.follows_card):
+            read = with_described_subject(reader, grounding, read)
         calls = [with_text_after_name(grounding, call) for call in read.calls]
         reading = with_overlooked(reader, grounding, replace(read, calls=calls))
         forecast = reading.forecasts.get(UPDATE, Forecast())

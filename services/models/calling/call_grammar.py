@@ -115,7 +115,7 @@ class CallGrammar:
 
     def opening(self, subjects: Sequence[str]) -> str:
         tool, ways = self._tool, []
-        if tool.subject != "never":
+        if tool.subject == "always" or (subjects and tool.subject != "never"):
             after = "more" if tool.subject == "always" else "end"
             ways.append(f"{one_of(subjects)} {after}")
         if tool.subject != "always":

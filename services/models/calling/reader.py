@@ -69,7 +69,7 @@ class CallReader:
         self._embed_examples = embed_examples
         self._models = models
         self._instruction = instruction
-        self._tools = {tool.name: tool for tool in tools}
+        self.tools = {tool.name: tool for tool in tools}
 
     def read(self, grounding: Grounding) -> list[CallReading]:
         """One reading, or two if they are about as likely."""
@@ -92,15 +92,15 @@ class CallReader:
     def prepare(self, names: Sequence[str]) -> list[list[BaseMessage]]:
         """Index the examples, and give the fixed starts of the prompts for these tools."""
         self._index.rank(Grounding(""), self._models.embeddings())
-        return [self._choice_prompt([]), *(self._call_prompt(self._tools[it], []) for it in names)]
+        return [self._choice_prompt([]), *(self._call_prompt(self.tools[it], []) for it in names)]
 
     @cached_property
     def _index(self) -> ExampleIndex:
-        tools = self._tools.values()
+        tools = self.tools.values()
         examples = [(tool.name, example) for tool in tools for example in tool.parsed_examples]
         names: dict[str, list[str]] = defaultdict(list)
         for call in (call for _, example in examples for call in example.calls):
-            known = self._tools[call.name].parameters if call.name in self._tools else {}
+            known = self.tools[call.name].parameters if call.name in self.tools else {}
             for name in known.keys() & call.arguments.keys():
                 source, value = known[name].source, str(call.arguments[name])
                 if source and source.candidates and value not in (NONE, *source.also):
@@ -111,7 +111,7 @@ class CallReader:
         """The likely tools, the likeliest first, and the model's part in that."""
         ranked = self._index.rank(grounding, self._models.embeddings())[:MAX_LIKELY_TOOLS]
         # The model knows tools by their names, and not the kinds of request for each.
-        best = {self._tools[each.tool].call_name: each for each in reversed(ranked)}
+        best = {self.tools[each.tool].call_name: each for each in reversed(ranked)}
         by_name = {each.tool: name for name, each in best.items()}
         near = [each for each in ranked if ranked[0].score - each.score < MODEL_WEIGHT]
         likely = [each for each in near if each.tool in by_name]
@@ -135,7 +135,7 @@ class CallReader:
         return scored[: 1 if is_sure else None], f" The model's odds: {weighed}."
 
     def _reading(self, likely: RankedTool, grounding: Grounding, how: str) -> CallReading:
-        tool = self._tools[likely.tool]
+        tool = self.tools[likely.tool]
         grounding = replace(grounding, forecasts=likely.forecasts)
         said = self._written(tool, likely.nearest, grounding)
         calls, left_out = checked_calls(said, self._callable(tool), grounding)
@@ -148,7 +148,7 @@ class CallReader:
         )
 
     def _callable(self, kind: ToolSpec[Any]) -> dict[str, ToolSpec[Any]]:
-        tools = {name: each for name, each in self._tools.items() if not each.kind_of}
+        tools = {name: each for name, each in self.tools.items() if not each.kind_of}
         return tools | {kind.call_name: kind}
 
     def _written(self, tool: ToolSpec[Any], nearest: list[Example], grounding: Grounding) -> str:
@@ -176,7 +176,7 @@ class CallReader:
         return next((line.strip("` ") for line in lines if "(" in line), "")
 
     def _choice_prompt(self, parts: Sequence[str]) -> list[BaseMessage]:
-        tools = [tool for tool in self._tools.values() if not tool.kind_of]
+        tools = [tool for tool in self.tools.values() if not tool.kind_of]
         purposes = [f"{tool.name}: {tool.purpose.split('. ')[0]}" for tool in tools]
         examples = [f"{_asked(tool.parsed_examples[0].message)}{tool.name}" for tool in tools]
         return few_shot_prompt(self._models, "\n".join([CHOICE, *purposes]), [*examples, *parts])
@@ -192,7 +192,7 @@ class CallReader:
 
     def _as_written(self, call: Call) -> Call:
         """As the model is to write it. A tool that is switched off shows no arguments."""
-        known = self._tools[call.name].parameters if call.name in self._tools else {}
+        known = self.tools[call.name].parameters if call.name in self.tools else {}
         asked = {name: NONE for name, each in known.items() if each.is_always_asked}
         arguments = {
             known[name].alias: quotes.abridged(value) if known[name].is_quotation else value

@@ -2,6 +2,7 @@
 
 import pytest
 
+from services.agent.events import RequestRead
 from services.agent.reading import kinds
 from services.models.calling.call_grammar import CallGrammar
 from services.models.calling.forecast import Forecast
@@ -107,3 +108,9 @@ def test_each_ticket_gets_the_change_that_follows_its_number(chat, add_incident,
     chat(f"send {one} to network and {other} to {second}", "update_record", shared, *alone)
     groups = {number: values["assignment_group"] for number, values in chat.waiting()}
     assert groups == {one: "Network", other: team}
+
+
+def test_with_no_ticket_at_hand_a_described_fault_is_searched_for(chat):
+    calls = ("similar_incidents(this)", 'similar_incidents(query="kettle trips")')
+    turn = chat("had kettle trips before?", "similar_incidents", *calls)
+    assert [it.arguments for it in turn.last(RequestRead).calls] == [{"query": "kettle trips"}]
