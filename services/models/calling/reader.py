@@ -85,6 +85,11 @@ class CallReader:
         ranked = self._index.rank(grounding, self._models.embeddings())
         return self._reading(next(it for it in ranked if it.tool == kind), grounding, "")
 
+    def score(self, kind: str, grounding: Grounding) -> float:
+        """From the examples alone."""
+        ranked = self._index.rank(grounding, self._models.embeddings())
+        return next((each.score for each in ranked if each.tool == kind), 0)
+
     def forecast(self, message: str) -> Mapping[str, Forecast]:
         """By tool, from the examples alone."""
         return self._index.rank(Grounding(message), self._models.embeddings())[0].forecasts

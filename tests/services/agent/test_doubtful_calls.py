@@ -2,10 +2,12 @@
 
 import pytest
 
-from services.agent.events import RequestRead
+from services.agent.events import OptionsOffered, RequestRead
 from services.agent.reading import kinds
 from services.models.calling.call_grammar import CallGrammar
 from services.models.calling.forecast import Forecast
+from services.models.calling.reader import CallReader, CallReading
+from services.models.calling.syntax import Call
 from services.models.calling.tools import Grounding
 from tests.support.scripted_model import prompt_of
 
@@ -114,3 +116,15 @@ def test_with_no_ticket_at_hand_a_described_fault_is_searched_for(chat):
     calls = ("similar_incidents(this)", 'similar_incidents(query="kettle trips")')
     turn = chat("had kettle trips before?", "similar_incidents", *calls)
     assert [it.arguments for it in turn.last(RequestRead).calls] == [{"query": "kettle trips"}]
+
+
+@pytest.mark.parametrize(("verdict", "cards"), [(" compose", 0), (" given", 1)])
+def test_a_text_that_may_be_a_wish_for_a_draft_is_offered_both_ways(
+    chat, add_incident, monkeypatch, verdict, cards
+):
+    draft = CallReading([Call(name="draft_reply", subject="this")], "")
+    monkeypatch.setattr(CallReader, "score", lambda *_: 0.3)
+    monkeypatch.setattr(CallReader, "read_as", lambda *_: draft)
+    calls = 'update_record(this, note="kind words re till")'
+    turn = chat("kind words re till", "update_record", calls, verdict, pinned=add_incident("Till"))
+    assert (len(chat.waiting()), len(turn.find(OptionsOffered))) == (cards, 1 - cards)
