@@ -7,7 +7,6 @@ from services.changes.fields import JOURNALS
 from services.models.calling import quotes
 from services.models.calling.reader import CallReader, CallReading
 from services.models.calling.tools import Grounding
-from services.models.errors import BadReply
 from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
 
@@ -43,11 +42,8 @@ def with_draft_offered(
         return readings
     examples = [ASKED.format(message) + answer for message, answer in EXAMPLES.items()]
     asked = ASKED.format("".join(quotes.pieces_read(grounding.message)))
-    try:
-        weights = models.weigh(few_shot_prompt(models, TASK, [*examples, asked]), [COMPOSE, GIVEN])
-    except BadReply:  # A server may not hold its model to the options.
-        return readings
-    if weights[COMPOSE] < MIN_PROBABILITY:
+    prompt = few_shot_prompt(models, TASK, [*examples, asked])
+    if models.probability(prompt, [COMPOSE, GIVEN], otherwise=0) < MIN_PROBABILITY:
         return readings
     draft = reader.read_as(kind, grounding)
     return [draft, *readings] if draft.calls else readings

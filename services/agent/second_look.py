@@ -9,7 +9,6 @@ from services.desk import Desk
 from services.models.calling import quotes
 from services.models.calling.forecast import Forecast
 from services.models.calling.syntax import Call
-from services.models.errors import BadReply
 from services.models.few_shot import few_shot_prompt
 from services.models.models import Models
 
@@ -51,7 +50,7 @@ def without_mentions(models: Models, request: str, call: Call, forecast: Forecas
     for name, score in DOUBTED_BELOW.items():
         if name in arguments and forecast.scores.get(name, 1) < score:
             prompt = prompt_for(models, request, _WORDING[name].format(arguments[name]))
-            if _probability(models, prompt, YES, NO) < MIN_PROBABILITY:
+            if models.probability(prompt, [YES, NO], otherwise=1) < MIN_PROBABILITY:
                 unasked = (name, *_GO_WITH.get(name, ()))
                 arguments = {k: v for k, v in arguments.items() if k not in unasked}
     return call.model_copy(update={"arguments": arguments})
@@ -74,13 +73,7 @@ def with_child_as_subject(desk: Desk, task: Task, call: Call) -> Call:
     lettered = task.request.replace(first, "ticket A").replace(second, "ticket B")
     asked = WHICH_IS_CHILD.format("".join(quotes.pieces_read(lettered)))
     letters = (" A", " B") if child == first else (" B", " A")
-    if _probability(desk.models, [HumanMessage(asked), AIMessage("Ticket")], *letters) >= 0.5:
+    prompt = [HumanMessage(asked), AIMessage("Ticket")]
+    if desk.models.probability(prompt, letters, otherwise=1) >= 0.5:
         return call
     return Call(name=UPDATE, subject=parent, arguments=call.arguments | {"parent": child})
-
-
-def _probability(models: Models, prompt: list[BaseMessage], as_read: str, other: str) -> float:
-    try:
-        return models.weigh(prompt, [as_read, other])[as_read]
-    except BadReply:  # A server that cannot hold its model to the options leaves the call be.
-        return 1

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, cast
 from services.control import BackgroundJob
 from services.errors import DeskhandError
 from services.events import Progress
+from services.models.errors import BadReply
 from services.models.local.reranker import Reranker
 from services.models.profile import LARGE, SMALL, ModelProfile
 from services.models.settings import ModelSettings
@@ -89,6 +90,15 @@ class Models:
         """
         weights = self._weights(messages, options, weighed=True)
         return weights | {option: 0.0 for option in options if option not in weights}
+
+    def probability(
+        self, messages: "Sequence[BaseMessage]", options: Sequence[str], otherwise: float
+    ) -> float:
+        """Of the first option. `otherwise` if a server does not hold its model to the options."""
+        try:
+            return self.weigh(messages, options)[options[0]]
+        except BadReply:
+            return otherwise
 
     def _weights(
         self, messages: "Sequence[BaseMessage]", options: Sequence[str], weighed: bool

@@ -7,7 +7,6 @@ from langchain_core.messages import HumanMessage
 
 from services.control import emit
 from services.events import Progress
-from services.models.errors import BadReply
 from services.models.models import Models
 from services.search.vectors import unit_vectors
 from services.text.sentences import sentences
@@ -95,10 +94,7 @@ def is_relayed(models: Models, note: str) -> bool:
 
 
 def _probability(models: Models, asked: str) -> float:
-    try:
-        return models.weigh([HumanMessage(asked)], ["Yes", "No"])["Yes"]
-    except BadReply:
-        return 0.5
+    return models.probability([HumanMessage(asked)], ["Yes", "No"], otherwise=0.5)
 
 
 def _questions(message: str) -> list[str]:

@@ -48,10 +48,8 @@ class Story:
     def probability(self, question: str, answers: Sequence[str] = ("Yes", "No")) -> float:
         """Of the first answer."""
         emit(Progress(label="Reading the journal"))
-        try:
-            return self._models.weigh([HumanMessage(self.prompt(question))], answers)[answers[0]]
-        except BadReply:
-            return 0.5
+        prompt = [HumanMessage(self.prompt(question))]
+        return self._models.probability(prompt, answers, otherwise=0.5)
 
     def point(self, question: str, among: Iterable[int]) -> list[int]:
         emit(Progress(label="Reading the journal"))
