@@ -94,7 +94,7 @@ def _first_draft(job: Job, facts: list[Fact], language: str) -> tuple[list[Fact]
     body = reply_from(job, facts)
     if wish:
         steered = reworded(job, body, language, wish)
-        if about in (None, About.LENGTH) or is_whole(steered, body):
+        if about in (None, About.LENGTH, About.OMISSION) or is_whole(steered, body):
             return facts, steered
         emit(Notice(text=f"The draft lost facts when it was reworded for “{wish}”, so it was not."))
     return facts, body if language == ENGLISH else reworded(job, body, language, "")

@@ -15,11 +15,13 @@ class About(StrEnum):
     LENGTH = " length"
     NEWS = " cover"
     ADDITION = " say"
+    OMISSION = " omit"
 
 
 TASK = """\
 A reply to a caller is written from their ticket. Say what each of the analyst's wishes is about: \
-its tone, its length, which news from the ticket to cover, or something new to say or ask."""
+its tone, its length, which news from the ticket to cover, something new to say or ask, or \
+something to omit."""
 ASKED = "Wish: {}\nAbout:"
 EXAMPLES = {
     "less stiff": About.TONE,
@@ -31,6 +33,7 @@ EXAMPLES = {
     "say i am away until the 9th": About.ADDITION,
     "mention the stopgap and what comes next": About.NEWS,
     "plain words, she is no expert": About.TONE,
+    "keep the price out of it": About.OMISSION,
     "in Italian": About.TONE,
     "apologise for the mix-up": About.ADDITION,
     "tell Jo how things stand": About.NEWS,

@@ -65,8 +65,10 @@ def test_a_wish_for_news_adds_the_cause_and_rewords_nothing(draft, model):
     assert not any("Change it as" in prompt_of(each) for each in model.requests)
 
 
-@pytest.mark.parametrize(("about", "is_kept"), [(" tone", False), (" length", True)])
-def test_only_a_wish_for_brevity_may_halve_the_draft(draft, about, is_kept):
+@pytest.mark.parametrize(
+    ("about", "is_kept"), [(" tone", False), (" length", True), (" omit", True)]
+)
+def test_only_a_wish_for_less_may_halve_the_draft(draft, about, is_kept):
     turn = draft("snappy", about, "Feed them by hand.")
     assert ("Feed them by hand." in turn.text, TOLD in turn.text) == (is_kept, not is_kept)
     assert any("lost facts" in each.text for each in turn.find(Notice)) != is_kept
