@@ -103,6 +103,10 @@ def _state_meaning(text: str) -> tuple[str, str]:
 def _as_text(reply: AnalysisReply, table: pd.DataFrame) -> str:
     if not reply.answered:
         return "\n".join([reply.sentence, *(f"- {offer.label}" for offer in reply.offers)])
-    rows = table.to_string(index=False, na_rep="-", float_format="{:,.2f}".format)
+    rows = table.to_string(index=False, na_rep="-", float_format=_figure)
     facts = [*reply.reading, *reply.notes, f"Used {reply.rows_used:,} of {reply.basis}."]
     return "\n\n".join([reply.sentence, *[rows] * (table.size > 1), "\n".join(facts)])
+
+
+def _figure(value: float) -> str:
+    return f"{value:z,.2f}".removesuffix(".00")
