@@ -58,8 +58,8 @@ def stream(graph: Graph, task: Task, start: Start, config: RunnableConfig) -> It
         for mode, part in parts:
             if mode == "custom":
                 yield part
-            elif mode == "messages" and isinstance(part[0], AIMessageChunk) and part[0].text:
-                yield Text(text=part[0].text)
+            elif mode == "messages" and (text := _spoken(*part)):
+                yield Text(text=text)
             elif mode == "updates" and "model" in part:
                 yield from _chosen(part["model"]["messages"][-1])
     except ToolCallLimitExceededError as error:
@@ -67,6 +67,12 @@ def stream(graph: Graph, task: Task, start: Start, config: RunnableConfig) -> It
             f"The request was ended at its limit of {error.thread_limit} steps.",
             "The steps show what was found. Ask for less, or raise DESKHAND_AGENT_STEPS.",
         ) from error
+
+
+def _spoken(message: BaseMessage, metadata: dict[str, Any]) -> str:
+    """LangGraph also streams the model calls that a tool makes, which are not for the user."""
+    is_own = metadata["langgraph_node"] == "model" and isinstance(message, AIMessageChunk)
+    return message.text if is_own else ""
 
 
 def paused_task(saver: Saver, approval: ApprovalNeeded) -> Task | None:

@@ -76,7 +76,8 @@ class Guards(AgentMiddleware[Any, Any]):
             if self._task.route is None and not self._consent.implies(name, values[name])
         ]
         dropped = [*traced.invented, *unasked]
-        call["args"] = {name: value for name, value in values.items() if name not in dropped}
+        kept = {name: value for name, value in values.items() if name not in dropped}
+        call["args"] = kept | traced.as_typed
         verdict.suggested = [name for name in traced.inferred if name not in unasked]
         left_out = [f"{name.replace('_', ' ')} “{values[name]}”" for name in dropped]
         if left_out and not any(value for name, value in call["args"].items() if name != "number"):

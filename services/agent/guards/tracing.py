@@ -9,7 +9,7 @@ from services.agent.task import CARD, Task
 from services.agent.tools.base import Result, Tool, Values
 from services.agent.tools.cards import numbers_of
 from services.text.record_numbers import RECORD_NUMBER, record_numbers, spellings
-from services.text.tokens import fold_letters, words
+from services.text.tokens import STOP_WORDS, fold_letters, words
 
 TARGET_ARGUMENTS = ("number", "move_to", "incidents")
 
@@ -20,6 +20,8 @@ class Traced:
     """The arguments that name a person who is nowhere to be found."""
     inferred: list[str] = field(default_factory=list)
     """Those whose value the user may have meant, and did not say."""
+    as_typed: dict[str, str] = field(default_factory=dict)
+    """Of a name that the model completed, the user's part. The card asks if several fit it."""
 
 
 def trace(tool: Tool[Any], values: Values, task: Task, results: list[Result]) -> Traced:
@@ -37,9 +39,19 @@ def trace(tool: Tool[Any], values: Values, task: Task, results: list[Result]) ->
             traced.inferred += [name] * (task.route is not None)
             continue
         is_a_name = source.candidates == "person" and str(value).lower() not in source.also
-        is_invented = is_a_name and not any(parts <= person for person in people)
-        (traced.invented if is_invented else traced.inferred).append(name)
+        if not is_a_name or any(parts <= person for person in people):
+            traced.inferred.append(name)
+        elif own_part := _typed_part(str(value), said):
+            traced.as_typed[name] = own_part
+        else:
+            traced.invented.append(name)
     return traced
+
+
+def _typed_part(name: str, said: set[str]) -> str:
+    """Neither a particle nor a name that is a common word shows that the user meant someone."""
+    parts = (part for part in name.split() if part[0].isupper() and part.lower() not in STOP_WORDS)
+    return " ".join(part for part in parts if _plain_words(part) <= said)
 
 
 def _plain_words(text: str) -> set[str]:

@@ -1,11 +1,15 @@
 """The agent with a model that calls tools by itself."""
 
+from dataclasses import replace
+
 import pytest
 
 from services.agent.errors import AgentError
 from services.agent.events import sources_of
 from services.agent.guards.consent import NOTE
 from services.agent.service import Agent
+from services.agent.tools.base import Result
+from services.agent.tools.registry import TOOLS
 from services.events import Notice
 from tests.support.agent import act, changes_of, tools_of
 from tests.support.scripted_model import Call, prompt_of
@@ -63,6 +67,27 @@ def test_a_person_or_priority_that_nobody_gave_is_left_out(desk, model):
     (change,) = changes_of(desk, act(desk, "Log a P2 incident for Omar Haddad: no sound"))
     assert change.values["caller_id"] == "Omar Haddad"
     assert "urgency" in change.values
+
+
+def test_a_name_that_the_model_completes_is_looked_up_as_it_was_typed(desk, model):
+    for typed, guessed, caller in (
+        ("for omar", "Omar Guesswork", "Omar Haddad"),
+        ("it will not play de film", "Will de Haddad", None),
+    ):
+        model.script(Call("create_incident", short_description="No sound", caller=guessed), "")
+        (change,) = changes_of(desk, act(desk, f"Log an incident, no sound, {typed}"))
+        assert change.values.get("caller_id") == caller
+
+
+def test_what_a_model_writes_inside_a_tool_is_not_shown(desk, model, monkeypatch):
+    def run(desk, arguments):
+        return Result(text=desk.models.chat().invoke("Work it out").text)
+
+    monkeypatch.setitem(TOOLS, "calculator", replace(TOOLS["calculator"], run=run))
+    model.script(Call("calculator", expression="6*7"), '{"product": 42}', "It is 42.")
+    turn = act(desk, "What is six times seven?")
+    assert '"product"' in prompt_of(model.requests[-1])
+    assert turn.text == "It is 42."
 
 
 def obeying(*calls, asked_to=None):
