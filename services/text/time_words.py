@@ -22,7 +22,9 @@ _RELATIVE = {
 def unsupported_times(sentence: str, known: str) -> list[str]:
     """The days and periods of `sentence` that `known` does not name."""
     missing = sorted(_days(sentence) - _days(known))
-    for found in find_periods(sentence, datetime.now()):
+    now = datetime.now()
+    given = [it.period for it in find_periods(known, now)]
+    for found in (it for it in find_periods(sentence, now) if it.period not in given):
         # The start of its last word will do: "by 5 January" may have been "5 Jan".
         written = sentence[found.start : found.end]
         last = words(written)[-1][:3]

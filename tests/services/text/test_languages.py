@@ -31,6 +31,8 @@ def test_a_language_is_known_by_its_name_in_others(wish, code):
         ("Guten Morgen, am Mittwoch wissen wir mehr.", []),
         ("Lo arreglaremos mañana.", ["tomorrow"]),
         ("We hear on Wednesday 6 January.", []),
+        ("We hear on Wednesday, January 6th.", []),
+        ("We hear on February 6th.", ["on February 6th"]),
         ("Ce sera fait vendredi.", ["Friday"]),
         ("It will be done by the end of the week.", ["end of"]),
     ],
