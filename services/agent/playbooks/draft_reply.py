@@ -1,12 +1,14 @@
 """An answer to the caller's last message, written from facts that they may see."""
 
+from collections.abc import Mapping
 from typing import Annotated, NamedTuple
 
 from services.agent.events import TextDrafted
 from services.agent.flow import Move
 from services.agent.playbooks.base import Job, Playbook, on_ticket
-from services.agent.playbooks.reply_text import first_name, is_whole, or_error, reply_from, reworded
-from services.agent.playbooks.wishes import About, subject_of
+from services.agent.playbooks.relayed_notes import first_name
+from services.agent.playbooks.reply_text import is_whole, or_error, reply_from, reworded
+from services.agent.playbooks.wishes import About, sorted_wishes, without_subject
 from services.agent.playbooks.writing import facts_shown, screened
 from services.agent.tools.base import Arguments
 from services.control import emit
@@ -14,6 +16,9 @@ from services.events import Notice, Text
 from services.models.calling.tools import QUOTE
 from services.text.languages import ENGLISH, language_asked_for, language_of
 from services.tickets.account.model import Fact, last_entry
+
+Wishes = Mapping[str, About | None]
+"""With what each is about, if the model is small."""
 
 
 class Courtesies(NamedTuple):
@@ -67,11 +72,12 @@ def steps(job: Job) -> Move:
     # The greeting and the signature are a draft's first and last paragraph.
     body = "\n\n".join(earlier.split("\n\n")[1:-1])
     language = language_asked_for(wish) or language_of(body or _callers_words(job))
-    facts = [] if body else _facts(job)
+    facts: list[Fact] = []
     if body:
-        body = reworded(job, body, language, wish)
+        body, left = _trimmed(job, body, _wishes(job))
+        body = reworded(job, body, language, left) if left else body
     else:
-        facts, body = _first_draft(job, facts, language)
+        facts, body = _first_draft(job, _wishes(job), language)
     greeting, closing = COURTESIES.get(language, COURTESIES[ENGLISH])
     opening = f"{greeting} {first_name(job)}".strip() + ","
     signature = f"{closing}\n{job.desk.servicenow.me().name}"
@@ -84,20 +90,45 @@ def steps(job: Job) -> Move:
     return Move([Text(text=text), draft, *facts_shown(job, facts)])
 
 
-def _first_draft(job: Job, facts: list[Fact], language: str) -> tuple[list[Fact], str]:
-    wish, models = job.task.wish, job.desk.models
-    about = subject_of(models, wish) if wish and not models.profile.writes_prose else None
-    if about == About.NEWS:
-        wish = ""
+def _first_draft(job: Job, wishes: Wishes, language: str) -> tuple[list[Fact], str]:
+    facts, kinds = _facts(job), set(wishes.values())
+    if About.NEWS in kinds:
         causes = job.reader.account("cause").facts
         facts = [*(it for it in causes if it not in facts), *facts]
-    body = reply_from(job, facts)
+    elif not job.desk.models.profile.writes_prose:
+        facts = _without_old_news(job, facts)
+    others = {wish: about for wish, about in wishes.items() if about != About.NEWS}
+    body, wish = _trimmed(job, reply_from(job, facts), others)
     if wish:
         steered = reworded(job, body, language, wish)
-        if about in (None, About.LENGTH, About.OMISSION) or is_whole(steered, body):
+        if kinds & {None, About.LENGTH, About.OMISSION} or is_whole(steered, body):
             return facts, steered
         emit(Notice(text=f"The draft lost facts when it was reworded for “{wish}”, so it was not."))
     return facts, body if language == ENGLISH else reworded(job, body, language, "")
+
+
+def _wishes(job: Job) -> Wishes:
+    wish, models = job.task.wish, job.desk.models
+    if models.profile.writes_prose:
+        return {wish: None} if wish else {}
+    return sorted_wishes(models, wish, job.task.request)
+
+
+def _trimmed(job: Job, body: str, wishes: Wishes) -> tuple[str, str]:
+    """The body without what is to be left out, and the wishes that remain for a rewording."""
+    left = []
+    for wish, about in wishes.items():
+        less = without_subject(job.desk.models, body, wish) if about == About.OMISSION else body
+        left += [wish] * (less == body)
+        body = less
+    return body, ", ".join(left)
+
+
+def _without_old_news(job: Job, facts: list[Fact]) -> list[Fact]:
+    """A small model passes on all that it is given, though the caller may have heard it."""
+    if not any(it.topic == "answer" and job.reader.is_untold(it) for it in facts):
+        return facts
+    return [it for it in facts if it.topic not in ("cause", "answer") or job.reader.is_untold(it)]
 
 
 def _facts(job: Job) -> list[Fact]:

@@ -197,7 +197,9 @@ class QuestionReader:
         passages = self._candidates.passages
         notes = self._story_of(self._likely_answers).texts
         message = " ".join(passages[at].text for at in asked)
-        return chosen_answers(self._models, message, notes, self._tasks)
+        # What the desk has written about since is no answer to a new question.
+        told = max(self._candidates.of_kind("desk"), default=-1)
+        return chosen_answers(self._models, message, notes, [at for at in self._tasks if at > told])
 
     @cached_property
     def _tasks(self) -> list[int]:

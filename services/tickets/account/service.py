@@ -18,7 +18,7 @@ from services.tickets.account.in_parts import read_in_parts
 from services.tickets.account.model import Account, CachedAccount, Fact, Topic, passages_of
 from services.tickets.screening.screen import Screen, screen_for
 
-FORMAT = 4
+FORMAT = 5
 """Raise it when facts are drawn in another way, so that kept ones are drawn again."""
 
 
@@ -68,6 +68,11 @@ class TicketReader:
         asked = {passage for fact in account.about("question") for passage in fact.passages}
         said = [it for it in self.passages if it.kind == "desk" or it in asked]
         return bool(said) and said[-1] in asked
+
+    def is_untold(self, fact: Fact) -> bool:
+        """Whether the desk has not written to the caller since it was noted."""
+        said = [it for it in self.passages if it.kind == "desk" or it in fact.passages]
+        return bool(said) and said[-1].kind != "desk"
 
     def without_remarks(self, text: str) -> str:
         return self._screen.clean(text, ["remark"]).text
