@@ -131,7 +131,10 @@ def _about_groups(source: TableCode, known: pd.DataFrame, name: str, is_count: b
         return f"{text}; the latest is {latest}." if latest != told[0] else f"{text}."
     ties = int((ranked[source.value] == best).sum())
     first = listed(told[:ties] + ["others"] * (ties > len(told)))
-    rest = f", followed by {listed(told[ties:])}" if told[ties:] else ""
+    values = ranked[source.value].tolist()
+    is_cut_in_a_tie = values[len(told) : len(told) + 1] == [values[len(told) - 1]]
+    following = told[ties:] + ["others"] * is_cut_in_a_tie
+    rest = f", followed by {listed(following)}" if told[ties:] else ""
     if is_count:
         verb, end = "have" if ties > 1 else "has", "fewest" if is_lowest else "most"
         return f"{first} {verb} the {end} {name}{rest}."

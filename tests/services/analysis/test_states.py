@@ -224,3 +224,10 @@ def test_spellings_of_a_choice_on_an_instance_are_one_group(demo, analysis):
 def test_affected_ci_is_the_configuration_item(analysis):
     scope = upload(analysis, "Number,Affected CI\nINC1,Mail\nINC2,Mail\nINC3,Spare CI\nINC4,CI 2\n")
     assert ask(analysis, "Which CI has the most incidents?", scope).sentence.startswith("Mail (2)")
+
+
+@pytest.mark.parametrize(("items", "end"), [("AABCD", "C (1) and others."), ("AAABBCCD", "C (2).")])
+def test_a_sentence_that_stops_in_a_tie_says_so(analysis, items, end):
+    rows = "".join(f"INC{at},Server {item}\n" for at, item in enumerate(items))
+    scope = upload(analysis, f"Number,Affected CI\n{rows}")
+    assert ask(analysis, "Which CI has the most incidents?", scope).sentence.endswith(end)
