@@ -28,7 +28,8 @@ def unsupported_times(sentence: str, known: str) -> list[str]:
         # The start of its last word will do: "by 5 January" may have been "5 Jan".
         written = sentence[found.start : found.end]
         last = words(written)[-1][:3]
-        if not _days(written) and not any(word.startswith(last) for word in words(known)):
+        is_named = _days(written) or _months(written) & _months(known)
+        if not is_named and not any(word.startswith(last) for word in words(known)):
             missing.append(written)
     return missing
 
@@ -43,6 +44,18 @@ def _days(text: str) -> set[str]:
     return relative | {
         _weekdays()[it] for it in re.findall(r"\w+(?:-feira)?", folded) if it in _weekdays()
     }
+
+
+def _months(text: str) -> set[int]:
+    return {_month_names()[word] for word in words(fold(text)) if word in _month_names()}
+
+
+@cache
+def _month_names() -> dict[str, int]:
+    from babel.dates import get_month_names
+
+    named = (get_month_names(locale=locale).items() for locale in LOCALES)
+    return {fold(name): month for names in named for month, name in names}
 
 
 @cache

@@ -39,3 +39,9 @@ def test_a_language_is_known_by_its_name_in_others(wish, code):
 )
 def test_a_day_must_be_in_the_source_in_some_language(sentence, missing):
     assert unsupported_times(sentence, "Vendor answers on Wed 6 Jan.")[:1] == missing
+
+
+def test_a_date_is_known_again_in_its_translation():
+    known = "Le profil arrive le 6 février."
+    assert unsupported_times("It comes on February 6th.", known) == []
+    assert unsupported_times("It comes on March 6th.", known) == ["on March 6th"]
