@@ -21,7 +21,7 @@ from services.agent.corrections import (
     without_name_as_text,
     without_routing_as_text,
 )
-from services.agent.draft_or_text import with_draft_offered
+from services.agent.draft_or_text import with_draft_offered, with_redraft_offered
 from services.agent.grounding import ground
 from services.agent.guards.audience import with_safe_audience
 from services.agent.overlooked import with_described_subject, with_overlooked
@@ -91,7 +91,8 @@ def read_request(desk: Desk, task: Task) -> list[CallReading]:
         readings.append(replace(reading, calls=calls))
     # A playbook starts with that look-up, so there is nothing to ask.
     is_covered = readings[-1].kind in STARTS_WITH.get(readings[0].kind, ())
-    return with_draft_offered(desk.models, reader, grounding, readings[: 1 if is_covered else None])
+    readings = with_redraft_offered(desk.models, task, readings[: 1 if is_covered else None])
+    return with_draft_offered(desk.models, reader, grounding, readings)
 
 
 def call_reader(installation: Installation) -> CallReader:

@@ -71,7 +71,9 @@ def steps(job: Job) -> Move:
     earlier = last.text if wish and last and last.number == job.ticket.number else ""
     # The greeting and the signature are a draft's first and last paragraph.
     body = "\n\n".join(earlier.split("\n\n")[1:-1])
-    language = language_asked_for(wish) or language_of(body or _callers_words(job))
+    # All of a follow-up is about the draft, though a small model may quote only a part.
+    asked_for = language_asked_for(wish) or (body and language_asked_for(job.task.request))
+    language = asked_for or language_of(body or _callers_words(job))
     facts: list[Fact] = []
     if body:
         body, left = _trimmed(job, body, _wishes(job))

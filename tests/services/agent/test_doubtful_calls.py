@@ -2,7 +2,7 @@
 
 import pytest
 
-from services.agent.events import OptionsOffered, RequestRead
+from services.agent.events import OptionsOffered, RequestRead, TextDrafted
 from services.agent.reading import kinds
 from services.models.calling.call_grammar import CallGrammar
 from services.models.calling.forecast import Forecast
@@ -128,3 +128,14 @@ def test_a_text_that_may_be_a_wish_for_a_draft_is_offered_both_ways(
     calls = 'update_record(this, note="kind words re till")'
     turn = chat("kind words re till", "update_record", calls, verdict, pinned=add_incident("Till"))
     assert (len(chat.waiting()), len(turn.find(OptionsOffered))) == (cards, 1 - cards)
+
+
+@pytest.mark.parametrize(("verdict", "cards"), [(" edit", 0), (" record", 1)])
+def test_a_text_just_after_a_draft_may_be_a_wish_for_it(chat, model, add_incident, verdict, cards):
+    number = add_incident("Till")
+    first = chat("hello", "update_record", 'update_record(this, note="hello")', pinned=number)
+    first.events[:] = [TextDrafted(number=number, field="comments", text="Hello")]
+    calls = 'update_record(this, note="less about tills")'
+    turn = chat("less about tills", "update_record", calls, verdict, pinned=number)
+    wishes = [it.options[0].calls[0].arguments for it in turn.find(OptionsOffered)]
+    assert (len(chat.waiting()), wishes) == (cards, [{"wish": "less about tills"}] * (1 - cards))
