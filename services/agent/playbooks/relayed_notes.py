@@ -60,7 +60,7 @@ WITH_SETTING = (
     "To get the old view back, choose View > Layout > Classic. Do not choose Reset.",
 )
 """For a note with a menu path or a value to set. Shown for other notes, it spoils them."""
-MAIL_HEADER = re.compile(r"<\S+@\S+>")
+MAIL_HEADER = re.compile(r"<[^\s<>@]+@[^\s<>@]+>")
 GIST = """\
 This email was sent to a service desk:
 {}
