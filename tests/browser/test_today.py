@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 from demo.accounts import ANALYST, CALLER
 from tests.browser.test_action import MARKUP, add_incident, button, card, holding_reads, row
 from tests.services.tickets.surges.test_service import report
-from tests.support.app import ended_turns
+from tests.support.app import ended_turns, settled
 
 
 def test_today_leads_to_cards_and_to_a_ticket_that_waits_for_nothing(demo, model, app, page):
@@ -18,6 +18,7 @@ def test_today_leads_to_cards_and_to_a_ticket_that_waits_for_nothing(demo, model
     button(card(page), "Confirm").click()
     expect(page.get_by_text("None left to link")).to_be_visible()
     assert len(demo.rows("incident", f"parent_incident.number={parent}")) == len(children)
+    settled(page)  # The tabs are drawn after the surges, and anew when a count has changed.
     page.get_by_role("tab", name="Gone quiet").click()
     button(page, r"Chase all \d+").click()
     button(card(page), "Confirm: send to caller").click()
@@ -37,6 +38,7 @@ def test_today_leads_to_cards_and_to_a_ticket_that_waits_for_nothing(demo, model
     button(page.locator(f".st-key-surge-{parent}"), "Dismiss").first.click()
     expect(page.get_by_text("None left to link")).to_have_count(0)
 
+    settled(page)
     page.get_by_role("tab", name="Next").click()
     with holding_reads(demo, "/table/cmdb_ci") as reading_devices:
         first.click()
