@@ -1,5 +1,7 @@
 """A request to compose a reply, or to change one, is easily taken for a text for the ticket."""
 
+from langchain_core.messages import BaseMessage
+
 from services.agent.corrections import UPDATE
 from services.agent.playbooks import draft_reply
 from services.agent.task import THIS, Task
@@ -56,9 +58,7 @@ def with_redraft_offered(
     is_idle = names <= {"decline", take_back.TOOL.name} and not task.waiting
     if not draft or not (is_idle or _is_one_text(readings, TEXTS)):
         return readings
-    examples = [FOLLOW_UP.format(message) + answer for message, answer in FOLLOW_UPS.items()]
-    asked = FOLLOW_UP.format("".join(quotes.pieces_read(task.request)))
-    prompt = few_shot_prompt(models, AFTER_A_DRAFT, [*examples, asked])
+    prompt = _prompt(models, AFTER_A_DRAFT, FOLLOW_UP, FOLLOW_UPS, task.request)
     if models.probability(prompt, [EDIT, RECORD], otherwise=0) < 0.5:
         return readings
     call = Call(
@@ -74,13 +74,19 @@ def with_draft_offered(
     is_dictated = ":" in grounding.message or '"' in grounding.message
     if not is_text or is_dictated or reader.score(kind, grounding) < MIN_SCORE:
         return readings
-    examples = [ASKED.format(message) + answer for message, answer in EXAMPLES.items()]
-    asked = ASKED.format("".join(quotes.pieces_read(grounding.message)))
-    prompt = few_shot_prompt(models, TASK, [*examples, asked])
+    prompt = _prompt(models, TASK, ASKED, EXAMPLES, grounding.message)
     if models.probability(prompt, [COMPOSE, GIVEN], otherwise=0) < MIN_PROBABILITY:
         return readings
     draft = reader.read_as(kind, grounding)
     return [draft, *readings] if draft.calls else readings
+
+
+def _prompt(
+    models: Models, task: str, form: str, examples: dict[str, str], message: str
+) -> list[BaseMessage]:
+    answered = [form.format(each) + answer for each, answer in examples.items()]
+    asked = form.format("".join(quotes.pieces_read(message)))
+    return few_shot_prompt(models, task, [*answered, asked])
 
 
 def _is_one_text(readings: list[CallReading], fields: set[str]) -> bool:
