@@ -124,7 +124,7 @@ def make_task(
         earlier_requests=[turn.request for turn in recent if not turn.last(ApprovalAnswered)],
         earlier_tickets=[ticket for tickets in shown for ticket in tickets],
         last_reply=last.text,
-        last_draft=it if (it := last.last(TextDrafted)) and it.field == "comments" else None,
+        last_draft=_last_draft(recent),
         last_calls=read.calls if (read := last.last(RequestRead)) else [],
         last_listed=[ticket.number for ticket in shown[-1]] if shown else [],
         named=numbers_in(desk.servicenow, request),
@@ -141,6 +141,12 @@ def make_task(
         named = numbers_in(desk.servicenow, offered.request)
         return task.model_copy(update={"request": offered.request, "named": named, "route": route})
     return task
+
+
+def _last_draft(recent: Sequence[Turn]) -> TextDrafted | None:
+    """Asking which reading was meant does not put a draft aside."""
+    last = next((turn for turn in reversed(recent) if not turn.last(OptionsOffered)), Turn())
+    return it if (it := last.last(TextDrafted)) and it.field == "comments" else None
 
 
 def _tickets_of(desk: Desk, turn: Turn) -> list[TicketSummary]:

@@ -139,3 +139,14 @@ def test_a_text_just_after_a_draft_may_be_a_wish_for_it(chat, model, add_inciden
     turn = chat("less about tills", "update_record", calls, verdict, pinned=number)
     wishes = [it.options[0].calls[0].arguments for it in turn.find(OptionsOffered)]
     assert (len(chat.waiting()), wishes) == (cards, [{"wish": "less about tills"}] * (1 - cards))
+
+
+def test_the_draft_is_still_at_hand_when_its_reading_is_picked(chat, model, add_incident):
+    number = add_incident("Till")
+    first = chat("hello", "update_record", 'update_record(this, note="hello")', pinned=number)
+    text = "Hello,\n\nThe till is back from the shop.\n\nMaya"
+    first.events[:] = [TextDrafted(number=number, field="comments", text=text)]
+    chat("warmer", "update_record", 'update_record(this, note="warmer")', " edit", pinned=number)
+    turn = chat("1", "draft_reply", " tone", "Good news: it is back.", "none", pinned=number)
+    assert any("back from the shop" in prompt_of(each) for each in model.requests)
+    assert "Good news: it is back." in turn.text
