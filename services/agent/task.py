@@ -145,8 +145,12 @@ def make_task(
 
 def _last_draft(recent: Sequence[Turn]) -> TextDrafted | None:
     """Asking which reading was meant does not put a draft aside."""
-    last = next((turn for turn in reversed(recent) if not turn.last(OptionsOffered)), Turn())
-    return it if (it := last.last(TextDrafted)) and it.field == "comments" else None
+    for turn in reversed(recent):
+        if draft := turn.last(TextDrafted):
+            return draft if draft.field == "comments" else None
+        if not turn.last(OptionsOffered):
+            break
+    return None
 
 
 def _tickets_of(desk: Desk, turn: Turn) -> list[TicketSummary]:
