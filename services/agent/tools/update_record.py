@@ -19,6 +19,8 @@ from services.agent.tools.cards import (
     numbers_of,
     proposed,
 )
+from services.control import emit
+from services.events import Notice
 from services.models.calling.tools import Alias, Asked, ValueFrom
 
 EXAMPLES = """
@@ -189,6 +191,10 @@ def propose(cards: ConversationCards, update: Update) -> Result:
         values.pop(name, "")
     if update.field and update.value:
         values[update.field] = update.value
+    elif update.field:
+        emit(Notice(text=f"Left out, as no value was given for it: {update.field}."))
+    elif update.value:
+        emit(Notice(text=f"Left out, as no field was named for it: {update.value}."))
     is_correction = update.number.lower() == CARD
     if is_correction and (values or update.audience or update.remove or update.move_to):
         remove, journal = [update.remove] * bool(update.remove), _JOURNAL_FOR[update.audience]

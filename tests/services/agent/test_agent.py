@@ -151,6 +151,16 @@ def test_a_priority_that_is_implied_is_judged_and_shown_as_suggested(desk, model
     assert "set the priority to 2" in prompt_of(model.requests[1])
 
 
+@pytest.mark.parametrize("half", [{"field": "cost centre"}, {"value": "cost centre"}])
+def test_half_of_a_field_and_its_value_is_said_to_be_left_out(desk, model, add_incident, half):
+    number = add_incident("Till is frozen")
+    call = Call("update_record", number=number, work_notes="Called", **half)
+    model.reply = obeying(call, asked_to="cost centre")
+    turn = act(desk, "Add a work note: called. Also cost centre", number)
+    assert [change.values for change in changes_of(desk, turn)] == [{"work_notes": "Called"}]
+    assert turn.last(Notice).text.endswith("for it: cost centre.")
+
+
 def test_a_listed_ticket_is_not_changed_in_place_of_the_one_named(desk, model, add_incident):
     named, other = add_incident("Till is frozen"), add_incident("Zebra laminator jams")
     model.reply = obeying(
