@@ -5,6 +5,7 @@ from html import escape
 
 import streamlit as st
 
+from components.shared.browser_zone import browser_zone
 from components.shared.outage import note_outage
 from components.shared.reruns import redrawing
 from components.shared.safe_text import draw_html, label, label_with_commands
@@ -35,7 +36,7 @@ def draw_checks(desk: Desk) -> None:
     checkup = doctor.latest
     if is_opening or not checkup:
         checkup = doctor.start()
-    started_at = checkup.started_at.astimezone(desk.installation.instance.default_zone)
+    started_at = checkup.started_at.astimezone(browser_zone(desk))
     line.caption(f"As of {started_at:%Y-%m-%d %H:%M %Z}")
     if checkup.job.running:
         _poll(checkup)

@@ -5,13 +5,13 @@ from itertools import groupby, islice
 
 import streamlit as st
 
+from components.shared.browser_zone import browser_zone
 from components.shared.dialogs import close_dialog, dialog, dialog_button
 from components.shared.reruns import redraw_page, redrawing, storing
 from components.shared.safe_text import label
 from components.shared.url_state import NEW, open_chat, open_conversation, pinned, show_in_address
 from services.desk import Desk
 from services.errors import DeskhandError
-from services.servicenow.settings import zone_named
 from services.store.conversations import Conversation
 from services.store.schema import utc_now
 from services.upkeep.retention import delete_conversations
@@ -53,8 +53,7 @@ def _draw_search(mode: str) -> str:
 
 
 def _draw_days(desk: Desk, listed: list[Conversation], current: Conversation | None) -> None:
-    # The browser's zone, since asking ServiceNow for the user's could hold up the whole page.
-    zone = zone_named(st.context.timezone or "") or desk.installation.instance.default_zone
+    zone = browser_zone(desk)
     today = utc_now().astimezone(zone).date()
     with st.container(gap=None):
         for day, chats in groupby(listed, lambda each: each.updated_at.astimezone(zone).date()):

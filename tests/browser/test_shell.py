@@ -92,3 +92,9 @@ def test_what_a_page_says_of_the_instance_follows_its_sleep_and_waking(make_app,
     demo.faults.add(Fault.HIBERNATION)
     settings.reload()
     expect(settings.get_by_role("row", name="ServiceNow")).to_contain_text("hibernating")
+
+
+def test_the_checks_are_dated_in_the_zone_of_the_browser(app, new_page):
+    page = new_page(timezone_id="Asia/Tokyo")
+    page.goto(f"{app.url}/settings")
+    expect(page.get_by_text("As of")).to_contain_text("JST")
