@@ -9,6 +9,7 @@ import streamlit as st
 
 from components.analyze.selection import labels_of, selectable
 from components.shared.safe_text import label
+from services.analysis.compiler.colours import legible
 from services.analysis.dates import with_dates
 from services.analysis.events import AnalysisReply, Row
 from services.analysis.service import Analysis
@@ -22,20 +23,16 @@ CHART_CONFIG = {
     "toImageButtonOptions": {"filename": "chart", "scale": 2},
     "showAxisDragHandles": False,
 }
-SLICE_STYLES: dict[str, dict[str, Any]] = {
-    "pie": {"insidetextfont": {"color": "black"}},
-    "sunburst": {"insidetextfont": {"color": "black"}, "leaf": {"opacity": 1}},
-}
 
 
 def draw_chart(reply: AnalysisReply, figure: dict[str, Any], key: str) -> None:
-    shown = _fixed(_legible(figure) if reply.plan else figure)
+    shown = _fixed(legible(figure) if reply.plan else figure)
     st.plotly_chart(shown, key=key, config=CHART_CONFIG, alt=reply.title or "Chart")
 
 
 def draw_plan_chart(reply: AnalysisReply, figure: dict[str, Any], key: str) -> list[str]:
     """Gives the labels of the selected bar, point, slice or cell, if there is one."""
-    figure = selectable(_legible(figure), next(iter(reply.table[0])))
+    figure = selectable(legible(figure), next(iter(reply.table[0])))
     chart = st.plotly_chart(
         _fixed(figure),
         key=key,
@@ -45,12 +42,6 @@ def draw_plan_chart(reply: AnalysisReply, figure: dict[str, Any], key: str) -> l
         selection_mode="points",
     )
     return next((labels_of(point, figure) for point in chart.selection.points), [])
-
-
-def _legible(figure: dict[str, Any]) -> dict[str, Any]:
-    """Plotly writes on slices in white, which falls short of WCAG AA on a plan's colours."""
-    traces = [trace | SLICE_STYLES.get(trace.get("type"), {}) for trace in figure["data"]]
-    return figure | {"data": traces}
 
 
 def _fixed(figure: dict[str, Any]) -> dict[str, Any]:

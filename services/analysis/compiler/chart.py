@@ -202,7 +202,10 @@ class ChartCode:
             )
         axis = _time_axis(first, len(labels)) if is_timeline else {"type": "category"}
         self._call(f"fig.update_{along}axes", **axis, automargin=True, showgrid=False)
-        self._call(f"fig.update_{up}axes", rangemode="tozero", tickformat=",~r", automargin=True)
+        totals = self._table.groupby(first.label)[value].sum()
+        is_few = totals.dtype.kind == "i" and totals.abs().max() <= MAX_TICKS
+        ticks = {"tickformat": ",~r"} | ({"dtick": 1} if is_few else {})  # No half of a ticket.
+        self._call(f"fig.update_{up}axes", rangemode="tozero", **ticks, automargin=True)
         height = max(320, 150 + 26 * len(labels)) if is_sideways else 360
         self._lay_out(height, showlegend=bool(others), bargap=0.25)
 

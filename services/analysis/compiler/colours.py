@@ -1,6 +1,7 @@
 """One colour for each value, the same in every chart. All have 3:1 contrast on light and dark."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from services.analysis.compiler.keys import Key
 from services.analysis.dataset import Dataset
@@ -21,6 +22,16 @@ PALETTE = (
 )
 BY_SEVERITY = (RED, ORANGE, BLUE, GREEN, "#9a66d1")
 SEVERITY_ROLES = ("priority", "impact", "urgency")
+SLICE_STYLES: dict[str, dict[str, Any]] = {
+    "pie": {"insidetextfont": {"color": "black"}},
+    "sunburst": {"insidetextfont": {"color": "black"}, "leaf": {"opacity": 1}},
+}
+
+
+def legible(figure: dict[str, Any]) -> dict[str, Any]:
+    """Plotly writes on slices in white, which falls short of WCAG AA on a plan's colours."""
+    traces = [trace | SLICE_STYLES.get(trace.get("type"), {}) for trace in figure["data"]]
+    return figure | {"data": traces}
 
 
 def colours(key: Key, labels: Sequence[str], dataset: Dataset) -> dict[str, str]:

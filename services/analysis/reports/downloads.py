@@ -14,6 +14,7 @@ from openpyxl.utils import get_column_letter
 from plotly.io import templates
 from plotly.offline import get_plotlyjs
 
+from services.analysis.compiler.colours import legible
 from services.analysis.dates import with_dates, with_readable_dates
 from services.analysis.reports.service import Report
 
@@ -81,7 +82,7 @@ def _cell(sheet: object, value: object, date_format: str = "") -> object:
 def as_html(report: Report) -> bytes:
     """One file that needs no network."""
     pages = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
-    pages.filters |= {"cell": _html_cell, "on_paper": _on_paper}
+    pages.filters |= {"cell": _html_cell, "legible": legible, "on_paper": _on_paper}
     pages.filters["with_readable_dates"] = with_readable_dates
     page = pages.get_template("report.html").render(report=report, plotly=get_plotlyjs())
     return page.encode()

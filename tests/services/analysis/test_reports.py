@@ -120,6 +120,14 @@ def upload(desk, content=FILE, name="march.csv"):
     return desk.service(Analysis).sources.upload(name, io.BytesIO(content))
 
 
+def test_the_html_file_writes_on_slices_in_black(desk):
+    analysis, reports = desk.service(Analysis), desk.service(Reports)
+    pie = Plan(groups=["assignment_group"], chart="pie")
+    reports.pin("pin", analysis.run(pie, Scope(source=upload(desk).id)), "")
+    page = BeautifulSoup(as_html(reports.run()), "html.parser")
+    assert '"insidetextfont": {"color": "black"}' in page.section.script.string
+
+
 def test_each_pin_says_its_own_data_and_rows_whatever_is_chosen_now(desk):
     analysis, reports = desk.service(Analysis), desk.service(Reports)
     network = Plan(filters=[OneOf(field="assignment_group", values=["Network"])])

@@ -71,6 +71,15 @@ def test_the_ticks_of_a_timeline_fall_on_whole_days(make_desk, unit):
     assert reply.figures[0]["layout"]["xaxis"]["dtick"] % (24 * 60 * 60 * 1000) == 0
 
 
+@pytest.mark.parametrize(("rows", "step"), [(2, 1), (200, None)])
+def test_the_ticks_of_a_small_count_are_whole(make_desk, rows, step):
+    analysis = make_desk(**SMALL).service(Analysis)
+    lines = ["number,category", *(f"INC{each},Network" for each in range(rows))]
+    file = analysis.sources.upload("a.csv", io.BytesIO("\n".join(lines).encode()))
+    reply = converse(analysis, "incidents by category", scope=Scope(source=file.id))
+    assert reply.figures[0]["layout"]["yaxis"].get("dtick") == step
+
+
 def test_an_upload_is_private_and_is_there_for_another_process(make_desk, either_store):
     def analysis(user=None):
         return make_desk(user, **either_store, **SMALL).service(Analysis)
