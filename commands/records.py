@@ -32,7 +32,7 @@ SortKey = tuple[bool, float, str]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--table", help="the table to read (default: incident)")
+    parser.add_argument("--table", help="the instance's table to read (default: incident)")
     parser.add_argument("--filter", metavar="ENCODED", help="such as active=true^priority=1")
     add_file_arguments(parser)
 
