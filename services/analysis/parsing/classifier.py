@@ -16,6 +16,7 @@ from services.analysis.parsing.alignment import Alignment
 from services.analysis.parsing.features import Features
 from services.analysis.parsing.grounding import Grounded, ground
 from services.analysis.parsing.slot_classifier import Probabilities, SlotClassifier, given
+from services.text.shorthand import in_full
 from services.text.tokens import closest_spelling, terms
 
 COMMON, WELL_KNOWN = 3, 8
@@ -53,8 +54,10 @@ class Lexicon:
         return sorted(meant) == sorted(word) or (len(meant) > len(word) and meant[-1] == word[-1])
 
     def _respelt(self, word: str) -> str:
-        is_known = (word in self.common and word in self.plain) or word in self.tagged
-        return word if is_known else closest_spelling(word, self._spellings[word[0]]) or word
+        if (word in self.common and word in self.plain) or word in self.tagged:
+            return word
+        alike = self._spellings[word[0]]
+        return closest_spelling(word, alike) or in_full(word, alike) or word
 
 
 @dataclass(frozen=True)

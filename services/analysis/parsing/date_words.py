@@ -60,6 +60,10 @@ OFTEN_MISTYPED = (
 )
 SHORT_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 _UNIT = r"(?:minute|hour|day|week|fortnight|month|quarter|year)s?\b"
+_SINCE_THE_START = (
+    r"\bsince (?:begin|anfang|debut|principios?|inicio|inizio)"
+    r"(?: (?:of(?: the)?|de|des|der|del|dell|di|do|da))?(?: l.|'| la | )"
+)
 _PHRASES: dict[re.Pattern[str], Rewording] = {
     re.compile(r"today.hui"): "today",
     re.compile(rf"\bthis'?\s?({_UNIT})(?:-ci)?"): r"this \1",
@@ -85,10 +89,8 @@ _PHRASES: dict[re.Pattern[str], Rewording] = {
     re.compile(rf"\b(\w+ {_UNIT}) (?:or so )?(?:fa|back|ago)\b"): r"\1 ago",
     re.compile(rf"\bgoing back (\w+ {_UNIT})"): r"the last \1",
     re.compile(r"\bsince (?:dem|der|le|la|el|il|o) "): "since ",
-    re.compile(
-        r"\bsince (?:begin|anfang|debut|principios?|inicio|inizio)"
-        rf"(?: (?:of the|de|des|der|del|dell|do|da))?(?: l.|'| la | )({_UNIT})"
-    ): r"this \1",
+    re.compile(rf"{_SINCE_THE_START}({_UNIT})"): r"this \1",
+    re.compile(rf"{_SINCE_THE_START}(?={MONTH})"): "since ",
     re.compile(r"\bsince jahres(?:beginn|anfang)"): "this year",
     re.compile(r"\b(\d\d?)(?:\.|er| de) (?=[a-z]{3})"): r"\1 ",
     re.compile(rf"\b(last|past|next) couple(?: of)? ({_UNIT})"): r"\1 2 \2",

@@ -11,6 +11,7 @@ from services.text.dates import MONTHS, WEEKDAY
 from services.text.numbers import SPELT_NUMBER, with_digits
 from services.text.period_reader import (
     GOES_ON,
+    RELATIONS,
     WORD_START,
     PeriodMatch,
     PeriodReader,
@@ -34,6 +35,8 @@ CAN_START = re.compile(
     rf"|{WEEKDAY}|{SPELT_NUMBER.pattern}"
 )
 PREPOSITION = re.compile(r"(?:in|on|for|from|during|over|within|throughout) ")
+_RELATION = r"\b(?P<relation>since|after|before|until|till|up to)"
+AN_EDGE = re.compile(rf"{_RELATION} (?:the )?(?:(?P<start>start|beginning)|end) (?:of )?$")
 WEEKDAYS_IN_GENERAL = re.compile(r"(?:on |from )?[a-z]+day ?(?:-|to|through|thru) ?[a-z]+day\b")
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)|\d{1,15}(?:\.\d+)?"
 _UNIT = r"(?:minute|min|hour|day|week|fortnight|month|quarter|year)(?=s?\b)"
@@ -41,6 +44,8 @@ CLOCK = re.compile(
     r"\b(?:(?P<hour>\d\d?)(?:(?:[:.](?P<minute>\d\d))? ?(?P<half>[ap])\.?m|:(?P<past>\d\d)| uhr)"
     r"|noon|midday|midnight)\b"
 )
+# "After hours" and "before noon" are whole by themselves.
+CUT_OFF = re.compile(rf"{_RELATION} (?:the )?(?!{_UNIT}|{CLOCK.pattern})[a-z]{{1,20}}(?: of)? $")
 AMOUNT = re.compile(
     rf"(?:(?P<code>(?<=[a-z]))|(?<![a-z]))(?<![\d.])"  # In P2 or p95, no unit follows.
     rf"(?P<number>{_NUMBER}|{SPELT_NUMBER.pattern}|\b(?:an?|couple of)(?= {_UNIT}))"
@@ -56,6 +61,7 @@ def find_literals(question: str, now: datetime, latest: date) -> Iterator[Mentio
         yield Mention("quote", *quote.span(quote.lastindex or 0), stems(quote[0]))
     plain = PlainText(question)
     for period in _sharing_years(list(_periods(plain.text, now, latest)), plain.text):
+        _check_its_relation(period, plain, question)
         written, place = plain.text[period.start : period.end], (period.start, period.end)
         ends = _ends(written, now, latest) if period.relation == "in" else ()
         yield Mention("period", *plain.origin(*place), stems(written), period=period, ends=ends)
@@ -88,6 +94,19 @@ def _periods(text: str, now: datetime, latest: date) -> Iterator[PeriodMatch]:
         if match.relation == "in" and (lead := PREPOSITION.match(text, start)):
             match = replace(match, start=lead.end())
         yield _with_its_edge(match, text, now)
+
+
+def _check_its_relation(match: PeriodMatch, plain: PlainText, question: str) -> None:
+    """Read as the period alone, "since mid March" would give a wrong number."""
+    if match.relation != "in" or not (cut := CUT_OFF.search(plain.text[: match.start])):
+        return
+    typed = question[slice(*plain.origin(cut.start(), match.end))]
+    # "After closure last week" and "desde Lima ayer" are in the period.
+    if isinstance(match.period, Dates) or typed.lower().startswith("since"):
+        raise BadPeriod(
+            f"I cannot tell which day “{typed}” means.",
+            f"Give the day or the month alone, as in “{cut['relation']} 15 March”.",
+        )
 
 
 def _ends(written: str, now: datetime, latest: date) -> tuple[PeriodMatch, ...]:
@@ -123,13 +142,19 @@ def _sharing_years(periods: list[PeriodMatch], text: str) -> list[PeriodMatch]:
 
 
 def _with_its_edge(match: PeriodMatch, text: str, now: datetime) -> PeriodMatch:
-    """Deadlines, and the moment at which a period starts."""
+    """Deadlines, and the moment at which a period starts or ends."""
     before = text[: match.start]
     if match.relation != "in":
         return match
     if re.search(r"\b(?:by|through|bis|d'ici) $", before) and not text.startswith("'", match.end):
         is_deadline = not re.search(r"\b(?:came|come|coming|got|get|went|put) through $", before)
         return replace(match, relation="until") if is_deadline else match
+    if edge := AN_EDGE.search(before):
+        if RELATIONS[edge["relation"]] in ("since", "after"):
+            return replace(
+                match, start=edge.start(), relation="since" if edge["start"] else "after"
+            )
+        return replace(match, start=edge.start(), relation="before" if edge["start"] else "until")
     if re.search(r"\b(?:start|beginning) of $", before):
         eve = match.period.bounds(now.replace(tzinfo=None))[0].date() - ONE_DAY
         return replace(match, period=Dates(first=eve, last=eve))

@@ -65,6 +65,8 @@ def read_mentions(phrases: list[Phrase], found: Findings) -> None:
             found.add_presence(mention.name.columns[0], use == "has", at)
         else:
             found.named.setdefault(use, []).append(mention.name.columns[0])
+    if "in" in found.named and not phrases:  # A place to look, and nothing to look for.
+        raise Senseless
     for phrase in phrases:
         _search(phrase, found)
 

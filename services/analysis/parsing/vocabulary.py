@@ -15,6 +15,7 @@ from services.servicenow.default_choices import default_choices
 from services.servicenow.filters import OPEN
 from services.servicenow.translations import translated_field
 from services.text.dates import WEEKDAYS
+from services.text.shorthand import compound_initials, in_full, is_cut_from
 from services.text.tokens import STOP_WORDS, closest_spelling, fold_letters, terms
 
 Phrase = tuple[str, ...]
@@ -40,6 +41,8 @@ AFFIXES = STOP_WORDS | {
 # The examples teach the many ways to speak of these, so their names are left as words.
 TAUGHT = ("number", "active", "made_sla", "sla_status", "has_breached", "open", "sla_met")
 TAUGHT_TIMES = ("due_date", "sla_due", "start_date", "end_date", "next_breach")
+SHORTENED = ("category", "subcategory", "assignment_group")
+"""A desk says these all day. Among all its names, any two letters would fit one by chance."""
 
 
 class Vocabulary:
@@ -52,6 +55,8 @@ class Vocabulary:
         self._columns: dict[Phrase, list[str]] = defaultdict(list)
         self._parts: dict[str, list[tuple[str, str, Phrase]]] = defaultdict(list)
         self._column_parts: dict[str, list[str]] = defaultdict(list)
+        self._initials: set[str] = set()
+        self._long_names: dict[str, list[tuple[str, str, Phrase]]] = defaultdict(list)
         for field in dataset.offered():
             if field.name in dataset.frame.columns:
                 self._add_column(field)
@@ -71,12 +76,15 @@ class Vocabulary:
     def name_at(self, words: Sequence[str], common: Collection[str]) -> tuple[int, Name]:
         """The longest name that `words` start with, and its length. Zero if there is none."""
         length, name = self._whole(words)
+        if len(clipped := self._clipped_column(words, common)) > length:
+            return len(clipped), Name(columns=tuple(self._columns[clipped]))
         if not length and words[0] not in common and words[0] not in self._parts:
             respelt = [self._respelt(words[0]), *words[1:]]
             length, name = self._whole(respelt)
             name = Name(name.values, columns=name.columns)
             # A short word is too easily a part of a name: "great" is no slip for Greta.
-            words = respelt if length or len(words[0]) >= MIN_RESPELT else words
+            is_sure = length or len(words[0]) >= MIN_RESPELT or in_full(words[0], respelt[:1])
+            words = respelt if is_sure else words
         if name.columns and not name.values:
             longer, values = self._partial(words, common)
             return (longer, Name(values)) if longer > length else (length, name)
@@ -97,6 +105,15 @@ class Vocabulary:
                 return length, Name(values, frozenset(values), tuple(self._columns.get(phrase, ())))
         return 0, Name()
 
+    def _clipped_column(self, words: Sequence[str], common: Collection[str]) -> Phrase:
+        """A column's name with the end of its last word left off, as in "hold reas"."""
+        for phrase in self._columns if words[0] in self._starts else ():
+            *lead, last = words[: len(phrase)]
+            is_led = lead and tuple(lead) == phrase[:-1]
+            if is_led and len(last) > 2 and last not in common and phrase[-1].startswith(last):
+                return phrase
+        return ()
+
     def _partial(self, words: Sequence[str], common: Collection[str]) -> tuple[int, Values]:
         """A first name, "payroll" for Payroll Portal, "business apps" or "SSO"."""
         found: dict[int, Values] = defaultdict(dict)
@@ -107,8 +124,13 @@ class Vocabulary:
                     break
                 length += 1
             length -= length > 1 and words[length - 1] in STOP_WORDS
-            if length > 1 or words[0] not in common:
+            # Two letters are often short for an everyday word too, so the classifier decides.
+            if length > 1 or words[0] not in common or words[0] in self._initials:
                 listed = found[length].setdefault(column, [])
+                listed += [value] * (value not in listed)
+        for column, value, whole in self._long_names.get(words[0][0], ()):
+            if _is_short_for(words[: len(whole)], whole, common):
+                listed = found[len(whole)].setdefault(column, [])
                 listed += [value] * (value not in listed)
         longest = max(found, default=0)
         values = {
@@ -132,7 +154,8 @@ class Vocabulary:
 
     def _respelt(self, word: str) -> str:
         started = (each for each in self._spellings if len(word) > 4 and each.startswith(word))
-        return closest_spelling(word, self._spellings) or next(started, word)
+        meant = closest_spelling(word, self._spellings) or in_full(word, self._spellings)
+        return meant or next(started, word)
 
     def _add_column(self, field: Field) -> None:
         role = self.role_of.get(field.name)
@@ -165,6 +188,8 @@ class Vocabulary:
                 self._add_value(phrase, field.name, value)
             if len(whole) > 1 and role != "state":
                 self._add_parts(whole, field.name, value)
+            if role in SHORTENED:
+                self._add_short_forms(whole, field.name, value)
         english = {k: v for k, v in dataset.choices.english(field.name).items() if k in values}
         for value, name in english.items():
             # Where a desk has moved "High" or "Network" to another value, its own label counts.
@@ -205,6 +230,14 @@ class Vocabulary:
             for short in ("".join(word[0] for word in whole), *joined):
                 self._parts[short].append((column, value, (short,)))
 
+    def _add_short_forms(self, whole: Phrase, column: str, value: str) -> None:
+        if len(whole) > 1:
+            self._long_names[whole[0][0]].append((column, value, whole))
+        for at, word in enumerate(whole):
+            if short := compound_initials(word):
+                self._initials.add(short)
+                self._parts[short].append((column, value, (short, *whole[at + 1 :])))
+
     def _numbered(self, phrase: Phrase) -> str:
         is_numbered = len(phrase) == 2 and phrase[1].isdigit()
         is_rank = is_numbered and phrase[0] in phrases(RANK_NAMES)
@@ -220,6 +253,14 @@ class Vocabulary:
             names = re.findall(r"(?<![^\W\d_])[^\W\d_]{3,}s\b", spaced(PurePath(dataset.name).stem))
             first = spaced(dataset.frame.columns[0]).lower().split()
             yield from stems(" ".join([*names, *first[:-1] * (first[-1:] == ["id"])]))
+
+
+def _is_short_for(words: Sequence[str], name: Phrase, common: Collection[str]) -> bool:
+    """As in "fld svcs". One such word could be chance, but hardly each in turn."""
+    return len(words) == len(name) and all(
+        word == own or (len(word) > 1 and word not in common and is_cut_from(word, own))
+        for word, own in zip(words, name, strict=True)
+    )
 
 
 def vocabulary_of(dataset: Dataset, question: str = "") -> Vocabulary:

@@ -14,7 +14,8 @@ from services.analysis.insights.answering import answer_plan
 from services.analysis.measures.dated import plain_plan
 from services.analysis.parsing.classifier import question_classifier
 from services.analysis.parsing.fitting import fingerprint
-from services.analysis.parsing.labels import example_tables, parse_example, read_examples
+from services.analysis.parsing.labels import TODAY, example_tables, parse_example, read_examples
+from services.analysis.parsing.literals import find_literals
 from services.analysis.plan import Plan
 from services.analysis.questions import Unsure, read_question
 from services.analysis.ticket_data import TicketData
@@ -218,6 +219,45 @@ def test_a_table_that_is_not_about_incidents_is_read_by_its_own_names(question, 
 )
 def test_a_period_is_found_in_other_languages_and_with_slips(words, expected):
     assert read(f"how many tickets {words}") == f"count if opened_at in {expected}"
+
+
+@pytest.mark.parametrize(
+    ("words", "relation"),
+    [
+        ("since beginning of", "since"),
+        ("seit Anfang", "since"),
+        ("since the end of", "after"),
+        ("before the start of", "before"),
+        ("till end of", "until"),
+        ("after hours", "in"),
+        ("before noon", "in"),
+    ],
+)
+def test_a_relation_reaches_across_the_edge_of_its_period(words, relation):
+    found = find_literals(f"tickets {words} March", TODAY, TODAY.date())
+    assert [each.period.relation for each in found if each.period] == [relation]
+
+
+@pytest.mark.parametrize(
+    "words", ["since early last week", "after the middle of March", "till late May"]
+)
+def test_a_relation_that_is_cut_off_from_its_date_is_asked_about(words):
+    with pytest.raises(BadPeriod, match=words):
+        read(f"how many tickets {words}")
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("hw many hw tickets", "count if category=Hardware"),
+        ("hw many tickets", "count"),
+        ("how many ntwk tickets", "count if category=Network"),
+        ("how many for fld svcs", "count if assignment_group=Field Services"),
+        ("count by hold reas", "count by hold_reason"),
+    ],
+)
+def test_a_shortened_name_is_told_from_an_everyday_word(question, expected):
+    assert read(question, TicketData(example_tables()["incident"])) == expected
 
 
 @pytest.mark.parametrize(
