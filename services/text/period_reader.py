@@ -45,8 +45,9 @@ RELATIONS |= {"up to and including": "until"}
 RELATIONS |= {"more than": "before", "over": "before", "less than": "since"}
 PREPOSITION = re.compile(
     rf"(?:({'|'.join(sorted(RELATIONS, key=len, reverse=True))}|in|on|during|within|for|from"
-    r"|between|throughout) )?(?:(?:(?<=since )|(?<=from ))the (start|beginning) of )?"
+    r"|between|throughout) )?"
 )
+EDGE = re.compile(r"(?:the )?(?:(?P<start>start|beginning)|end) (?:of )?")
 WEEK_OF = re.compile(rf"(?:the )?(?:{NTH} )?week (?:of|starting|beginning|commencing) ")
 END_OF = re.compile(rf"(?:the )?(?P<end>first|last) (?:{COUNT} )?{UNIT} (?:of|in) ")
 HALF_OF = re.compile(r"(?:the )?(?:(?P<first>first|1st)|second|2nd|last|latter) half (?:of )?")
@@ -113,6 +114,14 @@ def read_period(text: str, now: datetime, latest: date | None = None) -> PeriodM
     raise BadPeriod(f"“{text}” is not a date or a period.", HOW_TO_WRITE)
 
 
+def _at_the_edge(preposition: str, is_start: bool) -> Relation | None:
+    """The relation to a whole period: since the end of March is after March."""
+    relation = RELATIONS.get(preposition)
+    if relation in ("since", "after") or (preposition == "from" and is_start):
+        return "since" if is_start else "after"
+    return relation and ("before" if is_start else "until")
+
+
 class PeriodReader:
     """`now` is in the user's zone. `latest` is the last day that a date with no year can mean."""
 
@@ -151,8 +160,13 @@ class PeriodReader:
         lead = PREPOSITION.match(self._text, start)
         assert lead
         word, at = lead[1] or "", lead.end()
+        edge = EDGE.match(self._text, at)
+        at_edge = edge and _at_the_edge(word, is_start=bool(edge["start"]))
+        at = edge.end() if edge and at_edge else at
         if found := self._half(at) or self._end_of(at) or self._range(at, word) or self._week(at):
-            return replace(found, relation=RELATIONS.get(word, "in") if word != "over" else "in")
+            if word in ("over", "from"):
+                return replace(found, relation="in")
+            return replace(found, relation=at_edge or RELATIONS.get(word, "in"))
         end, point = self._point(at)
         if point is None or word == "between":
             return None
@@ -163,7 +177,7 @@ class PeriodReader:
         if word in ("more than", "less than") and not is_ago:
             return None
         relation = "in" if word == "over" and not is_ago else RELATIONS.get(word, "in")
-        relation = "since" if lead[2] else relation
+        relation = at_edge or relation
         if is_ago and isinstance(point, Calendar) and relation in ("before", "since"):
             point = Recent(unit=point.unit, count=point.ago)
         if isinstance(point, Interval) and point.start == point.end and relation == "in":

@@ -11,7 +11,6 @@ from services.text.dates import MONTHS, WEEKDAY
 from services.text.numbers import SPELT_NUMBER, with_digits
 from services.text.period_reader import (
     GOES_ON,
-    RELATIONS,
     WORD_START,
     PeriodMatch,
     PeriodReader,
@@ -36,7 +35,6 @@ CAN_START = re.compile(
 )
 PREPOSITION = re.compile(r"(?:in|on|for|from|during|over|within|throughout) ")
 _RELATION = r"\b(?P<relation>since|after|before|until|till|up to)"
-AN_EDGE = re.compile(rf"{_RELATION} (?:the )?(?:(?P<start>start|beginning)|end) (?:of )?$")
 WEEKDAYS_IN_GENERAL = re.compile(r"(?:on |from )?[a-z]+day ?(?:-|to|through|thru) ?[a-z]+day\b")
 _NUMBER = r"\d{1,3}(?:,\d{3})+(?!\d)|\d{1,15}(?:\.\d+)?"
 _UNIT = r"(?:minute|min|hour|day|week|fortnight|month|quarter|year)(?=s?\b)"
@@ -142,19 +140,13 @@ def _sharing_years(periods: list[PeriodMatch], text: str) -> list[PeriodMatch]:
 
 
 def _with_its_edge(match: PeriodMatch, text: str, now: datetime) -> PeriodMatch:
-    """Deadlines, and the moment at which a period starts or ends."""
+    """Deadlines, and the moment at which a period starts."""
     before = text[: match.start]
     if match.relation != "in":
         return match
     if re.search(r"\b(?:by|through|bis|d'ici) $", before) and not text.startswith("'", match.end):
         is_deadline = not re.search(r"\b(?:came|come|coming|got|get|went|put) through $", before)
         return replace(match, relation="until") if is_deadline else match
-    if edge := AN_EDGE.search(before):
-        if RELATIONS[edge["relation"]] in ("since", "after"):
-            return replace(
-                match, start=edge.start(), relation="since" if edge["start"] else "after"
-            )
-        return replace(match, start=edge.start(), relation="before" if edge["start"] else "until")
     if re.search(r"\b(?:start|beginning) of $", before):
         eve = match.period.bounds(now.replace(tzinfo=None))[0].date() - ONE_DAY
         return replace(match, period=Dates(first=eve, last=eve))

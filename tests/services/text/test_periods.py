@@ -117,3 +117,18 @@ def test_any_words_give_periods_that_work_or_a_clear_error(text):
     for each in found:
         assert 0 <= each.start < each.end <= len(text)
         assert any(edges(each.period, each.relation, NOW)) and period_name(each.period, NOW)
+
+
+@pytest.mark.parametrize(
+    ("words", "relation"),
+    [
+        ("since start of", "since"),
+        ("from the beginning of", "since"),
+        ("since the end of", "after"),
+        ("until the start of", "before"),
+        ("before end of", "until"),
+    ],
+)
+def test_an_edge_of_a_period_gives_a_relation_to_all_of_it(words, relation):
+    found = read_period(f"{words} March", NOW)
+    assert (found.period, found.relation) == (read_period("March", NOW).period, relation)
