@@ -26,6 +26,7 @@ from services.servicenow.query import (
 from services.servicenow.records import Record
 from services.text import tokens
 from services.text.record_numbers import spellings
+from services.text.shorthand import is_cut_from
 
 MAX_CANDIDATES = 50
 MAX_COMPARED = 1000
@@ -129,13 +130,7 @@ def _is_akin(parts: list[str], name: list[str]) -> bool:
 def _is_short_for(parts: list[str], name: list[str]) -> bool:
     """One word may be run together from several. Of several, one may keep only its initial."""
     if len(parts) == 1:
-        letters = iter("".join(name))
-        is_start = "".join(name).startswith(parts[0][0])
-        return (
-            is_start
-            and 1 < len(parts[0]) <= MAX_ABBREVIATION
-            and all(it in letters for it in parts[0])
-        )
+        return 1 < len(parts[0]) <= MAX_ABBREVIATION and is_cut_from(parts[0], "".join(name))
     if [it[0] for it in parts] != [it[0] for it in name]:
         return False
     pairs = zip(parts, name, strict=True)

@@ -19,7 +19,7 @@ _COMPOUND = re.compile(_FIRST_HALF + _SECOND_HALF)
 
 def is_cut_from(short: str, word: str) -> bool:
     """It has the word's first letter, and some or all of the others in their order."""
-    return short[0] == word[0] and LCSseq.similarity(short, word) == len(short)
+    return word.startswith(short[0]) and LCSseq.similarity(short, word) == len(short)
 
 
 def in_full(word: str, known: Iterable[str]) -> str | None:

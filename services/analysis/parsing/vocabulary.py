@@ -117,6 +117,21 @@ class Vocabulary:
     def _partial(self, words: Sequence[str], common: Collection[str]) -> tuple[int, Values]:
         """A first name, "payroll" for Payroll Portal, "business apps" or "SSO"."""
         found: dict[int, Values] = defaultdict(dict)
+        for length, column, value in self._fitting(words, common):
+            listed = found[length].setdefault(column, [])
+            listed += [value] * (value not in listed)
+        longest = max(found, default=0)
+        values = {
+            column: fitting
+            for column, fitting in found[longest].items()
+            if len(fitting) <= MAX_PARTIAL_VALUES or column in self.people
+        }
+        return longest * bool(values), values
+
+    def _fitting(
+        self, words: Sequence[str], common: Collection[str]
+    ) -> Iterator[tuple[int, str, str]]:
+        """How many of the words fit a value, its column, and the value."""
         for column, value, whole in self._parts.get(words[0], ()):
             length = 1
             for word, other in zip(words[1:], whole[1:], strict=False):
@@ -126,19 +141,10 @@ class Vocabulary:
             length -= length > 1 and words[length - 1] in STOP_WORDS
             # Two letters are often short for an everyday word too, so the classifier decides.
             if length > 1 or words[0] not in common or words[0] in self._initials:
-                listed = found[length].setdefault(column, [])
-                listed += [value] * (value not in listed)
+                yield length, column, value
         for column, value, whole in self._long_names.get(words[0][0], ()):
             if _is_short_for(words[: len(whole)], whole, common):
-                listed = found[len(whole)].setdefault(column, [])
-                listed += [value] * (value not in listed)
-        longest = max(found, default=0)
-        values = {
-            column: fitting
-            for column, fitting in found[longest].items()
-            if len(fitting) <= MAX_PARTIAL_VALUES or column in self.people
-        }
-        return longest * bool(values), values
+                yield len(whole), column, value
 
     def _partly_named(self, word: str) -> tuple[str, ...]:
         """ "Price" for unit_price, "shipped" for ship_date, or a header in another language."""
