@@ -23,7 +23,8 @@ from services.servicenow.filters import During, Filter, OneOf
 from services.text.periods import BadPeriod, Calendar
 
 FOLDS, BARS = 3, sorted({0, 0.5, SURE, 0.9})
-NOT_LEFT_OUT = {"reference", "contrasts", "combinations"}  # Written with sight of the mistakes.
+# Written with sight of the mistakes.
+NOT_LEFT_OUT = {"reference", "contrasts", "combinations", "shorthand"}
 ROWS: list[Filter] = [
     OneOf(field="location", values=["Pune"]),
     During(field="opened_at", periods=[Calendar(unit="month", ago=3)]),
